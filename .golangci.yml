@@ -1,0 +1,99 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocognit
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Who may import whom. docs/architecture.md gives the reasons. Tests may also use the fakes.
+    depguard:
+      rules:
+        leaves:
+          files: ["**/config/*.go", "**/core/chat/*.go", "!$test"]
+          deny: &project
+            - pkg: github.com/spool-bot/spool
+              desc: see the import rules in docs/architecture.md
+        channels:
+          list-mode: lax
+          files: ["**/channels/**", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/channels$
+            - github.com/spool-bot/spool/config$
+          deny: *project
+        shell:
+          list-mode: lax
+          files: ["**/shell/*.go", "**/shell/markdown/**", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/config$
+            - github.com/spool-bot/spool/core/chat$
+          deny: *project
+        platform-shells:
+          list-mode: lax
+          files: ["**/shell/*/**", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/channels/
+            - github.com/spool-bot/spool/config$
+            - github.com/spool-bot/spool/core/chat$
+            - github.com/spool-bot/spool/shell$
+            - github.com/spool-bot/spool/shell/markdown$
+          deny: *project
+        only-slack-shell:
+          files: ["**/shell/**", "!**/shell/slack/**", "!$test"]
+          deny: [{pkg: github.com/spool-bot/spool/channels/slack, desc: a shell imports only its own channel}]
+        only-discord-shell:
+          files: ["**/shell/**", "!**/shell/discord/**", "!$test"]
+          deny: [{pkg: github.com/spool-bot/spool/channels/discord, desc: a shell imports only its own channel}]
+        only-telegram-shell:
+          files: ["**/shell/**", "!**/shell/telegram/**", "!$test"]
+          deny: [{pkg: github.com/spool-bot/spool/channels/telegram, desc: a shell imports only its own channel}]
+        core:
+          list-mode: lax
+          files: ["**/core/**", "**/subagents/**", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/config$
+            - github.com/spool-bot/spool/core
+          deny: *project
+        internal:
+          files: ["**/internal/**", "!**/internal/app/**", "!$test"]
+          deny:
+            - {pkg: github.com/spool-bot/spool/channels, desc: only internal/app imports channels}
+            - {pkg: github.com/spool-bot/spool/shell/, desc: only internal/app imports platform shells}
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+    rules:
+      # Tests and fakes hold made-up tokens and talk to their own servers.
+      - path: (_test\.go|internal/fake/)
+        linters: [gosec, noctx]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/spool-bot/spool]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+run:
+  allow-serial-runners: true

@@ -1,0 +1,81 @@
+// Package config turns a YAML file into typed, validated settings.
+//
+// A [Config] that [Load] returns has every default filled in and every
+// reference checked. Nothing changes it afterwards, so it may be shared.
+package config
+
+import (
+	"log/slog"
+	"time"
+)
+
+// Config is the whole of spool.yaml.
+type Config struct {
+	// DataDir holds the store. A relative path starts at the config's folder. Default: ./data.
+	DataDir string `yaml:"data_dir"`
+	// Timezone is the zone of dates in prompts, cards and budgets. Default: UTC.
+	Timezone *time.Location `yaml:"timezone"`
+	HTTP     HTTP           `yaml:"http"`
+	Log      Log            `yaml:"log"`
+	// ShutdownTimeout is how long SIGTERM waits for running turns. Default: 8s.
+	ShutdownTimeout time.Duration `yaml:"shutdown_timeout"`
+
+	Models   map[string]*Model   `yaml:"models"`
+	Agents   map[string]*Agent   `yaml:"agents"`
+	Tools    map[string]*Tool    `yaml:"tools"`
+	Roles    Roles               `yaml:"roles"`
+	Channels map[string]*Channel `yaml:"channels"`
+
+	Limits Limits `yaml:"limits"`
+	// Budgets holds those of the file, and each default that none of them replaces.
+	Budgets []Budget `yaml:"budgets"`
+	// Retention is how long a thread outlives its last message. Zero keeps it for good.
+	Retention time.Duration `yaml:"retention"`
+	Alerts    Alerts        `yaml:"alerts"`
+	Messages  Messages      `yaml:"messages"`
+
+	// Hash identifies the settings. It reveals no secret.
+	Hash string `yaml:"-"`
+	// Warnings are settings that are valid but probably unwise, each with its position.
+	Warnings []string `yaml:"-"`
+}
+
+// HTTP configures the daemon's listener.
+type HTTP struct {
+	// Listen is a host and port. Empty, the default, means no listener.
+	Listen string `yaml:"listen"`
+}
+
+// Log configures the daemon's log.
+type Log struct {
+	Level slog.Level `yaml:"level"`
+	// Format is "text", the default, or "json".
+	Format string `yaml:"format"`
+}
+
+// Limits bound the work that people can queue.
+type Limits struct {
+	// MessagesPerMinute is for one user. Default: 120.
+	MessagesPerMinute int `yaml:"messages_per_minute"`
+	// Backlog is the unfinished turns of one thread. Default: 100.
+	Backlog int `yaml:"backlog"`
+	// Turns is how many run at once. Default: 10000.
+	Turns int `yaml:"turns"`
+}
+
+// Budget caps tokens, money, or both.
+type Budget struct {
+	// Per is "turn", "user", "channel" or "agent".
+	Per string `yaml:"per"`
+	// Every is "day" or "month", and empty for a turn's budget.
+	Every string `yaml:"every"`
+	// Tokens and Cost cap nothing where they are zero.
+	Tokens int64   `yaml:"tokens"`
+	Cost   float64 `yaml:"cost"`
+}
+
+// Alerts says where the operator hears of trouble.
+type Alerts struct {
+	// To is a chat, as "channel:id". Empty means the log alone.
+	To string `yaml:"to"`
+}

@@ -1,0 +1,110 @@
+// Package chat holds the values that pass between the shells, the store and
+// the core: who wrote, where, and what is owed to them. It imports no other
+// package of the project.
+//
+// The JSON names in this package are part of the stored format.
+package chat
+
+import (
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ThreadID names one conversation. Memory and the order of turns are keyed on it.
+type ThreadID string
+
+// Address is where a message was written, and so where its answer goes.
+type Address struct {
+	// Channel is the name of an entry under channels in the config.
+	Channel string `json:"channel"`
+	// Chat is the platform's id of the direct chat, group or channel.
+	Chat string `json:"chat"`
+	// Thread is the platform's id of the thread or topic inside Chat, if any.
+	Thread string `json:"thread,omitempty"`
+	// Message is the platform's id of the message being answered, if any.
+	Message string `json:"message,omitempty"`
+	// Direct reports a chat between the bot and one person.
+	Direct bool `json:"direct,omitempty"`
+}
+
+// ParseAddress reads a chat as the config writes it, "channel:chat" or
+// "channel:chat:thread".
+func ParseAddress(s string) Address {
+	var a Address
+	a.Channel, s, _ = strings.Cut(s, ":")
+	a.Chat, a.Thread, _ = strings.Cut(s, ":")
+	return a
+}
+
+// ThreadID returns the conversation that the address belongs to.
+func (a Address) ThreadID() ThreadID {
+	id := a.Channel + ":" + a.Chat
+	if a.Thread != "" {
+		id += ":" + a.Thread
+	}
+	return ThreadID(id)
+}
+
+// Sender is a person, or another bot, as one channel knows them.
+type Sender struct {
+	// Channel is the name of an entry under channels in the config.
+	Channel string `json:"channel"`
+	// ID is the bare platform id.
+	ID    string `json:"id"`
+	Name  string `json:"name,omitempty"`
+	Email string `json:"email,omitempty"`
+	// Groups are the ids of the sender's Slack user groups or Discord roles.
+	Groups []string `json:"groups,omitempty"`
+	Bot    bool     `json:"bot,omitempty"`
+	// Guest reports a guest account, or a member of another workspace.
+	Guest bool `json:"guest,omitempty"`
+}
+
+// Key returns the sender as the config writes people, "channel:id".
+func (s Sender) Key() string { return s.Channel + ":" + s.ID }
+
+// Keys returns Key and, in the same form, the sender's groups.
+func (s Sender) Keys() []string {
+	keys := []string{s.Key()}
+	for _, group := range s.Groups {
+		keys = append(keys, s.Channel+":"+group)
+	}
+	return keys
+}
+
+// Label returns the sender's name on one line, or their id if they have none.
+func (s Sender) Label() string {
+	if name := strings.Join(strings.Fields(s.Name), " "); name != "" {
+		return name
+	}
+	return s.ID
+}
+
+// Asker is the sender of a turn, with the roles that they hold today.
+type Asker struct {
+	Sender
+	Roles []string
+}
+
+// May reports whether the asker holds one of the roles. An empty list restricts nobody.
+func (a Asker) May(roles []string) bool {
+	return len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(a.Roles, role) })
+}
+
+// TurnID names one turn. Ids sort by the millisecond in which they were made.
+type TurnID string
+
+// idAlphabet leaves out the letters that people mistake for digits.
+var idAlphabet = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// NewTurnID returns an id made of the time and 32 random bits.
+func NewTurnID(now time.Time) TurnID {
+	var b [12]byte
+	binary.BigEndian.PutUint64(b[:], uint64(now.UnixMilli())) //nolint:gosec // The time is after 1970.
+	_, _ = rand.Read(b[8:])
+	return TurnID(idAlphabet.EncodeToString(b[2:]))
+}

@@ -1,0 +1,124 @@
+// Package model is the one path to a language model: the messages that go to
+// it, and the [Chain] that fits, retries and falls back for every call.
+// Its subpackages each speak one provider's protocol.
+//
+// The JSON names in this package are part of the stored format.
+package model
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Role says whose a message is.
+type Role string
+
+// The roles of a conversation. Instructions are no message: see [Request].
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a conversation.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+	// Calls are the tools that an assistant message asks for.
+	Calls []Call `json:"calls,omitempty"`
+	// CallID is the call that a tool message answers.
+	CallID string `json:"call_id,omitempty"`
+	// Failed marks a tool message that reports an error.
+	Failed bool `json:"failed,omitempty"`
+	// Needs restricts a tool message: it is replayed only for someone who
+	// holds a role from each of these lists. Providers ignore it.
+	Needs [][]string `json:"needs,omitempty"`
+	// Opaque is what the provider wants back with an assistant message.
+	Opaque *Opaque `json:"opaque,omitempty"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	// ID is never empty, and unique within its message.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is the model's own text, which need not be valid JSON. Empty arguments are "{}".
+	Args string `json:"args"`
+}
+
+// Opaque holds reasoning and signatures, which are stored and replayed
+// unchanged, and only to where they came from.
+type Opaque struct {
+	Origin string          `json:"origin"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// Tool describes a tool to a model.
+type Tool struct {
+	Name, Description string
+	// Schema is a JSON Schema of type object.
+	Schema json.RawMessage
+}
+
+// Request is what a caller wants of a model. A [Chain] turns it into a
+// request that the model has room for and a strict provider accepts.
+type Request struct {
+	System string
+	// Preface is sent as a user's words ahead of History, and is dropped last.
+	Preface string
+	// History is whole earlier exchanges, oldest first. The oldest are dropped to make room.
+	History [][]Message
+	// Current is the running turn, from the user's question on. It is never dropped.
+	Current []Message
+	Tools   []Tool
+	// NoCalls keeps the tools in the request, but forbids calling them.
+	NoCalls bool
+	// Schema, if set, is the JSON Schema that the answer should follow.
+	Schema json.RawMessage
+	// Preview, if set, is given the whole visible text so far each time it
+	// grows, and "" when an attempt is abandoned. It must not block.
+	Preview func(text string)
+	// Meter, if set, is asked before each attempt and told of its cost.
+	Meter Meter
+}
+
+// Meter holds calls to a budget. It must be safe for concurrent use.
+type Meter interface {
+	// Allow returns an error if no further call may be made. The caller gets that error.
+	Allow(ctx context.Context) error
+	// Charge records what an attempt used, whether or not it succeeded.
+	Charge(Usage)
+}
+
+// Reply is a model's complete answer to one request. It has text, calls, or both.
+type Reply struct {
+	Message Message `json:"message"`
+	// Cut marks a reply that the token limit ended. It has no calls.
+	Cut bool `json:"cut,omitempty"`
+	// Model is the name, in the config, of the model that answered.
+	Model string `json:"model"`
+	Usage Usage  `json:"usage"`
+}
+
+// Usage is what calls have consumed.
+type Usage struct {
+	// Input counts all tokens of the request, those read from a cache included.
+	Input  int64 `json:"input,omitempty"`
+	Cached int64 `json:"cached,omitempty"`
+	Output int64 `json:"output,omitempty"`
+	// Cost is in the currency of the prices in the config.
+	Cost float64 `json:"cost,omitempty"`
+}
+
+// Tokens returns the tokens that count against a budget.
+func (u Usage) Tokens() int64 { return u.Input + u.Output }
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output, u.Cost + v.Cost}
+}
+
+// Caller is what agents need of a model. A [Chain] is one.
+type Caller interface {
+	Call(ctx context.Context, req Request) (Reply, error)
+}

@@ -1,0 +1,66 @@
+package shell
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+// Handler takes one event. Once it returns no error, all that the event
+// caused is stored and the event may be acknowledged. After an error it must
+// be given the same event again, ahead of later messages of the same chat.
+//
+// For a Private event, aside is plain text to be shown to the sender alone. It may be empty.
+type Handler func(ctx context.Context, e Event) (aside string, err error)
+
+// Kind is the type of an [Event].
+type Kind int
+
+// The kinds of event. Edits, deletions and the bot's own doings are none.
+const (
+	// KindMessage is something written in a chat, commands such as "!stop" and "/stop" included.
+	KindMessage Kind = iota
+	// KindCommand is a command that the platform itself recognised.
+	KindCommand
+	// KindPress is a press on a [Button].
+	KindPress
+	// KindReaction is an emoji added to a message.
+	KindReaction
+	// KindOpened is someone opening a fresh conversation: Slack's assistant pane, or Telegram's Start button.
+	KindOpened
+)
+
+// Event is something that happened in a chat, in the same terms for every platform.
+type Event struct {
+	Kind Kind
+	// Key is the identity of the message, press or reaction, with the bot's id in it.
+	// It is the same for each copy, whether redelivered or read from history.
+	Key string
+	// At is when it happened, by the platform's clock where the platform tells.
+	At time.Time
+	// Address is where an answer would go.
+	Address chat.Address
+	// Aliases are other ids under which the config may name the chat: its
+	// parent category, or its id after a migration.
+	Aliases []string
+	// Server is the Slack workspace or Discord server, if any.
+	Server string
+	Sender chat.Sender
+
+	// Name is a command's name in lower case without its slash, or a reaction's emoji.
+	Name string
+	// Text is the chatInput: a message as its writer typed it, less the mention
+	// of the bot. For a command it is the arguments, and for a press the button's Data.
+	Text string
+	// Quote is the text of the message that was replied or reacted to, where the platform gives it.
+	Quote string
+	// Files counts the message's attachments.
+	Files int
+	// Mentioned reports a message that mentions the bot or replies to it.
+	Mentioned bool
+	// MidThread reports a message in a thread that was there before it.
+	MidThread bool
+	// Private reports that the platform can answer this event to its sender alone.
+	Private bool
+}
