@@ -1,0 +1,104 @@
+package chat
+
+import (
+	"crypto/rand"
+	"slices"
+	"time"
+)
+
+// ApprovalState is how an [Approval] stands. Only an open one ever changes.
+type ApprovalState string
+
+// The states of an approval.
+const (
+	ApprovalOpen      ApprovalState = "open"
+	ApprovalGranted   ApprovalState = "approved"
+	ApprovalDenied    ApprovalState = "denied"
+	ApprovalExpired   ApprovalState = "expired"
+	ApprovalWithdrawn ApprovalState = "withdrawn"
+)
+
+// Approval asks people to agree to one call with exactly these arguments.
+type Approval struct {
+	// ID is short enough to type. It is no secret: each vote is authorised.
+	ID   string `json:"id"`
+	Turn TurnID `json:"turn"`
+	// Path is the call's place in the turn's journal.
+	Path string `json:"path"`
+	Tool string `json:"tool"`
+	// Args is the JSON object that the tool will be given.
+	Args  string `json:"args"`
+	Asker Sender `json:"asker"`
+	// PostID and To are the card's.
+	PostID  string    `json:"post_id"`
+	To      Address   `json:"to"`
+	Quorum  int       `json:"quorum"`
+	Expires time.Time `json:"expires"`
+
+	State  ApprovalState `json:"state"`
+	Votes  []Vote        `json:"votes,omitempty"`
+	Closed time.Time     `json:"closed,omitzero"`
+}
+
+// Vote is one authorised person's decision.
+type Vote struct {
+	// Approval is an [Approval.ID].
+	Approval string    `json:"-"`
+	By       Sender    `json:"by"`
+	At       time.Time `json:"at"`
+	Approve  bool      `json:"approve"`
+	Reason   string    `json:"reason,omitempty"`
+	// Quorum is what the config asks for at the time of the vote.
+	Quorum int `json:"-"`
+}
+
+// NewApprovalID returns an id of eight characters.
+func NewApprovalID() string {
+	var b [5]byte
+	_, _ = rand.Read(b[:])
+	return idAlphabet.EncodeToString(b[:])
+}
+
+// Card returns the post that shows the approval as it stands.
+func (a Approval) Card() Post { return Post{ID: a.PostID, To: a.To, Turn: a.Turn, Card: &a} }
+
+// Cast counts a vote on an open approval. One denial decides; each person's approval counts once.
+func (a *Approval) Cast(v Vote) {
+	if a.State != ApprovalOpen {
+		return
+	}
+	if !v.At.Before(a.Expires) {
+		a.Close(ApprovalExpired, a.Expires)
+		return
+	}
+	if !v.Approve {
+		a.Votes = append(a.Votes, v)
+		a.Close(ApprovalDenied, v.At)
+		return
+	}
+	if !slices.ContainsFunc(a.Votes, func(earlier Vote) bool { return earlier.By.Key() == v.By.Key() }) {
+		a.Votes = append(a.Votes, v)
+	}
+	if a.Quorum = v.Quorum; len(a.Votes) >= a.Quorum {
+		a.Close(ApprovalGranted, v.At)
+	}
+}
+
+// Close ends an approval, if it is open.
+func (a *Approval) Close(state ApprovalState, at time.Time) {
+	if a.State == ApprovalOpen {
+		a.State, a.Closed = state, at
+	}
+}
+
+// Deciders returns the votes that decided a granted or denied approval.
+func (a Approval) Deciders() []Vote {
+	switch a.State {
+	case ApprovalGranted:
+		return a.Votes
+	case ApprovalDenied:
+		return a.Votes[len(a.Votes)-1:]
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,58 @@
+package chat
+
+import "time"
+
+// Post is something that the bot owes a chat. Putting a post into the outbox
+// under the ID of an earlier, Open one revises it: its messages are edited.
+type Post struct {
+	ID string  `json:"id"`
+	To Address `json:"to"`
+	// Turn is the turn that the post belongs to, if any.
+	Turn TurnID `json:"turn,omitempty"`
+	// Text is Markdown.
+	Text string `json:"text,omitempty"`
+	// Card, if set, is shown in place of Text.
+	Card *Approval `json:"card,omitempty"`
+	// Preview marks an answer that is still growing.
+	Preview bool `json:"preview,omitempty"`
+	// Loading reports that a loading sign may stand at To, which delivery clears.
+	Loading bool `json:"loading,omitempty"`
+}
+
+// Open reports whether the post will be revised.
+func (p Post) Open() bool { return p.Preview || p.Card != nil && p.Card.State == ApprovalOpen }
+
+// Delivery is a post that a shell has claimed, with what has landed of it.
+type Delivery struct {
+	Post
+	// Revision counts the post's versions, from 1.
+	Revision int `json:"revision"`
+	// Queued is when its first version entered the outbox.
+	Queued time.Time `json:"queued"`
+	// Parts are the messages that show it, in order.
+	Parts []Landing `json:"parts,omitempty"`
+	// Doubtful reports that another process may have sent the next part without recording it.
+	Doubtful bool `json:"-"`
+	// Fence identifies the claim, for a store that hands claims to several nodes.
+	Fence uint64 `json:"-"`
+}
+
+// Landing is one message of a post.
+type Landing struct {
+	// ID is the platform's, or empty while the message is yet to be sent.
+	ID string `json:"id,omitempty"`
+	// Revision is the version of the post that the message shows, or 0 if that is not known.
+	Revision int `json:"revision,omitempty"`
+	// Resends counts how often the message was deleted and had to be sent anew.
+	Resends int `json:"resends,omitempty"`
+}
+
+// Progress shows a running turn in its chat. Its methods never block, and are safe for concurrent use.
+type Progress interface {
+	// Text shows the answer so far.
+	Text(text string)
+	// Activity names the tools and sub-agents at work, or with "" none.
+	Activity(names string)
+	// Stop ends the showing, and reports whether anything may have been shown.
+	Stop() (shown bool)
+}

@@ -1,0 +1,103 @@
+// Package journal is the record of a turn: each model reply and each tool
+// call, keyed by its path in the tree of calls. An agent that is run again
+// over the same journal takes finished steps from it, and so goes on exactly
+// where it was.
+//
+// The JSON names in this package are part of the stored format.
+package journal
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/model"
+)
+
+// Journal is one turn's steps. It is safe for concurrent use.
+type Journal interface {
+	// Step returns the step at a path, if there is one.
+	Step(path Path) (Step, bool)
+	// Commit makes a step durable, replacing any at its path. It waits out a
+	// failing store, and a cancelled ctx does not stop it: what has happened
+	// must be recorded. After an error the turn must do nothing more.
+	Commit(ctx context.Context, step Step) error
+	// Note adds a step to the next commit. It is for steps on which nothing acts before then.
+	Note(step Step)
+}
+
+// Path is a step's place in its turn. The top agent's model replies are "1",
+// "2" and so on; the calls of reply 2 are "2.1", "2.2"; and if "2.1" is a
+// sub-agent, its replies are "2.1.1", "2.1.2".
+type Path string
+
+// Child returns the path of the nth step under p, counting from 1.
+func (p Path) Child(n int) Path { return p.Named(strconv.Itoa(n)) }
+
+// Named returns the path of a step under p that stands outside the count.
+func (p Path) Named(name string) Path {
+	if p == "" {
+		return Path(name)
+	}
+	return p + "." + Path(name)
+}
+
+// Sort puts steps into the order of the tree.
+func Sort(steps []Step) {
+	slices.SortFunc(steps, func(a, b Step) int {
+		return slices.CompareFunc(strings.Split(string(a.Path), "."), strings.Split(string(b.Path), "."), func(x, y string) int {
+			if len(x) != len(y) {
+				return len(x) - len(y)
+			}
+			return strings.Compare(x, y)
+		})
+	})
+}
+
+// Step is a model's reply or a tool's call.
+type Step struct {
+	Path  Path      `json:"path"`
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
+
+	// Joined are the messages that joined the turn ahead of this model call.
+	// They are committed first, so Reply may be missing.
+	Joined []string     `json:"joined,omitempty"`
+	Reply  *model.Reply `json:"reply,omitempty"`
+	// Tools holds, for each call in Reply, the fingerprint that its tool had then.
+	Tools []string `json:"tools,omitempty"`
+
+	Call *Call `json:"call,omitempty"`
+}
+
+// Outcome is what became of a call.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	// Intended is committed before a side effect runs, and stays if the process dies during it.
+	Intended Outcome = "intended"
+	Done     Outcome = "done"
+	Failed   Outcome = "failed"
+	// Unknown is a side effect that may or may not have happened.
+	Unknown Outcome = "unknown"
+	// Refused is a call that did not run: it was invalid, forbidden, denied or stopped.
+	Refused Outcome = "refused"
+)
+
+// Call is a tool call and its result.
+type Call struct {
+	Tool string `json:"tool"`
+	Args string `json:"args"`
+	// Effect marks a tool that changes something outside.
+	Effect  bool    `json:"effect,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Result is what the model is told.
+	Result string `json:"result,omitempty"`
+	// Whole is the result before it was cut, if it was. Stores keep it apart, and load it only on demand.
+	Whole string `json:"-"`
+	// Needs is as for [model.Message].
+	Needs [][]string `json:"needs,omitempty"`
+}

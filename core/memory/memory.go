@@ -1,0 +1,60 @@
+// Package memory is what an agent remembers of a thread: whole exchanges
+// within a window, and a summary of those before it.
+//
+// The JSON names in this package are part of the stored format.
+package memory
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/model"
+)
+
+// Exchange is one finished turn, tool calls included, or one remark. It is remembered whole or not at all.
+type Exchange struct {
+	// Number is its place in the thread, from 0. The store assigns it.
+	Number uint64      `json:"-"`
+	Turn   chat.TurnID `json:"turn,omitempty"`
+	At     time.Time   `json:"at"`
+	// Speaker is the [chat.Sender.Key] of its user messages.
+	Speaker  string          `json:"speaker"`
+	Messages []model.Message `json:"messages"`
+}
+
+// Span is the part of a thread that may be remembered: the exchanges from First up to, but without, End.
+type Span struct {
+	// First is moved by a reset.
+	First   uint64  `json:"first,omitempty"`
+	End     uint64  `json:"end,omitempty"`
+	Summary Summary `json:"summary,omitzero"`
+}
+
+// Summary stands for the exchanges of a span below the number Upto.
+type Summary struct {
+	Text string `json:"text"`
+	Upto uint64 `json:"upto"`
+}
+
+// Store holds the memory of all threads. Exchanges enter it in the commit that ends a turn.
+type Store interface {
+	Span(ctx context.Context, thread chat.ThreadID) (Span, error)
+	// Exchanges returns those numbered from up to, but without, to. Erased ones leave gaps.
+	Exchanges(ctx context.Context, thread chat.ThreadID, from, to uint64) ([]Exchange, error)
+	// SaveSummary replaces the summary, unless a reset has since passed it.
+	SaveSummary(ctx context.Context, thread chat.ThreadID, summary Summary) error
+}
+
+// Said returns a user's message. Outside a direct chat it names the speaker.
+func Said(sender chat.Sender, text string, direct bool) model.Message {
+	if !direct {
+		text = sender.Label() + ": " + text
+	}
+	return model.Message{Role: model.RoleUser, Text: text}
+}
+
+// Overheard returns the exchange that remembers a remark.
+func Overheard(r chat.Remark, at time.Time) Exchange {
+	return Exchange{At: at, Speaker: r.Sender.Key(), Messages: []model.Message{Said(r.Sender, r.Text, false)}}
+}

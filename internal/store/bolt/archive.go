@@ -1,0 +1,149 @@
+package bolt
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Threads implements [store.Archive].
+func (s *Store) Threads(ctx context.Context) iter.Seq2[store.ThreadInfo, error] {
+	return list(ctx, s, bucketThreads, "", func(t *tx, id string, _ []byte) store.ThreadInfo { return *t.thread(chat.ThreadID(id)) })
+}
+
+// Turns implements [store.Archive].
+func (s *Store) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[store.Trace, error] {
+	if thread == "" {
+		return list(ctx, s, bucketTurns, "", func(t *tx, id string, _ []byte) store.Trace { return t.trace(t.turn(chat.TurnID(id))) })
+	}
+	return list(ctx, s, bucketThreadTurns, under(thread), func(t *tx, key string, _ []byte) store.Trace {
+		return t.trace(t.turn(chat.TurnID(child(key))))
+	})
+}
+
+// Undelivered implements [store.Archive].
+func (s *Store) Undelivered(ctx context.Context) iter.Seq2[store.Refusal, error] {
+	return list(ctx, s, bucketRefusals, "", func(t *tx, _ string, v []byte) store.Refusal { return decode[store.Refusal](t, v) })
+}
+
+// Erase implements [store.Archive].
+func (s *Store) Erase(ctx context.Context, id chat.ThreadID, person string) (found bool, err error) {
+	err = s.update(ctx, func(t *tx) {
+		thread := t.thread(id)
+		if found = t.erase(thread, person); found && len(thread.Turns) > 0 {
+			t.fail(store.ErrBusy)
+		}
+	})
+	return found && err == nil, err
+}
+
+func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
+	prefix := under(thread.ID)
+	theirs := func(key string) bool { return person == "" || key == person }
+	erased := map[chat.TurnID]bool{}
+	for k, asker := range t.scan(bucketThreadTurns, prefix, "") {
+		if turn := chat.TurnID(child(k)); theirs(string(asker)) {
+			erased[turn] = true
+			t.delete(bucketTurns, string(turn))
+			t.deleteWhere(bucketSteps, under(turn), nil)
+			t.deleteWhere(bucketResults, under(turn), nil)
+		}
+	}
+	removed := t.deleteWhere(bucketThreadTurns, prefix, func(asker []byte) bool { return theirs(string(asker)) }) +
+		t.deleteWhere(bucketMemory, prefix, func(v []byte) bool { return person == "" || decode[memory.Exchange](t, v).Speaker == person }) +
+		t.deleteWhere(bucketRefusals, prefix, func(v []byte) bool { return person == "" || erased[decode[store.Refusal](t, v).Turn] })
+
+	if person == "" || removed > 0 && t.empty(bucketThreadTurns, prefix) && t.empty(bucketMemory, prefix) {
+		t.delete(bucketThreads, string(thread.ID))
+		return removed > 0 || !thread.Active.IsZero()
+	}
+	if removed > 0 {
+		thread.Summary = memory.Summary{}
+		thread.Followers = slices.DeleteFunc(thread.Followers, func(f chat.Follower) bool { return f.Key == person })
+		if thread.LastAsker == person {
+			thread.LastAsker = ""
+		}
+		t.put(bucketThreads, string(thread.ID), t.encode(thread))
+	}
+	return removed > 0
+}
+
+func (t *tx) empty(b bucket, prefix string) bool {
+	for range t.scan(b, prefix, "") {
+		return false
+	}
+	return true
+}
+
+// Sweep implements [store.Archive].
+func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duration) error {
+	expired := func(_ *tx, _ string, v []byte) bool {
+		_, holds := unexpired(v, now)
+		return !holds
+	}
+	oldestDay := store.DayOf(now.Add(-store.LedgerLife))
+	rules := map[bucket]func(t *tx, key string, value []byte) bool{
+		bucketKeys:   expired,
+		bucketState:  expired,
+		bucketLedger: func(_ *tx, key string, _ []byte) bool { return store.Day(child(child(key))) < oldestDay },
+	}
+	if retention > 0 {
+		cutoff := now.Add(-retention)
+		rules[bucketRefusals] = func(t *tx, _ string, v []byte) bool { return decode[store.Refusal](t, v).At.Before(cutoff) }
+		rules[bucketThreads] = func(t *tx, _ string, v []byte) bool {
+			thread := decode[store.ThreadInfo](t, v)
+			return len(thread.Turns) == 0 && thread.Active.Before(cutoff)
+		}
+	}
+	for b, stale := range rules {
+		if err := s.sweep(ctx, b, stale); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sweep removes a bucket's stale entries, a few to a commit so that turns are not held up.
+func (s *Store) sweep(ctx context.Context, b bucket, stale func(t *tx, key string, value []byte) bool) error {
+	const perCommit = 100
+	var batch []string
+	flush := func() error {
+		defer func() { batch = batch[:0] }()
+		if len(batch) == 0 {
+			return nil
+		}
+		return s.update(ctx, func(t *tx) {
+			for _, key := range batch {
+				switch v := t.get(b, key); {
+				case v == nil || !stale(t, key, v): // It has changed since it was listed.
+				case b == bucketThreads:
+					t.erase(t.thread(chat.ThreadID(key)), "")
+				default:
+					t.delete(b, key)
+				}
+			}
+		})
+	}
+	for key, err := range list(ctx, s, b, "", func(t *tx, key string, v []byte) string {
+		if !stale(t, key, v) {
+			return ""
+		}
+		return key
+	}) {
+		if key != "" {
+			batch = append(batch, key)
+		}
+		if err == nil && len(batch) == perCommit {
+			err = flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return flush()
+}

@@ -1,0 +1,86 @@
+package bolt
+
+import (
+	"context"
+	"sync"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+// lanes hands out the threads that may have work, each to one taker at a time, in the order offered.
+type lanes struct {
+	mu    sync.Mutex
+	ready []chat.ThreadID
+	// again has an entry for each thread that is ready or taken. It is true if the thread was offered since it was taken.
+	again   map[chat.ThreadID]bool
+	changed chan struct{} // made by whoever waits
+}
+
+func newLanes() *lanes { return &lanes{again: map[chat.ThreadID]bool{}} }
+
+func (l *lanes) offer(id chat.ThreadID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, known := l.again[id]
+	if l.again[id] = known; !known {
+		l.ready = append(l.ready, id)
+		l.wake()
+	}
+}
+
+// release ends a take. If more is true, or the thread was offered meanwhile, it is ready again.
+func (l *lanes) release(id chat.ThreadID, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if more || l.again[id] {
+		l.ready = append(l.ready, id)
+		l.wake()
+	} else if delete(l.again, id); len(l.again) == 0 {
+		l.wake()
+	}
+}
+
+func (l *lanes) take(ctx context.Context) (id chat.ThreadID, err error) {
+	err = l.await(ctx, func() bool {
+		if len(l.ready) == 0 {
+			return false
+		}
+		id, l.ready = l.ready[0], l.ready[1:]
+		l.again[id] = false
+		return true
+	})
+	return id, err
+}
+
+// idle waits until no thread is ready or taken.
+func (l *lanes) idle(ctx context.Context) error {
+	return l.await(ctx, func() bool { return len(l.again) == 0 })
+}
+
+// await waits until done, which runs under the lock, returns true.
+func (l *lanes) await(ctx context.Context, done func() bool) error {
+	for ctx.Err() == nil {
+		l.mu.Lock()
+		if done() {
+			l.mu.Unlock()
+			return nil
+		}
+		if l.changed == nil {
+			l.changed = make(chan struct{})
+		}
+		changed := l.changed
+		l.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *lanes) wake() {
+	if l.changed != nil {
+		close(l.changed)
+		l.changed = nil
+	}
+}

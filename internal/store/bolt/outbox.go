@@ -1,0 +1,149 @@
+package bolt
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+func postKey(p chat.Post) string { return under(p.To.ThreadID()) + p.ID }
+
+// owedSince returns an outbox entry's place in the queue, or 0 if it is only kept to be revised.
+func owedSince(entry []byte) uint64 {
+	place, _ := splitNumber(entry)
+	return place
+}
+
+func (t *tx) post(key string) chat.Delivery {
+	_, record := splitNumber(t.get(bucketOutbox, key))
+	return decode[chat.Delivery](t, record)
+}
+
+func (s *Store) postLanes(channel string) *lanes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.posts[channel] == nil {
+		s.posts[channel] = newLanes()
+	}
+	return s.posts[channel]
+}
+
+func (s *Store) offerPost(t *tx, to chat.Address) {
+	t.then(func() { s.postLanes(to.Channel).offer(to.ThreadID()) })
+}
+
+// putPost adds a post, or revises one. A revision of one that is still owed keeps its place.
+func (s *Store) putPost(t *tx, p chat.Post) {
+	key := postKey(p)
+	place, d := owedSince(t.get(bucketOutbox, key)), t.post(key)
+	if place == 0 {
+		var err error
+		place, err = t.bucket(bucketOutbox).NextSequence()
+		t.fail(err)
+	} else {
+		p.Loading = p.Loading || d.Loading
+	}
+	if d.Revision == 0 {
+		d.Queued = time.Now()
+	}
+	d.Post = p
+	d.Revision++
+	t.put(bucketOutbox, key, numbered(place, t.encode(d)))
+	s.offerPost(t, p.To)
+}
+
+// PutPreview implements [store.Outbox].
+func (s *Store) PutPreview(ctx context.Context, p chat.Post) error {
+	return s.update(ctx, func(t *tx) {
+		if turn := t.turn(p.Turn); turn.Outcome == "" && turn.PostID() == p.ID {
+			s.putPost(t, p)
+		}
+	})
+}
+
+// oldestOwed returns the key and place of the post that a thread is owed first, or "".
+func (t *tx) oldestOwed(thread chat.ThreadID) (key string, place uint64) {
+	for k, v := range t.scan(bucketOutbox, under(thread), "") {
+		if since := owedSince(v); since != 0 && (key == "" || since < place) {
+			key, place = k, since
+		}
+	}
+	return key, place
+}
+
+// ClaimPost implements [store.Outbox].
+func (s *Store) ClaimPost(ctx context.Context, channel string) (chat.Delivery, error) {
+	lanes := s.postLanes(channel)
+	for {
+		thread, err := lanes.take(ctx)
+		if err != nil {
+			return chat.Delivery{}, err
+		}
+		d, err := fetch(s, func(t *tx) chat.Delivery {
+			key, place := t.oldestOwed(thread)
+			d := t.post(key)
+			d.Doubtful = place <= s.inheritedPosts.Load()
+			return d
+		})
+		if err == nil && d.Revision > 0 {
+			return d, nil
+		}
+		if lanes.release(thread, false); err != nil {
+			return chat.Delivery{}, err
+		}
+	}
+}
+
+// landed returns the stored form of a claimed post with the claimer's parts, and its place in the queue.
+func (t *tx) landed(d chat.Delivery) (stored chat.Delivery, place uint64) {
+	key := postKey(d.Post)
+	stored, place = t.post(key), owedSince(t.get(bucketOutbox, key))
+	if place == 0 {
+		t.fail(store.ErrNotClaimed)
+	}
+	stored.Parts = d.Parts
+	return stored, place
+}
+
+// UpdatePost implements [store.Outbox].
+func (s *Store) UpdatePost(ctx context.Context, d chat.Delivery) (chat.Delivery, error) {
+	var latest chat.Delivery
+	err := s.update(ctx, func(t *tx) {
+		var place uint64
+		latest, place = t.landed(d)
+		t.put(bucketOutbox, postKey(d.Post), numbered(place, t.encode(latest)))
+	})
+	if err != nil {
+		return d, err
+	}
+	latest.Doubtful = d.Doubtful
+	return latest, nil
+}
+
+// SettlePost implements [store.Outbox].
+func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string) error {
+	return s.update(ctx, func(t *tx) {
+		key, thread := postKey(d.Post), d.To.ThreadID()
+		stored, place := t.landed(d)
+		if stored.Revision == d.Revision {
+			place = 0
+			if refusal != "" && !d.Preview {
+				t.put(bucketRefusals, key, t.encode(store.Refusal{Delivery: stored, Reason: refusal, At: time.Now()}))
+			}
+		}
+		if place == 0 && !stored.Open() {
+			t.delete(bucketOutbox, key)
+		} else {
+			t.put(bucketOutbox, key, numbered(place, t.encode(stored)))
+		}
+		next, _ := t.oldestOwed(thread)
+		t.then(func() { s.postLanes(d.To.Channel).release(thread, next != "") })
+	})
+}
+
+// Drained implements [store.Outbox].
+func (s *Store) Drained(ctx context.Context, channel string) error {
+	return s.postLanes(channel).idle(ctx)
+}

@@ -1,0 +1,135 @@
+package bolt
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"go.etcd.io/bbolt"
+)
+
+// pageSize is how many records a listing reads in one transaction. A long one
+// would keep freed pages from being reused.
+const pageSize = 500
+
+// tx is a transaction that remembers its first error, so that an operation
+// reads as its steps. After an error, reads give zero values and nothing is committed.
+type tx struct {
+	btx   *bbolt.Tx
+	err   error
+	after []func()
+	open  map[bucket]*bbolt.Bucket
+}
+
+func (s *Store) view(read func(*tx)) error {
+	return s.db.View(func(btx *bbolt.Tx) error {
+		t := tx{btx: btx}
+		read(&t)
+		return t.err
+	})
+}
+
+// fetch returns what one read gives.
+func fetch[T any](s *Store, read func(*tx) T) (value T, err error) {
+	err = s.view(func(t *tx) { value = read(t) })
+	return value, err
+}
+
+// list turns the entries under a prefix into values, a page at a time.
+func list[T any](ctx context.Context, s *Store, b bucket, prefix string, convert func(t *tx, key string, value []byte) T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for from, more := prefix, true; more; {
+			var page []T
+			more = false
+			err := s.view(func(t *tx) {
+				t.fail(ctx.Err())
+				for k, v := range t.scan(b, prefix, from) {
+					if len(page) == pageSize {
+						from, more = k, true
+						return
+					}
+					page = append(page, convert(t, k, v))
+				}
+			})
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, value := range page {
+				if !yield(value, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (t *tx) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// then runs f once the transaction has been committed, before its caller hears of that.
+func (t *tx) then(f func()) { t.after = append(t.after, f) }
+
+func (t *tx) bucket(b bucket) *bbolt.Bucket {
+	if t.open == nil {
+		t.open = map[bucket]*bbolt.Bucket{}
+	}
+	if t.open[b] == nil {
+		t.open[b] = t.btx.Bucket([]byte(b))
+	}
+	return t.open[b]
+}
+
+// get returns a value, which is valid only during the transaction, or nil.
+func (t *tx) get(b bucket, key string) []byte { return t.bucket(b).Get([]byte(key)) }
+
+func (t *tx) put(b bucket, key string, value []byte) { t.fail(t.bucket(b).Put([]byte(key), value)) }
+
+func (t *tx) delete(b bucket, key string) { t.fail(t.bucket(b).Delete([]byte(key))) }
+
+// scan yields the entries under a prefix, starting at from if that is later. The bucket must not change meanwhile.
+func (t *tx) scan(b bucket, prefix, from string) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		c, start := t.bucket(b).Cursor(), []byte(prefix)
+		for k, v := c.Seek([]byte(max(prefix, from))); k != nil && t.err == nil && bytes.HasPrefix(k, start); k, v = c.Next() {
+			if !yield(string(k), v) {
+				return
+			}
+		}
+	}
+}
+
+// deleteWhere removes the entries under a prefix that match, or with nil all, and returns how many.
+func (t *tx) deleteWhere(b bucket, prefix string, match func(value []byte) bool) int {
+	var doomed []string
+	for k, v := range t.scan(b, prefix, "") {
+		if match == nil || match(v) {
+			doomed = append(doomed, k)
+		}
+	}
+	for _, k := range doomed {
+		t.delete(b, k)
+	}
+	return len(doomed)
+}
+
+func (t *tx) encode(record any) []byte {
+	data, err := json.Marshal(record)
+	t.fail(err)
+	return data
+}
+
+// decode returns the record in data, or the zero value for nil.
+func decode[T any](t *tx, data []byte) (record T) {
+	if data != nil {
+		if err := json.Unmarshal(data, &record); err != nil {
+			t.fail(fmt.Errorf("damaged %T in the store: %w", record, err))
+		}
+	}
+	return record
+}

@@ -1,0 +1,119 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.etcd.io/bbolt"
+)
+
+// maxGroup bounds the writes in one commit, and so the time that any of them waits.
+const maxGroup = 512
+
+var errClosed = errors.New("the store is closed")
+
+// write is one caller's change. It may be run more than once before it is committed.
+type write struct {
+	change func(*tx)
+	done   chan error
+}
+
+// writer commits writes in groups: those that arrive during one commit share
+// the next. No timer is involved, so a lone write is committed at once.
+type writer struct {
+	db      *bbolt.DB
+	writes  chan write
+	failing atomic.Bool
+
+	quit     chan struct{}
+	quitOnce sync.Once
+	running  sync.WaitGroup
+}
+
+func startWriter(db *bbolt.DB) *writer {
+	w := &writer{db: db, writes: make(chan write), quit: make(chan struct{})}
+	w.running.Go(w.run)
+	return w
+}
+
+func (w *writer) stop() {
+	w.quitOnce.Do(func() { close(w.quit) })
+	w.running.Wait()
+}
+
+// update commits a change. Once the writer has it, ctx no longer matters, so an error always means "not committed".
+func (s *Store) update(ctx context.Context, change func(*tx)) error {
+	w := write{change, make(chan error, 1)}
+	select {
+	case s.writer.writes <- w:
+		return <-w.done
+	case <-s.writer.quit:
+		return errClosed
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (w *writer) run() {
+	for {
+		select {
+		case first := <-w.writes:
+			w.commit(w.gather(first))
+		case <-w.quit:
+			return
+		}
+	}
+}
+
+func (w *writer) gather(first write) []write {
+	runtime.Gosched() // Lets the goroutines that the last commit woke bring their next write.
+	group := []write{first}
+	for len(group) < maxGroup {
+		select {
+		case next := <-w.writes:
+			group = append(group, next)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+// commit applies a group. A write that fails spoils the transaction, so it is
+// answered alone and the others are applied again.
+func (w *writer) commit(group []write) {
+	for len(group) > 0 {
+		var t tx
+		spoiler := -1
+		err := w.db.Update(func(btx *bbolt.Tx) error {
+			t.btx = btx
+			for i, each := range group {
+				if each.change(&t); t.err != nil {
+					spoiler = i
+					break
+				}
+			}
+			return t.err
+		})
+		if spoiler >= 0 {
+			group[spoiler].done <- err
+			group = slices.Delete(group, spoiler, spoiler+1)
+			continue
+		}
+		if w.failing.Store(err != nil); err != nil {
+			err, t.after = fmt.Errorf("commit: %w", err), nil
+		}
+		for _, f := range t.after {
+			f()
+		}
+		for _, each := range group {
+			each.done <- err
+		}
+		return
+	}
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
+)
+
+// Turn is a request and what has become of it. Its JSON names are part of the stored format.
+type Turn struct {
+	chat.Request
+	Tally
+	// Round counts its suspensions.
+	Round int `json:"round,omitempty"`
+	// Crashes counts the crashes that it was running at since its last step.
+	Crashes   int             `json:"crashes,omitempty"`
+	Approvals []chat.Approval `json:"approvals,omitempty"`
+
+	// Outcome is empty until it has ended.
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Detail is why it failed, or the id of the turn that it joined.
+	Detail string    `json:"detail,omitempty"`
+	Ended  time.Time `json:"ended,omitzero"`
+}
+
+// Tally is the part of a turn's record that its runner keeps.
+type Tally struct {
+	// Config is the hash of the config that it last ran with.
+	Config string `json:"config,omitempty"`
+	// Worked is its running time, without waiting and downtime.
+	Worked time.Duration `json:"worked,omitempty"`
+	Usage  model.Usage   `json:"usage,omitzero"`
+	// AloneAt is what Crashes was when the turn was last tried alone.
+	AloneAt int `json:"alone_at,omitempty"`
+}
+
+// Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes of a turn.
+const (
+	Answered Outcome = "answered"
+	Failed   Outcome = "failed"
+	Stopped  Outcome = "stopped"
+	// Joined is a message that steered another turn.
+	Joined Outcome = "joined"
+)
+
+// PostID returns the id of the post that ends the turn's present round, and of its preview.
+func (t *Turn) PostID() string { return string(t.ID) + "." + strconv.Itoa(t.Round) }
+
+// Approval returns one of the turn's approvals, or nil.
+func (t *Turn) Approval(id string) *chat.Approval {
+	if i := slices.IndexFunc(t.Approvals, func(a chat.Approval) bool { return a.ID == id }); i >= 0 {
+		return &t.Approvals[i]
+	}
+	return nil
+}
+
+// Advance applies progress to the turn's own record.
+func (t *Turn) Advance(p Progress) {
+	t.Tally = p.Tally
+	if len(p.Steps) > 0 {
+		t.Crashes, t.AloneAt = 0, 0
+	}
+}
+
+// Trace is a turn with its journal, in the order of the tree.
+type Trace struct {
+	Turn
+	Steps []journal.Step `json:"steps,omitempty"`
+}
+
+// Claim is the right to run a turn, with all that is needed to do so.
+type Claim struct {
+	Trace
+	// Inherited reports that another process may have been running the turn.
+	Inherited bool
+	// Elsewhere are the open approvals of the thread's other turns.
+	Elsewhere []chat.Approval
+	// Fence identifies the claim. Every write under it is checked against it.
+	Fence uint64
+}
+
+// Progress is what a turn has done since its last commit.
+type Progress struct {
+	Tally Tally
+	Steps []journal.Step
+	Posts []chat.Post
+	// Joined are queued turns that have become part of this one, and end with it.
+	Joined []chat.TurnID
+	// Spent is charged, on Day, to each of the turn's accounts.
+	Spent model.Usage
+	Day   Day
+}
+
+// Ending is how a turn ends.
+type Ending struct {
+	Outcome Outcome
+	Detail  string
+	// Messages, if there are any, enter the thread's memory as one exchange.
+	Messages []model.Message
+}
+
+// ThreadInfo is a thread's record. Its JSON names are part of the stored format.
+type ThreadInfo struct {
+	ID chat.ThreadID `json:"-"`
+	chat.Thread
+	memory.Span
+	// Active is when it last changed.
+	Active time.Time `json:"active"`
+}
+
+// Refusal is a post that will never be delivered. Its JSON names are part of the stored format.
+type Refusal struct {
+	chat.Delivery
+	Reason string    `json:"reason"`
+	At     time.Time `json:"at"`
+}
