@@ -1,0 +1,93 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	gfm "github.com/yuin/goldmark/extension/ast"
+)
+
+// inlines appends the content of parent to spans. A line break becomes a line feed.
+func (b *builder) inlines(spans []span, parent ast.Node, l look) []span {
+	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+		switch n := n.(type) {
+		case *ast.Text:
+			text := resolve(string(n.Value(b.source)))
+			if n.SoftLineBreak() || n.HardLineBreak() {
+				text += "\n"
+			}
+			spans = append(spans, span{l, text})
+		case *ast.CodeSpan:
+			spans = append(spans, span{look{style: l.style, code: true}, b.codeSpan(n)})
+		case *ast.Emphasis:
+			added := italic
+			if n.Level > 1 {
+				added = bold
+			}
+			spans = b.inlines(spans, n, look{style: l.style | added})
+		case *gfm.Strikethrough:
+			spans = b.inlines(spans, n, look{style: l.style | strike})
+		case *ast.Link:
+			spans = b.link(spans, n, n.Destination, l)
+		case *ast.Image:
+			spans = b.link(spans, n, n.Destination, l)
+		case *ast.AutoLink:
+			spans = append(spans, span{l, string(n.Label(b.source))})
+		case *gfm.TaskCheckBox:
+			box := "☐ "
+			if n.IsChecked {
+				box = "☑ "
+			}
+			spans = append(spans, span{l, box})
+		}
+	}
+	return spans
+}
+
+func (b *builder) codeSpan(n *ast.CodeSpan) string {
+	var code strings.Builder
+	for c := n.FirstChild(); c != nil; c = c.NextSibling() {
+		if text, ok := c.(*ast.Text); ok {
+			code.Write(text.Value(b.source))
+		}
+	}
+	return strings.ReplaceAll(code.String(), "\n", " ")
+}
+
+// link appends a link or an image. A target that cannot be linked follows its label as text.
+func (b *builder) link(spans []span, n ast.Node, destination []byte, l look) []span {
+	label := b.inlines(nil, n, l)
+	text := spanText(label)
+	target := strings.ReplaceAll(resolve(string(destination)), "\n", " ")
+	switch {
+	case target == "", target == text, target == "mailto:"+text:
+		return append(spans, label...)
+	case isBlank(text):
+		return append(spans, span{l, target})
+	}
+
+	// A link must leave room for its label, and cannot hold another, such as an image.
+	url, ok := webURL(target)
+	if !ok || b.rules.size(b.rules.escape(url)) > b.rules.limit/2 || slices.ContainsFunc(label, span.isLink) {
+		return append(append(spans, label...), span{l, " (" + target + ")"})
+	}
+	shared := label[0].style
+	for _, s := range label {
+		shared &= s.style
+	}
+	return append(spans, span{look{style: shared, url: url}, strings.ReplaceAll(text, "\n", " ")})
+}
+
+func (s span) isLink() bool { return s.url != "" }
+
+func spanText(spans []span) string {
+	if len(spans) == 1 {
+		return spans[0].text
+	}
+	var b strings.Builder
+	for _, s := range spans {
+		b.WriteString(s.text)
+	}
+	return b.String()
+}

@@ -1,0 +1,96 @@
+// Package markdown turns Markdown into messages that a chat platform accepts.
+//
+// The source is parsed once and flattened into a document: its visible text, as lines that each know their styles,
+// list item, quote and code block. Any range of that text can be rendered alone, with its context reopened. Splitting
+// is therefore a search for ranges whose rendering fits, and no markup is ever cut.
+package markdown
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A Dialect is a platform's markup together with its limits.
+type Dialect int
+
+const (
+	// Terminal is plain text of any length.
+	Terminal Dialect = iota
+	// Slack is mrkdwn of at most 3,000 bytes. Plain is unescaped, and fits even once escaped.
+	// The sender must leave Slack's own detection of names off: verbatim in a block, no link_names.
+	Slack
+	// Discord is Discord's Markdown of at most 1,900 UTF-16 units. Plain fits even after Escape.
+	// The sender must turn allowed_mentions off.
+	Discord
+	// Telegram is the HTML parse mode, with at most 4,096 UTF-16 units and 100 entities once parsed.
+	Telegram
+)
+
+// A Part is one message. Neither of its forms is blank.
+type Part struct {
+	// Markup is the text in the dialect's markup.
+	Markup string
+	// Plain is the same text without markup, with the targets of links spelled out.
+	Plain string
+}
+
+// Split renders source, which is GitHub Flavored Markdown, as messages that each fit the dialect.
+// It accepts any bytes, and returns no part for a source that shows nothing.
+func Split(source string, d Dialect) []Part {
+	if isSentence(source) {
+		return []Part{{Markup: source, Plain: source}}
+	}
+	return split(source, d.rules())
+}
+
+// Escape returns markup that shows plain as it is, but for control characters. It does not shorten it.
+func Escape(plain string, d Dialect) string {
+	return d.rules().escape(clean(plain))
+}
+
+// rules is all that differs between dialects.
+type rules struct {
+	// markup renders lines. If they need more formatting than one message may have, ok is false.
+	markup func([]line) (markup string, ok bool)
+	// size measures markup, in the unit of limit.
+	size  func(markup string) int
+	limit int
+
+	bullet     string
+	tableWidth int // in columns; a wider table is stacked
+}
+
+// chatTableWidth is about what a phone shows on its side, and a thread's pane on a desktop.
+const chatTableWidth = 60
+
+func (d Dialect) rules() rules {
+	switch d {
+	case Terminal:
+		return rules{markup: terminalMarkup, size: byteCount, limit: math.MaxInt, bullet: "• ", tableWidth: 100}
+	case Slack:
+		return rules{markup: slackMarkup, size: byteCount, limit: 3000, bullet: "• ", tableWidth: chatTableWidth}
+	case Discord:
+		return rules{markup: discordMarkup, size: unitCount, limit: 1900, bullet: "- ", tableWidth: chatTableWidth}
+	case Telegram:
+		return rules{markup: telegramMarkup, size: telegramSize, limit: 4096, bullet: "• ", tableWidth: chatTableWidth}
+	}
+	panic(fmt.Sprintf("markdown: unknown dialect %d", d))
+}
+
+// escape returns markup for clean text.
+func (r rules) escape(text string) string {
+	lines := make([]line, 0, strings.Count(text, "\n")+1)
+	for s := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, line{spans: []span{{text: s}}})
+	}
+	markup, _ := r.markup(lines)
+	return markup
+}
+
+// render returns the message that shows lines, and whether both of its forms fit.
+func (r rules) render(lines []line) (Part, bool) {
+	markup, ok := r.markup(lines)
+	part := Part{Markup: markup, Plain: plainText(lines)}
+	return part, ok && r.size(markup) <= r.limit && r.size(r.escape(part.Plain)) <= r.limit
+}

@@ -1,0 +1,80 @@
+package markdown
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// notInURL reports whether r would end a link, or start something else, in some dialect.
+func notInURL(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("<>|`*\"\\", r)
+}
+
+// webURL returns target in a form that is safe in every dialect, if every platform would link to it.
+// Telegram drops a link to a host without a dot silently.
+func webURL(target string) (string, bool) {
+	var b strings.Builder
+	for _, r := range target {
+		if notInURL(r) {
+			b.WriteString(url.PathEscape(string(r)))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	u, err := url.Parse(b.String())
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || !strings.Contains(u.Host, ".") {
+		return "", false
+	}
+	return u.Scheme + b.String()[len(u.Scheme):], true
+}
+
+var urlStart = regexp.MustCompile(`https?://[\pL\pN]`)
+
+// findURL returns the place of the first URL in text, without the punctuation of the sentence around it.
+func findURL(text string) (start, end int, ok bool) {
+	match := urlStart.FindStringIndex(text)
+	if match == nil {
+		return 0, 0, false
+	}
+	start, end = match[0], match[1]
+	depth := 0
+	for i, r := range text[match[1]:] {
+		switch r {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		}
+		if depth < 0 || notInURL(r) || r > unicode.MaxASCII && unicode.IsPunct(r) {
+			break
+		}
+		if !strings.ContainsRune(".,:;!?'", r) {
+			end = match[1] + i + len(string(r))
+		}
+	}
+	return start, end, true
+}
+
+// linkURLs returns spans with each URL in their text as a link to itself.
+func linkURLs(spans []span) []span {
+	linked := make([]span, 0, len(spans))
+	for _, s := range spans {
+		for !s.code && !s.isLink() && strings.Contains(s.text, "://") {
+			start, end, ok := findURL(s.text)
+			if !ok {
+				break
+			}
+			if start > 0 {
+				linked = append(linked, span{s.look, s.text[:start]})
+			}
+			linked = append(linked, span{look{style: s.style, url: s.text[start:end]}, s.text[start:end]})
+			s.text = s.text[end:]
+		}
+		if s.text != "" {
+			linked = append(linked, s)
+		}
+	}
+	return linked
+}
