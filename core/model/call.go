@@ -1,0 +1,225 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	mathrand "math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// maxShrinks bounds the attempts after a context overflow. The last sends the least it can.
+	maxShrinks = 5
+	// maxBackoff bounds the doubling wait between tries, and the retry-after
+	// that is waited out although a fallback stands ready.
+	maxBackoff = 15 * time.Second
+	// maxRetryAfter is the longest that a person is kept waiting for the last model.
+	maxRetryAfter = 2 * time.Minute
+)
+
+// halted carries an error of the meter or the context, which ends the whole call.
+type halted struct{ error }
+
+// call is one request's attempts at one endpoint.
+type call struct {
+	*Endpoint
+	req         Request
+	hasFallback bool
+
+	spent Usage
+	// budget is the tokens that the next prompt should stay within.
+	budget         int
+	tries, shrinks int
+	// What the provider has refused is left out from then on.
+	noSchema, noOpaque bool
+}
+
+func (c *call) run(ctx context.Context) (Reply, error) {
+	c.budget = c.room()
+	c.noSchema = !c.cfg.NativeSchema || len(c.req.Schema) == 0
+	if !c.noSchema {
+		_, c.noSchema = c.refusedSchemas.Load(string(c.req.Schema))
+	}
+	wantedSchema := !c.noSchema
+	answersBefore := c.answerCount()
+	for {
+		f := fit(c.req, c.budget)
+		if c.hopeless(f.tokens) {
+			return Reply{}, &Error{Failure: TooLong, Detail: fmt.Sprintf(
+				"instructions, tools and the current turn need about %d tokens, and context_window is %d", f.tokens, c.cfg.ContextWindow)}
+		}
+		reply, err := c.attempt(ctx, f)
+		if err == nil {
+			c.answered()
+			if wantedSchema && c.noSchema {
+				c.log.Warn("the model refused an output schema, which is no longer sent natively", "model", c.cfg.Name)
+				c.refusedSchemas.Store(string(c.req.Schema), true)
+			}
+			return reply, nil
+		}
+		if _, ok := err.(halted); ok { //nolint:errorlint // attempt never wraps it
+			return Reply{}, err
+		}
+		failure := c.failure(err)
+		if c.adapt(failure, f) {
+			continue
+		}
+		wait, again := c.backoff(failure)
+		if !again {
+			if failure.Failure.general() {
+				c.cool(answersBefore, failure.RetryAfter)
+			}
+			return Reply{}, failure
+		}
+		c.log.Info("retrying a model", "wait", wait, "error", failure.Error())
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return Reply{}, halted{ctx.Err()}
+		}
+	}
+}
+
+// adapt changes the request to meet a refusal, and reports whether it could.
+func (c *call) adapt(failure *Error, sent fitted) bool {
+	switch refused := failure.Failure == Refused || failure.Failure == BadReasoning; {
+	case failure.Failure == TooLong:
+		return c.shrink(failure.Window, sent)
+	case failure.Failure == BadReasoning && !c.noOpaque && sent.hasOpaque():
+		c.noOpaque = true
+	case refused && !c.noSchema:
+		c.noSchema = true
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *call) shrink(statedWindow int, sent fitted) bool {
+	if sent.tokens <= sent.least || c.shrinks == maxShrinks {
+		return false
+	}
+	c.learn(cmp.Or(statedWindow, sent.tokens))
+	c.shrinks++
+	switch room := c.room(); {
+	case c.shrinks == maxShrinks:
+		c.budget = sent.least
+	case statedWindow > 0 && room < sent.tokens:
+		c.budget = room
+	default:
+		c.budget = sent.least + (sent.tokens-sent.least)/2
+	}
+	return true
+}
+
+// backoff returns the wait before another try, if there is to be one.
+func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
+	c.tries++
+	slow := failure.Failure == Silent || failure.RetryAfter > maxBackoff
+	if !failure.Failure.transient() || c.tries >= c.cfg.Retry.Tries ||
+		slow && c.hasFallback || failure.RetryAfter > maxRetryAfter {
+		return 0, false
+	}
+	wait = c.cfg.Retry.Wait
+	for i := 1; i < c.tries && wait < maxBackoff; i++ {
+		wait = min(2*wait, maxBackoff)
+	}
+	wait = max(wait, failure.RetryAfter, 0)
+	// Calls that failed together should not return together.
+	return wait + mathrand.N(wait/4+1), true //nolint:gosec // jitter
+}
+
+// attempt asks the model once, and pays for it.
+func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
+	if c.slots != nil {
+		select {
+		case c.slots <- struct{}{}:
+			defer func() { <-c.slots }()
+		case <-ctx.Done():
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return Reply{}, halted{err}
+	}
+	if c.req.Meter != nil {
+		if err := c.req.Meter.Allow(ctx); err != nil {
+			return Reply{}, halted{err}
+		}
+	}
+
+	prompt, shown := c.prompt(f), false
+	if c.req.Preview != nil {
+		prompt.Preview = func(text string) {
+			shown = true
+			c.req.Preview(text)
+		}
+	}
+	done, err := c.provider.Complete(ctx, prompt)
+	if err == nil || done.Accepted {
+		usage := c.usage(done, f.tokens)
+		c.spent = c.spent.Plus(usage)
+		if c.req.Meter != nil {
+			c.req.Meter.Charge(usage)
+		}
+	}
+
+	var reply Reply
+	if err == nil {
+		reply, err = c.reply(done)
+	} else if ctx.Err() != nil {
+		err = halted{ctx.Err()}
+	}
+	if err != nil && shown {
+		c.req.Preview("")
+	}
+	return reply, err
+}
+
+func (c *call) prompt(f fitted) Prompt {
+	p := Prompt{System: c.req.System, Messages: repair(f), Tools: repairTools(c.req.Tools), NoCalls: c.req.NoCalls}
+	if !c.noSchema {
+		p.Schema = c.req.Schema
+	}
+	if c.noOpaque {
+		for i := range p.Messages {
+			p.Messages[i].Opaque = nil
+		}
+	}
+	return p
+}
+
+// reply holds a completion to what [Reply] and [Call] promise.
+func (c *call) reply(done Completion) (Reply, error) {
+	m := done.Message
+	m.Role = RoleAssistant
+	if done.Cut {
+		m.Calls, m.Opaque = nil, nil
+	}
+	if blank(m.Text) {
+		m.Text = ""
+	}
+	switch {
+	case m.Text == "" && done.Cut:
+		return Reply{}, &Error{Failure: OutOfTokens, Detail: "raise max_tokens"}
+	case m.Text == "" && len(m.Calls) == 0:
+		return Reply{}, &Error{Failure: Empty}
+	}
+	m.Calls = slices.Clone(m.Calls)
+	for i := range m.Calls {
+		call := &m.Calls[i]
+		if call.ID == "" || slices.ContainsFunc(m.Calls[:i], func(other Call) bool { return other.ID == call.ID }) {
+			call.ID = "call_" + rand.Text()
+		}
+		if args := strings.TrimSpace(call.Args); args == "" || args == "null" {
+			call.Args = "{}"
+		}
+		if j := slices.IndexFunc(c.req.Tools, func(t Tool) bool { return wireName(t.Name) == call.Name }); j >= 0 {
+			call.Name = c.req.Tools[j].Name
+		}
+	}
+	return Reply{Message: m, Cut: done.Cut, Model: c.cfg.Name}, nil
+}

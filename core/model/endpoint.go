@@ -1,0 +1,158 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"math"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+)
+
+const (
+	// maxCooldown bounds how long a provider's retry-after keeps its model passed over.
+	maxCooldown = 10 * time.Minute
+	// windowMemory is how long a learned window holds: servers get restarted with larger ones.
+	windowMemory = time.Hour
+	// minWindow is the smallest window that a refusal is believed to show.
+	minWindow = 2048
+	// ollamaPort gives away an Ollama that is configured as a plain compatible server.
+	ollamaPort = "11434"
+)
+
+// Endpoint is one configured model, with what all its callers share: its
+// cool-down, its cap on calls at once, and what its refusals have taught.
+type Endpoint struct {
+	cfg      *config.Model
+	provider Provider
+	log      *slog.Logger
+	// slots is nil where there is no cap.
+	slots chan struct{}
+	// truncates reports that the server cuts a long request instead of refusing it.
+	truncates bool
+	// refusedSchemas is a set of schema texts. They come from the config, which bounds it.
+	refusedSchemas sync.Map
+
+	mu           sync.Mutex
+	answers      uint64
+	coolUntil    time.Time
+	learned      int
+	learnedUntil time.Time
+}
+
+// NewEndpoint returns the endpoint of a model. A nil log discards.
+func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	base, err := url.Parse(cfg.BaseURL)
+	e := &Endpoint{cfg: cfg, provider: p, log: log}
+	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
+	if cfg.MaxConcurrent > 0 {
+		e.slots = make(chan struct{}, cfg.MaxConcurrent)
+	}
+	return e
+}
+
+// failure returns a provider's error as a new Error that names this model.
+func (e *Endpoint) failure(err error) *Error {
+	failure := Error{Failure: Unavailable, Detail: err.Error()}
+	if known, ok := errors.AsType[*Error](err); ok {
+		failure = *known
+	}
+	failure.Model = e.cfg.Name
+	return &failure
+}
+
+func (e *Endpoint) cooling() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return time.Now().Before(e.coolUntil)
+}
+
+func (e *Endpoint) answerCount() uint64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.answers
+}
+
+func (e *Endpoint) answered() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.answers++
+	e.coolUntil = time.Time{}
+}
+
+// cool starts the cool-down, unless the model has answered somebody since the
+// count was taken: then the fault lies with the one request.
+func (e *Endpoint) cool(answersBefore uint64, retryAfter time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.answers == answersBefore {
+		e.coolUntil = time.Now().Add(max(e.cfg.Cooldown, min(retryAfter, maxCooldown)))
+	}
+}
+
+// window returns the context window, as configured or learned.
+func (e *Endpoint) window() int {
+	window := cmp.Or(e.cfg.ContextWindow, math.MaxInt32/2)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.learned > 0 && time.Now().Before(e.learnedUntil) {
+		return min(window, e.learned)
+	}
+	return window
+}
+
+// learn narrows the window for every caller, to spare each its own refusal.
+func (e *Endpoint) learn(window int) {
+	if window < minWindow || window >= e.window() {
+		return
+	}
+	e.log.Warn("the model's context window is smaller than context_window", "model", e.cfg.Name, "tokens", window)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.learned, e.learnedUntil = window, time.Now().Add(windowMemory)
+}
+
+// room returns the tokens of the window that are left once the reply has its share.
+func (e *Endpoint) room() int {
+	window := e.window()
+	reply := cmp.Or(e.cfg.MaxTokens, min(window/8, 8192)+e.cfg.Thinking)
+	return window - min(reply, window/2)
+}
+
+// hopeless reports whether a request of the estimated size is not worth
+// sending. Estimate and window are both guesses, so a server that would refuse
+// gets the last word on all but the plainest cases.
+func (e *Endpoint) hopeless(tokens int) bool {
+	if e.cfg.ContextWindow == 0 {
+		return false
+	}
+	if e.truncates {
+		return tokens > e.cfg.ContextWindow
+	}
+	return tokens/2 > e.cfg.ContextWindow
+}
+
+// usage returns what an attempt cost, estimating what the provider did not report.
+func (e *Endpoint) usage(c Completion, promptTokens int) Usage {
+	u := c.Usage
+	if u.Input <= 0 {
+		u.Input = int64(promptTokens)
+	}
+	if u.Output <= 0 {
+		u.Output = int64(estimate(c.Generated))
+	}
+	// No real call comes near this, and sums of it cannot overflow.
+	u.Input, u.Output = min(u.Input, math.MaxInt32), min(u.Output, math.MaxInt32)
+	u.Cached = min(max(u.Cached, 0), u.Input)
+	price := e.cfg.Price
+	u.Cost = (float64(u.Input-u.Cached)*price.Input +
+		float64(u.Cached)*cmp.Or(price.Cached, price.Input) +
+		float64(u.Output)*price.Output) / 1e6
+	return u
+}

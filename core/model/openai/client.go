@@ -1,0 +1,71 @@
+// Package openai speaks the Chat Completions API, in the dialects of the many
+// servers that offer it. It reads tolerantly and writes strictly.
+package openai
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/model/internal/wire"
+)
+
+// Client is one model on an OpenAI-compatible server.
+type Client struct {
+	cfg            *config.Model
+	http           *wire.Client
+	maxTokensField string
+	// unopened reports that the last answer began with thinking that no tag
+	// announced. Nothing can tell that from an answer as it streams, so there are no previews.
+	unopened atomic.Bool
+}
+
+var _ model.Provider = (*Client)(nil)
+
+// New returns the client of a model. It does no I/O.
+func New(cfg *config.Model) *Client {
+	header := http.Header{}
+	switch key := cfg.APIKey.Reveal(); {
+	case key == "":
+	case cfg.Provider == "azure":
+		header.Set("Api-Key", key)
+	default:
+		header.Set("Authorization", "Bearer "+key)
+	}
+	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", header), maxTokensField: maxTokensField(cfg)}
+}
+
+// reasoningModel matches OpenAI's models that refuse max_tokens, wherever they are served.
+var reasoningModel = regexp.MustCompile(`(?i)(^|[/.:])(gpt-[5-9]|o[1-9]($|-))`)
+
+func maxTokensField(cfg *config.Model) string {
+	switch {
+	case cfg.MaxTokensField != "":
+		return cfg.MaxTokensField
+	case cfg.Provider == "azure", strings.HasPrefix(cfg.BaseURL, "https://api.openai.com/"), reasoningModel.MatchString(cfg.Model):
+		return "max_completion_tokens"
+	}
+	return "max_tokens"
+}
+
+// Complete implements [model.Provider].
+func (c *Client) Complete(ctx context.Context, p model.Prompt) (model.Completion, error) {
+	var r reply
+	if !c.unopened.Load() {
+		r.text.Preview = p.Preview
+	}
+	if err := c.http.Post(ctx, func() wire.Fields { return c.request(p) }, r.read); err != nil {
+		return r.Completion, err
+	}
+	r.Message = r.message(c.http.Origin)
+	if r.Message.Text != "" {
+		var unopened bool
+		r.Message.Text, unopened = wire.CutUnopened(r.Message.Text)
+		c.unopened.Store(unopened)
+	}
+	return r.Completion, nil
+}
