@@ -14,6 +14,8 @@ import (
 )
 
 var (
+	// quotation starts where an error repeats a user's or a model's words, which must not decide its kind.
+	quotation    = regexp.MustCompile(`["'](?:input|failed_generation|flagged_input)\\?["']:`)
 	statedStatus = regexp.MustCompile(`"(?:code|status|status_code)":\s*"?([45]\d\d)\b`)
 	statedDelay  = regexp.MustCompile(`"retrydelay":\s*"([\d.]+)s"`)
 	statedWindow = regexp.MustCompile(`(?:maximum context length is|maximum model length of|"n_ctx":|tokens allowed \(|tokens (?:>|\\u003e))\s*(\d{3,8})\b`)
@@ -23,6 +25,9 @@ var (
 // Providers agree on neither statuses nor fields, so it goes by the words of the whole body too.
 func Classify(status int, body []byte) *model.Error {
 	text := strings.ToLower(string(body[:min(len(body), maxErrorBody)]))
+	if at := quotation.FindStringIndex(text); at != nil {
+		text = text[:at[0]]
+	}
 	failure := &model.Error{Detail: fmt.Sprintf("HTTP %d: %s", status, body)}
 	if status == 0 {
 		failure.Detail = fmt.Sprintf("error in the response: %s", body)
