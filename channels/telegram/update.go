@@ -1,0 +1,201 @@
+package telegram
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Update is one event. A handler gets only those with a Message, a Press or a Reaction.
+type Update struct {
+	ID       int64     `json:"update_id"`
+	Message  *Message  `json:"message"`
+	Press    *Press    `json:"callback_query"`
+	Reaction *Reaction `json:"message_reaction"`
+
+	// Chat is where it happened, as Telegram calls it now, and Place is the
+	// same spot by its lasting name. Both are zero for a press outside any chat.
+	Chat  Chat  `json:"-"`
+	Place Place `json:"-"`
+
+	message, topic int64
+	date           int64 // zero for a press, which has none
+	err            error // why it could not be decoded
+}
+
+// User is a person or a bot.
+type User struct {
+	ID        int64  `json:"id"`
+	IsBot     bool   `json:"is_bot"`
+	FirstName string `json:"first_name"`
+	LastName  string `json:"last_name"`
+	Username  string `json:"username"`
+}
+
+// Chat is a private chat, group, supergroup or channel.
+type Chat struct {
+	ID    int64  `json:"id"`
+	Type  string `json:"type"`
+	Title string `json:"title"`
+}
+
+// Message is what Spool reads of a message.
+type Message struct {
+	ID   int64 `json:"message_id"`
+	Date int64 `json:"date"`
+	Chat Chat  `json:"chat"`
+	// From is a placeholder, the same in every group, where SenderChat is set.
+	From       User  `json:"from"`
+	SenderChat *Chat `json:"sender_chat"`
+	// AutoForward marks a channel's post that Telegram copied to its discussion group.
+	AutoForward bool `json:"is_automatic_forward"`
+
+	// Thread is a topic only if InTopic is set. Chains of replies have one too.
+	Thread  int64 `json:"message_thread_id"`
+	InTopic bool  `json:"is_topic_message"`
+
+	Text            string   `json:"text"`
+	Entities        []Entity `json:"entities"`
+	Caption         string   `json:"caption"`
+	CaptionEntities []Entity `json:"caption_entities"`
+	ReplyTo         *Message `json:"reply_to_message"`
+	// Quote is the part of ReplyTo that the writer picked, if any.
+	Quote struct {
+		Text string `json:"text"`
+	} `json:"quote"`
+
+	TopicCreated present `json:"forum_topic_created"`
+	MigrateTo    int64   `json:"migrate_to_chat_id"`
+	MigrateFrom  int64   `json:"migrate_from_chat_id"`
+
+	attachments
+}
+
+// attachments are the things other than text that a person can send.
+type attachments struct {
+	Animation present `json:"animation"`
+	Audio     present `json:"audio"`
+	Checklist present `json:"checklist"`
+	Contact   present `json:"contact"`
+	Dice      present `json:"dice"`
+	Document  present `json:"document"`
+	LivePhoto present `json:"live_photo"`
+	Location  present `json:"location"`
+	PaidMedia present `json:"paid_media"`
+	Photo     present `json:"photo"`
+	Poll      present `json:"poll"`
+	Rich      present `json:"rich_message"`
+	Sticker   present `json:"sticker"`
+	Story     present `json:"story"`
+	Video     present `json:"video"`
+	VideoNote present `json:"video_note"`
+	Voice     present `json:"voice"`
+}
+
+// present notes that a field is there, without decoding it.
+type present bool
+
+func (p *present) UnmarshalJSON(value []byte) error {
+	*p = string(value) != "null"
+	return nil
+}
+
+// HasAttachment reports media, a location or the like. There is at most one:
+// an album comes as several messages.
+func (m *Message) HasAttachment() bool { return m.attachments != attachments{} }
+
+// Content returns the text or the caption, with its entities.
+func (m *Message) Content() (string, []Entity) {
+	if m.Text != "" {
+		return m.Text, m.Entities
+	}
+	return m.Caption, m.CaptionEntities
+}
+
+// Entity marks a span of text. Offset and Length count UTF-16 units.
+type Entity struct {
+	Type     string `json:"type"`
+	Offset   int    `json:"offset"`
+	Length   int    `json:"length"`
+	URL      string `json:"url,omitempty"`
+	Language string `json:"language,omitempty"`
+	User     *User  `json:"user,omitempty"`
+}
+
+// Press is a press on a button. Its Data need not be that of any real button.
+type Press struct {
+	ID      string   `json:"id"`
+	From    User     `json:"from"`
+	Message *Message `json:"message"`
+	Data    string   `json:"data"`
+}
+
+// Reaction is a change in one person's reactions to a message. Telegram does not say in which topic.
+type Reaction struct {
+	Chat      Chat  `json:"chat"`
+	MessageID int64 `json:"message_id"`
+	Date      int64 `json:"date"`
+	// User is zero where ActorChat is set.
+	User      User    `json:"user"`
+	ActorChat *Chat   `json:"actor_chat"`
+	Old       []Emoji `json:"old_reaction"`
+	New       []Emoji `json:"new_reaction"`
+}
+
+// Emoji is one reaction. Its text is empty for a custom or paid one.
+type Emoji struct {
+	Text string `json:"emoji"`
+}
+
+// decodeUpdates reads the result of getUpdates, and the offset that confirms
+// it, which is zero if it is empty. A bad update has err set, and spoils no other.
+func decodeUpdates(result []byte) (updates []Update, offset int64, err error) {
+	if json.Unmarshal(result, &updates) != nil {
+		var each []json.RawMessage
+		if err := json.Unmarshal(result, &each); err != nil {
+			return nil, 0, fmt.Errorf("the result is no list: %w", err)
+		}
+		updates = make([]Update, len(each))
+		for i, raw := range each {
+			updates[i].err = json.Unmarshal(raw, &updates[i])
+		}
+	}
+	for i := range updates {
+		u := &updates[i]
+		if u.err == nil {
+			u.err = u.locate()
+		}
+		if u.ID > 0 {
+			offset = max(offset, u.ID+1)
+		}
+	}
+	if len(updates) > 0 && offset == 0 {
+		return nil, 0, errors.New("no update has an id to confirm it by")
+	}
+	return updates, offset, nil
+}
+
+// locate notes where and when the update happened.
+func (u *Update) locate() error {
+	var m *Message
+	switch {
+	case u.Message != nil:
+		m, u.date = u.Message, u.Message.Date
+	case u.Press != nil && u.Press.Message != nil:
+		m = u.Press.Message
+	case u.Reaction != nil:
+		u.Chat, u.message, u.date = u.Reaction.Chat, u.Reaction.MessageID, u.Reaction.Date
+	default:
+		return nil
+	}
+	if m != nil {
+		u.Chat, u.message = m.Chat, m.ID
+		if m.InTopic {
+			u.topic = m.Thread
+		}
+	}
+	if u.Chat.ID == 0 || u.message == 0 {
+		return errors.New("it names no chat or no message")
+	}
+	return nil
+}

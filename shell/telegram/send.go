@@ -1,0 +1,82 @@
+package telegram
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/spool-bot/spool/channels/telegram"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/markdown"
+)
+
+// maxEntities is how many entities of a message Telegram heeds.
+const maxEntities = 100
+
+var username = regexp.MustCompile(`\B@\w+`)
+
+// Render implements [shell.Platform].
+func (*Shell) Render(source string) []shell.Part {
+	split := markdown.Split(source, markdown.Telegram)
+	parts := make([]shell.Part, len(split))
+	for i, p := range split {
+		parts[i] = shell.Part{Markup: p.Markup, Plain: p.Plain}
+	}
+	return parts
+}
+
+// Send implements [shell.Platform]. Telegram has no use for the key.
+func (s *Shell) Send(ctx context.Context, to chat.Address, _ string, part shell.Part) (string, error) {
+	at := telegram.Place{Chat: to.Chat, Topic: to.Thread}
+	if !to.Direct {
+		at.Message = to.Message
+	}
+	if part.File != nil {
+		return s.client.SendFile(ctx, at, part.File.Name, part.File.Data)
+	}
+	return s.client.Send(ctx, at, post(part))
+}
+
+// Edit implements [shell.Platform].
+func (s *Shell) Edit(ctx context.Context, to chat.Address, id string, part shell.Part) error {
+	return s.client.Edit(ctx, telegram.Place{Chat: to.Chat, Message: id}, post(part))
+}
+
+// ShowLoading implements [shell.Platform]. Typing has no room for the activity.
+func (s *Shell) ShowLoading(ctx context.Context, to chat.Address, _ string) error {
+	return s.client.Typing(ctx, telegram.Place{Chat: to.Chat, Topic: to.Thread})
+}
+
+// ClearLoading implements [shell.Platform]. Typing ends by itself.
+func (*Shell) ClearLoading(context.Context, chat.Address) error { return nil }
+
+func post(part shell.Part) telegram.Post {
+	p := telegram.Post{Text: part.Markup, HTML: true}
+	if part.Markup == "" {
+		p = telegram.Post{Text: part.Plain, Entities: defuse(part.Plain)}
+	}
+	for _, b := range part.Buttons {
+		button := telegram.Button{Label: b.Label, Data: b.Data}
+		if b.Danger {
+			button.Style = "danger"
+		}
+		p.Buttons = append(p.Buttons, button)
+	}
+	return p
+}
+
+// defuse marks each @name as code, since Telegram finds mentions even in plain text.
+func defuse(text string) []telegram.Entity {
+	var entities []telegram.Entity
+	done, offset := 0, 0
+	for _, span := range username.FindAllStringIndex(text, -1) {
+		start := offset + width(text[done:span[0]])
+		done, offset = span[1], start+span[1]-span[0]
+		if len(entities) < maxEntities {
+			entities = append(entities, telegram.Entity{Type: "code", Offset: start})
+		}
+		last := &entities[len(entities)-1]
+		last.Length = offset - last.Offset
+	}
+	return entities
+}
