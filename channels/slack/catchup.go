@@ -1,0 +1,155 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/spool-bot/spool/channels"
+)
+
+const (
+	// threadMemory is how long after the bot's last post a thread is still caught up on, however old its root.
+	threadMemory = 14 * 24 * time.Hour
+	// threadRefresh is how often the note of a thread in use is written again.
+	threadRefresh = 24 * time.Hour
+)
+
+// history reads what the bot missed.
+type history struct {
+	*Client
+	handle Handler
+}
+
+var _ channels.History = history{}
+
+func (c *Client) threadPrefix(channel string) string { return c.prefix() + "thread/" + channel + "/" }
+
+// rememberThread notes that the bot has posted in a thread. A failure costs
+// only catching up there, and the next post tries again.
+func (c *Client) rememberThread(ctx context.Context, channel, thread string) {
+	if thread == "" {
+		return
+	}
+	key := c.threadPrefix(channel) + thread
+	_, err := c.threads.get(key, func() (struct{}, error) {
+		return struct{}{}, c.state.Put(ctx, key, "1", threadMemory+threadRefresh)
+	})
+	if err != nil && ctx.Err() == nil {
+		c.log.Warn("cannot note a thread for catching up", "chat", channel, "err", err)
+	}
+}
+
+// Chats lists the conversations that the bot is in.
+func (h history) Chats(ctx context.Context, _ time.Time) ([]string, error) {
+	kinds := []string{"public_channel", "private_channel", "mpim", "im"}
+	all, err := h.conversations(ctx, kinds...)
+	if code(err) != "missing_scope" {
+		return all, err
+	}
+	// Each kind has a scope of its own, and one that is missing fails the whole call.
+	for _, kind := range kinds {
+		ids, err := h.conversations(ctx, kind)
+		if channels.Permanent(err) {
+			h.log.Warn("cannot list chats of one kind to catch up on", "kind", kind, "err", err)
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, ids...)
+	}
+	return all, nil
+}
+
+func (h history) conversations(ctx context.Context, kinds ...string) ([]string, error) {
+	params := slackapi.GetConversationsForUserParameters{Types: kinds, Limit: pageSize, ExcludeArchived: true}
+	var ids []string
+	for {
+		var found []slackapi.Channel
+		var next string
+		err := h.call(ctx, "users.conversations", func(ctx context.Context) (err error) {
+			found, next, err = h.api.GetConversationsForUserContext(ctx, &params)
+			return err
+		})
+		if waitedOut(ctx, err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, conversation := range found {
+			ids = append(ids, conversation.ID)
+		}
+		if params.Cursor = next; next == "" {
+			return ids, nil
+		}
+	}
+}
+
+// Replay passes on what was written in a chat and its threads after since.
+func (h history) Replay(ctx context.Context, channel string, since time.Time) error {
+	known, err := h.state.List(ctx, h.threadPrefix(channel))
+	if err != nil {
+		return err
+	}
+	found, err := h.messages(ctx, span{channel: channel, oldest: timestamp(h.reach(since, known)), patient: true})
+	if err != nil {
+		return err
+	}
+	// A root tells when its thread was last written in, which spares a call for each quiet one.
+	var threads []string
+	for _, m := range found {
+		delete(known, m.TS)
+		if Time(m.LatestReply).After(since) {
+			threads = append(threads, m.TS)
+		}
+	}
+	for _, root := range slices.AppendSeq(threads, maps.Keys(known)) {
+		replies, err := h.messages(ctx, span{channel: channel, thread: root, oldest: timestamp(since), patient: true})
+		if err != nil {
+			return err
+		}
+		found = append(found, replies...)
+	}
+	found = slices.DeleteFunc(found, func(m Message) bool { return !Time(m.TS).After(since) })
+	slices.SortFunc(found, func(a, b Message) int { return Time(a.TS).Compare(Time(b.TS)) })
+	for _, m := range slices.CompactFunc(found, func(a, b Message) bool { return a.TS == b.TS }) {
+		if err := h.pass(ctx, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reach returns how far back a chat's top level is read for roots: by the
+// catch-up age, or to the oldest known thread that is not better asked for by itself.
+func (h history) reach(since time.Time, known map[string]string) time.Time {
+	times := []time.Time{since, time.Now().Add(-h.cfg.CatchUp)}
+	for root := range known {
+		if at := Time(root); time.Since(at) < threadMemory {
+			times = append(times, at)
+		}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+// pass repeats a message until it is taken, so that a failing store does not have the history read over and over.
+func (h history) pass(ctx context.Context, m Message) error {
+	var backoff channels.Backoff
+	for {
+		_, err := h.handle(ctx, m)
+		if err == nil || !backoff.Wait(ctx, err) {
+			return ctx.Err()
+		}
+		h.log.Warn("cannot take a missed message yet; trying again", "chat", m.Channel, "err", err)
+	}
+}
+
+// waitedOut reports whether err was a rate limit that has now passed. A long
+// read must go on where it stopped: begun again, it would meet the limit again.
+func waitedOut(ctx context.Context, err error) bool {
+	e, ok := errors.AsType[*channels.Error](err)
+	return ok && e.Wait > 0 && new(channels.Backoff).Wait(ctx, err)
+}

@@ -1,0 +1,113 @@
+// Package slack is the wire to Slack: events over Socket Mode, and calls of the Web API.
+package slack
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/config"
+)
+
+// Client is one bot in one workspace. It is safe for concurrent use, and no
+// method but Health may be called before Login has succeeded. Errors from
+// Slack are of type [*channels.Error].
+type Client struct {
+	cfg   *config.Channel
+	state channels.State
+	log   *slog.Logger
+	http  doer
+	api   *slackapi.Client
+	self  atomic.Pointer[Identity]
+
+	pulse   channels.Pulse
+	silence time.Duration
+	// doubt asks Listen to check whether the bot token still holds.
+	doubt chan struct{}
+
+	profiles *cache[*Profile]
+	groups   *cache[map[string][]string]
+	threads  *cache[struct{}]
+	// profilesBarred is the time, in Unix seconds, until which users.info is known to be out of reach.
+	profilesBarred atomic.Int64
+}
+
+// Identity is who the bot is.
+type Identity struct {
+	// User is the id by which people mention the bot, and Bot the id that its posts carry.
+	User, Bot string
+	// Team is the workspace that the bot is installed in.
+	Team string
+}
+
+// New returns a client. It does no I/O.
+func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
+	d := doer{&http.Client{
+		Transport: channels.NewTransport(),
+		// Following a redirect would send the token elsewhere, and a post twice.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	return &Client{
+		cfg: cfg, state: state, log: log, http: d,
+		// The library neither logs nor retries unless it is told to.
+		api: slackapi.New(cfg.BotToken.Reveal(), slackapi.OptionAppLevelToken(cfg.AppToken.Reveal()),
+			slackapi.OptionAPIURL(cfg.APIURL+"/"), slackapi.OptionHTTPClient(d)),
+		silence:  maxSilence,
+		doubt:    make(chan struct{}, 1),
+		profiles: newCache[*Profile](directoryTTL),
+		groups:   newCache[map[string][]string](directoryTTL),
+		threads:  newCache[struct{}](threadRefresh),
+	}
+}
+
+// Login checks the bot token and learns the bot's identity.
+func (c *Client) Login(ctx context.Context) error {
+	const fix = "set bot_token to the Bot User OAuth Token (xoxb-…) under the app's OAuth & Permissions"
+	ctx, cancel := context.WithTimeout(ctx, channels.CallTimeout)
+	defer cancel()
+	who, err := c.api.AuthTestContext(ctx)
+	switch {
+	case err != nil:
+		return loginError("auth.test", err, fix)
+	case who.UserID == "" || who.BotID == "":
+		return &channels.Error{Class: channels.Refused, Err: errors.New("the token is not a bot's: " + fix)}
+	}
+	c.self.Store(&Identity{User: who.UserID, Bot: who.BotID, Team: who.TeamID})
+	return nil
+}
+
+// Self returns the bot's identity.
+func (c *Client) Self() Identity { return *c.self.Load() }
+
+// Health returns nil while Slack's pings arrive, and otherwise why they do not.
+func (c *Client) Health() error { return c.pulse.Err() }
+
+// call gives one use of the bot token its deadline, and classifies its error.
+func (c *Client) call(ctx context.Context, method string, f func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, channels.CallTimeout)
+	defer cancel()
+	err := f(ctx)
+	if err == nil {
+		return nil
+	}
+	if tokenRejected(err) {
+		c.doubtToken()
+	}
+	return classify(method, err)
+}
+
+func (c *Client) doubtToken() {
+	select {
+	case c.doubt <- struct{}{}:
+	default:
+	}
+}
+
+// prefix starts the keys of this bot's state.
+func (c *Client) prefix() string { return "slack/" + c.Self().User + "/" }

@@ -1,0 +1,140 @@
+package slack
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+)
+
+var errIncomplete = errors.New("a required field is missing")
+
+// delivery is a decoded payload. Its zero value is one that is of no interest.
+type delivery struct {
+	event Event
+	// replyURL takes an aside, in the thread replyThread if that is set.
+	replyURL, replyThread string
+	// revoked reports that the app lost a token, though not necessarily this bot's.
+	revoked bool
+}
+
+// decode reads the payload of an envelope. It is the same as the body that
+// Slack would send over HTTP. The library's own types are not used, as they
+// reject a whole event for one block that they do not know.
+func decode(kind string, payload []byte) (delivery, error) {
+	switch kind {
+	case "events_api":
+		return decodeCallback(payload)
+	case "slash_commands":
+		return decodeCommand(payload)
+	case "interactive":
+		return decodeInteraction(payload)
+	}
+	return delivery{}, nil
+}
+
+func decodeCallback(payload []byte) (delivery, error) {
+	// Fields of one name differ in type between events, so the type is read first.
+	head, err := inner[struct{ Type string }](payload)
+	if err != nil {
+		return delivery{}, err
+	}
+	switch head.Type {
+	case "message", "app_mention":
+		m, err := inner[Message](payload)
+		return complete(delivery{event: m}, err, m.Channel, m.TS)
+	case "reaction_added":
+		r, err := inner[struct {
+			User, Reaction string
+			Item           struct{ Type, Channel, TS string }
+			At             string `json:"event_ts"`
+		}](payload)
+		if err == nil && r.Item.Type != "message" {
+			return delivery{}, nil
+		}
+		e := Reaction{Channel: r.Item.Channel, TS: r.Item.TS, User: r.User, Name: r.Reaction, At: Time(r.At)}
+		return complete(delivery{event: e}, err, e.Channel, e.TS, e.User, e.Name)
+	case "app_home_opened":
+		o, err := inner[struct {
+			User, Channel, Tab string
+			At                 string `json:"event_ts"`
+		}](payload)
+		if err == nil && o.Tab != "messages" {
+			return delivery{}, nil
+		}
+		return complete(delivery{event: Opened{Channel: o.Channel, User: o.User, At: Time(o.At)}}, err, o.Channel, o.User)
+	case "assistant_thread_started":
+		o, err := inner[struct {
+			Thread struct {
+				User    string `json:"user_id"`
+				Channel string `json:"channel_id"`
+				TS      string `json:"thread_ts"`
+			} `json:"assistant_thread"`
+			At string `json:"event_ts"`
+		}](payload)
+		e := Opened{Channel: o.Thread.Channel, ThreadTS: o.Thread.TS, User: o.Thread.User, At: Time(o.At)}
+		return complete(delivery{event: e}, err, e.Channel, e.ThreadTS, e.User)
+	case "tokens_revoked", "app_uninstalled":
+		return delivery{revoked: true}, nil
+	}
+	return delivery{}, nil
+}
+
+// inner reads the event inside a callback.
+func inner[T any](payload []byte) (T, error) {
+	var callback struct{ Event T }
+	err := json.Unmarshal(payload, &callback)
+	return callback.Event, err
+}
+
+func decodeCommand(payload []byte) (delivery, error) {
+	var c struct {
+		Command
+		ReplyURL string `json:"response_url"`
+	}
+	err := json.Unmarshal(payload, &c)
+	return complete(delivery{event: c.Command, replyURL: c.ReplyURL}, err, c.Trigger, c.Channel, c.User, c.Name)
+}
+
+func decodeInteraction(payload []byte) (delivery, error) {
+	var i struct {
+		Type string
+		User struct {
+			ID   string
+			Team string `json:"team_id"`
+		}
+		Container struct {
+			Channel  string `json:"channel_id"`
+			TS       string `json:"message_ts"`
+			ThreadTS string `json:"thread_ts"`
+		}
+		Message struct {
+			ThreadTS string `json:"thread_ts"`
+		}
+		Actions []struct {
+			Type, Value string
+			At          string `json:"action_ts"`
+		}
+		ReplyURL string `json:"response_url"`
+	}
+	err := json.Unmarshal(payload, &i)
+	if err != nil || i.Type != "block_actions" || len(i.Actions) == 0 || i.Actions[0].Type != "button" {
+		return delivery{}, err
+	}
+	p := Press{
+		Channel: i.Container.Channel, TS: i.Container.TS, ThreadTS: cmp.Or(i.Container.ThreadTS, i.Message.ThreadTS),
+		User: i.User.ID, UserTeam: i.User.Team, Value: i.Actions[0].Value, ActionTS: i.Actions[0].At,
+	}
+	return complete(delivery{event: p, replyURL: i.ReplyURL, replyThread: p.ThreadTS}, nil, p.Channel, p.TS, p.User, p.ActionTS)
+}
+
+// complete returns d unless decoding it failed or left a required field empty.
+func complete(d delivery, err error, required ...string) (delivery, error) {
+	if err == nil && slices.Contains(required, "") {
+		err = errIncomplete
+	}
+	if err != nil {
+		return delivery{}, err
+	}
+	return d, nil
+}

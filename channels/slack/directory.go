@@ -1,0 +1,82 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"github.com/spool-bot/spool/channels"
+)
+
+// directoryTTL is how long profiles, user groups and refusals to show them are remembered.
+const directoryTTL = 5 * time.Minute
+
+// Profile is what Slack tells of a user.
+type Profile struct {
+	Name, Email string
+	Bot         bool
+	// Restricted reports a guest account.
+	Restricted bool
+	// Foreign reports an account that is at home in another workspace.
+	Foreign bool
+	// Joined reports that the Enterprise Grid lists the account in the bot's workspace, wherever it is at home.
+	Joined bool
+}
+
+// Profile returns a user's profile, which the caller must not change, or nil if Slack will not show it.
+func (c *Client) Profile(ctx context.Context, user string) (*Profile, error) {
+	return c.profiles.get(user, func() (*Profile, error) {
+		if time.Now().Unix() < c.profilesBarred.Load() {
+			return nil, nil
+		}
+		var u *slackapi.User
+		err := c.call(ctx, "users.info", func(ctx context.Context) (err error) {
+			u, err = c.api.GetUserInfoContext(ctx, user)
+			return err
+		})
+		if Unsupported(err) {
+			c.profilesBarred.Store(time.Now().Add(directoryTTL).Unix())
+			c.log.Warn("cannot read profiles, so everyone counts as a guest", "err", err)
+		}
+		if channels.Permanent(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		team := c.Self().Team
+		return &Profile{
+			Name:       cmp.Or(u.Profile.DisplayName, u.RealName, u.Profile.RealName, u.Name),
+			Email:      u.Profile.Email,
+			Bot:        u.IsBot,
+			Restricted: u.IsRestricted || u.IsUltraRestricted,
+			Foreign:    u.IsStranger || u.TeamID != team,
+			Joined:     slices.Contains(u.Enterprise.Teams, team),
+		}, nil
+	})
+}
+
+// Groups returns the ids of the user groups that a user is in: none, if Slack will not show them.
+func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
+	byUser, err := c.groups.get("", func() (map[string][]string, error) {
+		var groups []slackapi.UserGroup
+		err := c.call(ctx, "usergroups.list", func(ctx context.Context) (err error) {
+			groups, err = c.api.GetUserGroupsContext(ctx, slackapi.GetUserGroupsOptionIncludeUsers(true))
+			return err
+		})
+		if channels.Permanent(err) {
+			c.log.Warn("cannot read user groups, so nobody counts as a member of one", "err", err)
+			return nil, nil
+		}
+		byUser := map[string][]string{}
+		for _, group := range groups {
+			for _, member := range group.Users {
+				byUser[member] = append(byUser[member], group.ID)
+			}
+		}
+		return byUser, err
+	})
+	return slices.Clone(byUser[user]), err
+}

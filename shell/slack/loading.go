@@ -1,0 +1,114 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spool-bot/spool/channels/slack"
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const (
+	loadingEmoji = "eyes"
+	// maxActivity keeps a status on one line.
+	maxActivity = 40
+	// maxShown bounds the signs that are kept track of. Forgetting one costs an extra call.
+	maxShown = 10000
+)
+
+// signs says what may be showing at an address.
+type signs struct{ status, reaction bool }
+
+// loading is what the shell has learnt about its loading signs.
+type loading struct {
+	// noStatus and noReactions report that the app cannot show those anywhere.
+	noStatus, noReactions atomic.Bool
+
+	mu    sync.Mutex
+	shown map[chat.Address]signs
+}
+
+// ShowLoading implements [shell.Platform].
+func (s *Shell) ShowLoading(ctx context.Context, to chat.Address, activity string) error {
+	// A status needs a thread. Set on a message in a direct chat, it would open one.
+	if to.Thread != "" && !s.loading.noStatus.Load() {
+		status := "is thinking…"
+		if activity != "" {
+			status = "is using " + chat.Prefix(activity, maxActivity) + "…"
+		}
+		if err := s.setStatus(ctx, to, status); !permanent(err) {
+			s.loading.add(to, signs{status: true})
+			return err
+		}
+	}
+	if to.Message == "" || s.loading.noReactions.Load() || s.loading.at(to).reaction {
+		return nil
+	}
+	err := s.client.React(ctx, slack.Ref{Channel: to.Chat, TS: to.Message}, loadingEmoji)
+	if err == nil {
+		s.loading.add(to, signs{reaction: true})
+		return nil
+	}
+	// The reaction may be there after all.
+	s.loading.take(to)
+	if slack.Unsupported(err) {
+		s.loading.noReactions.Store(true)
+	}
+	return err
+}
+
+// ClearLoading implements [shell.Platform].
+func (s *Shell) ClearLoading(ctx context.Context, to chat.Address) error {
+	shown := s.loading.take(to)
+	var errs []error
+	if shown.status && to.Thread != "" && !s.loading.noStatus.Load() {
+		// Where a status is refused, there is none to clear.
+		if err := s.setStatus(ctx, to, ""); !permanent(err) {
+			errs = append(errs, err)
+		}
+	}
+	if shown.reaction && to.Message != "" && !s.loading.noReactions.Load() {
+		if err := s.client.Unreact(ctx, slack.Ref{Channel: to.Chat, TS: to.Message}, loadingEmoji); !slack.Unsupported(err) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Shell) setStatus(ctx context.Context, to chat.Address, status string) error {
+	err := s.client.SetStatus(ctx, place(to), status)
+	if slack.Unsupported(err) && !s.loading.noStatus.Swap(true) {
+		s.log.Info("the app cannot show a thread status, so it reacts instead", "err", err)
+	}
+	return err
+}
+
+func (l *loading) at(a chat.Address) signs {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.shown[a]
+}
+
+func (l *loading) add(a chat.Address, more signs) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.shown) >= maxShown {
+		clear(l.shown)
+	}
+	old := l.shown[a]
+	l.shown[a] = signs{old.status || more.status, old.reaction || more.reaction}
+}
+
+// take forgets an address. If it is unknown, an earlier process may have left either sign.
+func (l *loading) take(a chat.Address) signs {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	shown, known := l.shown[a]
+	delete(l.shown, a)
+	if !known {
+		return signs{status: true, reaction: true}
+	}
+	return shown
+}

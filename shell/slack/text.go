@@ -1,0 +1,73 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Looking up the names of the people in one text is bounded, as it delays the acknowledgement.
+const (
+	maxNames     = 10
+	namesTimeout = time.Second
+)
+
+var (
+	// Slack escapes the brackets that a writer types, so each pair that is left is its own.
+	reference = regexp.MustCompile(`<([^<>|]+)(?:\|([^<>]*))?>`)
+	mention   = regexp.MustCompile(`<@(\w+)(?:\|[^<>]*)?>[:,]? ?`)
+	entities  = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+// cutMention removes each mention of a user from mrkdwn, and reports whether there was one.
+func cutMention(text, user string) (rest string, found bool) {
+	rest = mention.ReplaceAllStringFunc(text, func(match string) string {
+		if mention.FindStringSubmatch(match)[1] != user {
+			return match
+		}
+		found = true
+		return ""
+	})
+	return rest, found
+}
+
+// typed turns mrkdwn back into what its writer typed. Someone whose name cannot be had in time is shown by id.
+func (s *Shell) typed(ctx context.Context, text string) string {
+	ctx, cancel := context.WithTimeout(ctx, namesTimeout)
+	defer cancel()
+	lookups := 0
+	text = reference.ReplaceAllStringFunc(text, func(match string) string {
+		parts := reference.FindStringSubmatch(match)
+		target, label := parts[1], parts[2]
+		if user, ok := strings.CutPrefix(target, "@"); ok && label == "" && lookups < maxNames {
+			lookups++
+			if profile, _ := s.client.Profile(ctx, user); profile != nil {
+				label = profile.Name
+			}
+		}
+		return spell(target, label)
+	})
+	return strings.TrimSpace(entities.Replace(text))
+}
+
+// spell returns the text for <target|label>.
+func spell(target, label string) string {
+	switch sigil, id := target[:1], target[1:]; {
+	case sigil == "@" || sigil == "#":
+		return sigil + cmp.Or(label, id)
+	case strings.HasPrefix(target, "!date^"):
+		return label
+	case sigil == "!":
+		return "@" + cmp.Or(strings.TrimPrefix(label, "@"), strings.TrimPrefix(id, "subteam^"))
+	case label == "":
+		return target
+	}
+	for _, scheme := range []string{"", "http://", "https://", "mailto:", "tel:"} {
+		if target == scheme+label {
+			return label
+		}
+	}
+	return label + " (" + target + ")"
+}
