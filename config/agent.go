@@ -2,6 +2,8 @@ package config
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -14,30 +16,32 @@ type Agent struct {
 	// the parent's, or DefaultModel where there is no parent.
 	Model        string `yaml:"model"`
 	Instructions string `yaml:"instructions"`
+	// InstructionsFile, if set, is where Instructions were read from.
+	InstructionsFile string `yaml:"instructions_file"`
 	// Tools names entries under tools, or agents, which then are tools of their own name.
 	Tools []string `yaml:"tools"`
 	// Subagents names the agents that delegate_subagent reaches.
 	Subagents []string `yaml:"subagents"`
 	// Roles limits the agent to people who hold one of them.
-	Roles  []string `yaml:"roles"`
+	Roles  []string `yaml:"roles" min:"1"`
 	Memory Memory   `yaml:"memory"`
 	// MaxIterations caps the model calls that ask for tools. Zero means 50, or 15 as a sub-agent.
-	MaxIterations int `yaml:"max_iterations"`
+	MaxIterations int `yaml:"max_iterations" min:"1"`
 	// Timeout caps a turn's working time. Default: 15m.
-	Timeout time.Duration `yaml:"timeout"`
+	Timeout time.Duration `yaml:"timeout" min:"1"`
 	// OnBusy is "queue", the default, or "steer".
-	OnBusy string `yaml:"on_busy"`
+	OnBusy string `yaml:"on_busy" oneof:"queue steer"`
 
 	// Approval, if set, must be given before the agent is run as a sub-agent.
-	Approval *Approval `yaml:"approval"`
+	Approval *Approval `yaml:"approval" on:""`
 	// OnError is as for a [Tool], when the agent is run as a sub-agent.
-	OnError string `yaml:"on_error"`
+	OnError string `yaml:"on_error" oneof:"return fail"`
 
 	// OutputSchema, if set, is a valid JSON Schema that the answer must follow.
-	OutputSchema json.RawMessage `yaml:"output_schema"`
-	Fixer        Fixer           `yaml:"fixer"`
+	OutputSchema json.RawMessage `yaml:"output_schema" is:"schema"`
+	Fixer        Fixer           `yaml:"fixer" short:"model"`
 	// Reply, if set, renders the structured answer, which it knows as output.
-	Reply *Template `yaml:"reply"`
+	Reply *Template `yaml:"reply" sees:"output"`
 }
 
 // Memory says how much of a thread an agent is reminded of.
@@ -64,4 +68,130 @@ func (c *Config) DefaultModel() string {
 		}
 	}
 	return ""
+}
+
+const (
+	autoModel = "auto"
+	// maxNesting is how many levels of sub-agents can stand below an agent.
+	maxNesting = 3
+)
+
+func (a *Agent) defaults() {
+	a.Memory.Window, a.Timeout, a.OnBusy, a.OnError, a.Fixer.Tries = 50, 15*time.Minute, "queue", "return", 2
+}
+
+func (a *Agent) check(l *loader) {
+	c, key := l.config, mapKey{&l.config.Agents, a.Name}
+	l.checkToolName(key, a.Name)
+	if c.Tools[a.Name] != nil {
+		l.fail(key, "%q is the name of both an agent and a tool", a.Name)
+	}
+	for _, model := range []*string{&a.Model, &a.Fixer.Model} {
+		if *model == autoModel {
+			*model = ""
+		} else if *model != "" {
+			l.refer(model, "model", *model, names(c.Models))
+		}
+	}
+	l.checkList("tool", a.Tools, append(names(c.Tools), names(c.Agents)...))
+	l.checkList("agent", a.Subagents, names(c.Agents))
+	l.checkRoles(a.Roles)
+	l.checkArgs(a, []string{"agent", "task"})
+	a.Approval.check(l)
+	a.readInstructions(l)
+
+	switch {
+	case a.OutputSchema != nil && a.OutputSchema[0] != '{':
+		l.fail(&a.OutputSchema, "output_schema must be keys and values")
+	case a.OutputSchema != nil:
+		l.compileSchema(&a.OutputSchema, a.OutputSchema)
+	case l.given(&a.OutputSchema):
+	case l.given(&a.Reply):
+		l.fail(&a.Reply, "reply renders a structured answer, so it needs output_schema")
+	case l.given(&a.Fixer):
+		l.fail(&a.Fixer, "fixer repairs a structured answer, so it needs output_schema")
+	}
+}
+
+func (a *Agent) readInstructions(l *loader) {
+	if a.InstructionsFile == "" {
+		return
+	}
+	if l.given(&a.Instructions) {
+		l.fail(&a.InstructionsFile, "set instructions or instructions_file, not both")
+	} else if data, ok := l.include(&a.InstructionsFile); ok {
+		file := newLoader(l.path(a.InstructionsFile), nil)
+		text, _ := file.text(data)
+		a.Instructions = strings.TrimSpace(text)
+		l.adopt(&a.InstructionsFile, file.err())
+	}
+}
+
+// children returns the items of an agent's lists that name other agents.
+func (c *Config) children(a *Agent) []*string {
+	var found []*string
+	for _, list := range [][]string{a.Subagents, a.Tools} {
+		for i, name := range list {
+			if c.Agents[name] != nil {
+				found = append(found, &list[i])
+			}
+		}
+	}
+	return found
+}
+
+// checkDelegation checks the graph of agents and their sub-agents.
+func (c *Config) checkDelegation(l *loader) {
+	chains := map[string][]string{} // the longest that starts at each agent
+	delegated := map[string]bool{}
+	var walk func(path []string) []string
+	walk = func(path []string) []string {
+		name := path[len(path)-1]
+		if chain, done := chains[name]; done {
+			return chain
+		}
+		var longest []string
+		for _, child := range c.children(c.Agents[name]) {
+			delegated[*child] = true
+			if i := slices.Index(path, *child); i >= 0 {
+				l.fail(child, "sub-agents form a cycle: %s → %s", strings.Join(path[i:], " → "), *child)
+				continue
+			}
+			chain := walk(append(path, *child))
+			if len(chain) > maxNesting {
+				l.fail(child, "sub-agents are nested more than %d deep: %s → %s", maxNesting, name, strings.Join(chain, " → "))
+			} else if len(chain) > len(longest) {
+				longest = chain
+			}
+		}
+		chains[name] = append([]string{name}, longest...)
+		return chains[name]
+	}
+	for _, name := range names(c.Agents) {
+		walk([]string{name})
+	}
+
+	for name, a := range sorted(c.Agents) {
+		if delegated[name] {
+			l.need(a, &a.Description, "the sub-agent %q needs a description, which tells its parent when to use it", name)
+		}
+		if delegated[name] && !c.answers(name) || l.implicit || l.broken[l.node(&c.Models)] {
+			continue
+		}
+		if len(c.Models) == 0 {
+			l.need(a, &a.Model, "the agent %q needs a model, and models has none", name)
+		} else if c.DefaultModel() == "" {
+			l.need(a, &a.Model, "the agent %q has no parent to take a model from: name one of %s", name, strings.Join(names(c.Models), ", "))
+		}
+	}
+}
+
+// answers reports whether a channel hands messages to an agent.
+func (c *Config) answers(agent string) bool {
+	for _, channel := range c.Channels {
+		if slices.Contains(channel.agents(), agent) {
+			return true
+		}
+	}
+	return false
 }

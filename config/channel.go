@@ -1,17 +1,24 @@
 package config
 
-import "time"
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
 
 // Channel is one entry under channels: one bot on one platform.
 type Channel struct {
 	Name string `yaml:"-"`
 	// Type is "slack", "discord" or "telegram".
-	Type string `yaml:"type"`
+	Type string `yaml:"type" oneof:"slack discord telegram"`
 	// Token is Discord's or Telegram's.
-	Token Secret `yaml:"token"`
+	Token Secret `yaml:"token" for:"discord telegram"`
 	// BotToken and AppToken are Slack's.
-	BotToken Secret `yaml:"bot_token"`
-	AppToken Secret `yaml:"app_token"`
+	BotToken Secret `yaml:"bot_token" for:"slack"`
+	AppToken Secret `yaml:"app_token" for:"slack"`
 	// APIURL has no trailing slash. Default: the platform's own.
 	APIURL string `yaml:"api_url"`
 	// Pacing spaces sends out to stay under the platform's limits. Default: true.
@@ -24,8 +31,8 @@ type Channel struct {
 	Allow Allow  `yaml:"allow"`
 	// AllowBots caps the consecutive turns that other bots get in a thread.
 	// Zero, the default, ignores them. In YAML, true means 3.
-	AllowBots int     `yaml:"allow_bots"`
-	Respond   Respond `yaml:"respond"`
+	AllowBots int     `yaml:"allow_bots" on:"3"`
+	Respond   Respond `yaml:"respond" oneof:"mention always"`
 	// Routes are tried in order. The first match wins.
 	Routes []Route `yaml:"routes"`
 }
@@ -43,8 +50,8 @@ const (
 // Allow says who is admitted. Its lists hold bare platform ids, or "*".
 type Allow struct {
 	Users   []string `yaml:"users"`
-	Chats   []string `yaml:"chats"`
-	Servers []string `yaml:"servers"`
+	Chats   []string `yaml:"chats" min:"1"`
+	Servers []string `yaml:"servers" min:"1"`
 	// Deny holds users, groups, chats and servers.
 	Deny []string `yaml:"deny"`
 	// Guests extends "*" in Users to guests and people of other workspaces.
@@ -62,7 +69,7 @@ type Route struct {
 	// Reaction is an emoji, or on Slack its name without colons.
 	Reaction string `yaml:"reaction"`
 	// Event is "message", "mention", "direct", "command", "reaction" or "opened".
-	Event string `yaml:"event"`
+	Event string `yaml:"event" oneof:"message mention direct command reaction opened"`
 
 	// Description is shown in the platform's menu of commands, and by /help.
 	Description string `yaml:"description"`
@@ -70,5 +77,157 @@ type Route struct {
 	Agent string `yaml:"agent"`
 	// Reply is Markdown.
 	Reply   string  `yaml:"reply"`
-	Respond Respond `yaml:"respond"`
+	Respond Respond `yaml:"respond" oneof:"mention always"`
+}
+
+const (
+	maxCatchUp = 72 * time.Hour
+	// maxCommandDescription is Discord's limit, the lowest of the three.
+	maxCommandDescription = 100
+)
+
+// commandName is what every platform takes, and the hyphen, which only Telegram does not.
+var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+
+func (ch *Channel) defaults() { ch.Pacing, ch.CatchUp = true, day }
+
+// check notes the channel's tokens in tokens, to find a bot that is listed twice.
+func (ch *Channel) check(l *loader, tokens map[string]string) {
+	key := mapKey{&l.config.Channels, ch.Name}
+	if l.checkName(key, "channel", ch.Name); ch.Name == Terminal {
+		l.fail(key, "%q is the channel of spool chat: choose another name", Terminal)
+	}
+	l.need(ch, &ch.Type, "the channel %q needs a type: slack, discord or telegram", ch.Name)
+	ch.checkTokens(l, tokens)
+	if ch.APIURL = cmp.Or(ch.APIURL, platformURL(ch.Type)); ch.APIURL != "" {
+		l.checkBaseURL("api_url", &ch.APIURL)
+	}
+	if ch.CatchUp > maxCatchUp {
+		l.fail(&ch.CatchUp, "catch_up can be at most %gh", maxCatchUp.Hours())
+	}
+
+	agents := names(l.config.Agents)
+	switch {
+	case ch.Agent != "":
+		l.refer(&ch.Agent, "agent", ch.Agent, agents)
+	case len(agents) == 1:
+		ch.Agent = agents[0]
+	case len(agents) > 1:
+		l.need(ch, &ch.Agent, "the channel %q needs an agent: one of %s", ch.Name, strings.Join(agents, ", "))
+	}
+	ch.checkAllow(l)
+	for i := range ch.Routes {
+		ch.Routes[i].check(l, ch)
+	}
+}
+
+func platformURL(platform string) string {
+	return map[string]string{
+		"slack":    "https://slack.com/api",
+		"discord":  "https://discord.com",
+		"telegram": "https://api.telegram.org",
+	}[platform]
+}
+
+func (ch *Channel) checkTokens(l *loader, tokens map[string]string) {
+	own := map[string]*Secret{}
+	switch ch.Type {
+	case "slack":
+		own["bot_token"], own["app_token"] = &ch.BotToken, &ch.AppToken
+		if strings.HasPrefix(ch.BotToken.Reveal(), "xapp-") {
+			l.fail(&ch.BotToken, "this is an app token: bot_token starts with xoxb-")
+		}
+		if strings.HasPrefix(ch.AppToken.Reveal(), "xox") {
+			l.fail(&ch.AppToken, "this is not an app token: app_token starts with xapp-")
+		}
+	case "discord", "telegram":
+		own["token"] = &ch.Token
+	}
+	for key, token := range sorted(own) {
+		l.need(ch, token, "the channel %q needs %s", ch.Name, key)
+		if other := tokens[token.Reveal()]; other != "" && other != ch.Name && token.Reveal() != "" {
+			l.fail(token, "the channel %q has the same %s, and each would miss the other's messages", other, key)
+		}
+		tokens[token.Reveal()] = ch.Name
+	}
+}
+
+func (ch *Channel) checkAllow(l *loader) {
+	allow := &ch.Allow
+	l.need(l.either(allow, ch), &allow.Users, `the channel %q needs allow.users: people's ids, or ["*"] for everyone`, ch.Name)
+	if ch.Type == "telegram" && allow.Servers != nil {
+		l.fail(&allow.Servers, "Telegram has no servers: list its groups under chats")
+	}
+	for _, list := range [][]string{allow.Users, allow.Chats, allow.Servers, allow.Deny} {
+		for i := range list {
+			ch.bareID(l, &list[i])
+		}
+	}
+}
+
+// bareID checks an id of this channel, which may be written with the channel's name.
+func (ch *Channel) bareID(l *loader, id *string) {
+	if *id = strings.TrimPrefix(*id, ch.Name+":"); strings.Contains(*id, ":") {
+		l.fail(id, "%q is not an id in the channel %q", *id, ch.Name)
+		return
+	}
+	l.checkID(id, *id)
+}
+
+// agents lists the agents that the channel hands messages to.
+func (ch *Channel) agents() []string {
+	agents := []string{ch.Agent}
+	for _, route := range ch.Routes {
+		agents = append(agents, route.Agent)
+	}
+	return agents
+}
+
+func (r *Route) check(l *loader, ch *Channel) {
+	r.checkConditions(l, ch)
+	switch {
+	case l.given(&r.Reply) && l.given(&r.Agent):
+		l.fail(&r.Reply, "a route takes agent or reply, not both")
+	case l.given(&r.Reply):
+		l.need(r, &r.Reply, "reply is empty")
+	case r.Agent == "":
+		r.Agent = ch.Agent
+	default:
+		l.refer(&r.Agent, "agent", r.Agent, names(l.config.Agents))
+	}
+	if r.Command != "" && utf8.RuneCountInString(r.Description) > maxCommandDescription {
+		l.fail(&r.Description, "a command's description is at most %d characters", maxCommandDescription)
+	}
+}
+
+func (r *Route) checkConditions(l *loader, ch *Channel) {
+	if !slices.ContainsFunc([]any{&r.Chat, &r.Command, &r.Reaction, &r.Event}, l.given) {
+		l.fail(r, "a route needs chat, command, reaction or event to match")
+	}
+	if l.given(&r.Chat) {
+		if ch.bareID(l, &r.Chat); r.Chat == "*" {
+			l.fail(&r.Chat, "a route without chat matches every chat: leave it out")
+		}
+	}
+	if l.given(&r.Reaction) {
+		r.Reaction = strings.Trim(r.Reaction, ":")
+		l.need(r, &r.Reaction, "reaction is empty")
+	}
+	if l.given(&r.Command) {
+		r.Command = strings.ToLower(strings.TrimLeft(r.Command, "/!"))
+		switch {
+		case !commandName.MatchString(r.Command), ch.Type == "telegram" && strings.Contains(r.Command, "-"):
+			l.fail(&r.Command, "a command is at most 32 ASCII letters, digits or _, or outside Telegram also -")
+		case slices.Contains([]string{"stop", "new", "mute", "status", "help", "approve", "deny"}, r.Command):
+			l.fail(&r.Command, "%q is a built-in command", r.Command)
+		}
+	}
+	switch {
+	case r.Command != "" && r.Reaction != "":
+		l.fail(r, "no event is both a command and a reaction")
+	case r.Command != "" && r.Event != "" && r.Event != "command":
+		l.fail(&r.Event, "a route with a command matches only the event command")
+	case r.Reaction != "" && r.Event != "" && r.Event != "reaction":
+		l.fail(&r.Event, "a route with a reaction matches only the event reaction")
+	}
 }

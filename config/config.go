@@ -38,6 +38,8 @@ type Config struct {
 	Hash string `yaml:"-"`
 	// Warnings are settings that are valid but probably unwise, each with its position.
 	Warnings []string `yaml:"-"`
+
+	scrub func(string) string
 }
 
 // HTTP configures the daemon's listener.
@@ -50,25 +52,25 @@ type HTTP struct {
 type Log struct {
 	Level slog.Level `yaml:"level"`
 	// Format is "text", the default, or "json".
-	Format string `yaml:"format"`
+	Format string `yaml:"format" oneof:"text json"`
 }
 
 // Limits bound the work that people can queue.
 type Limits struct {
 	// MessagesPerMinute is for one user. Default: 120.
-	MessagesPerMinute int `yaml:"messages_per_minute"`
+	MessagesPerMinute int `yaml:"messages_per_minute" min:"1"`
 	// Backlog is the unfinished turns of one thread. Default: 100.
-	Backlog int `yaml:"backlog"`
+	Backlog int `yaml:"backlog" min:"1"`
 	// Turns is how many run at once. Default: 10000.
-	Turns int `yaml:"turns"`
+	Turns int `yaml:"turns" min:"1"`
 }
 
 // Budget caps tokens, money, or both.
 type Budget struct {
 	// Per is "turn", "user", "channel" or "agent".
-	Per string `yaml:"per"`
+	Per string `yaml:"per" oneof:"turn user channel agent"`
 	// Every is "day" or "month", and empty for a turn's budget.
-	Every string `yaml:"every"`
+	Every string `yaml:"every" oneof:"day month"`
 	// Tokens and Cost cap nothing where they are zero.
 	Tokens int64   `yaml:"tokens"`
 	Cost   float64 `yaml:"cost"`

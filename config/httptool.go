@@ -1,7 +1,149 @@
 package config
 
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
 // HTTPTool is the settings of a tool of the type "http".
 type HTTPTool struct {
-	Method string    `yaml:"method"`
-	URL    *Template `yaml:"url"`
+	// Method is in upper case. Default: GET, or POST if there is a body.
+	Method  string               `yaml:"method"`
+	URL     *Template            `yaml:"url" sees:"args"`
+	Query   map[string]*Data     `yaml:"query" sees:"args"`
+	Headers map[string]*Template `yaml:"headers" sees:"args"`
+	Body    *Data                `yaml:"body" sees:"args"`
+	Auth    Auth                 `yaml:"auth"`
+	// Pick, if set, chooses the result from the response.
+	Pick *Expression `yaml:"pick" sees:"args response"`
+
+	// OpenHost reports that an expression chooses the host. Such a tool has no
+	// Auth, and no credential in Query or Headers: the loader takes them out.
+	OpenHost bool `yaml:"-"`
+}
+
+// Auth is a tool's credential. At most one kind is set.
+type Auth struct {
+	Bearer Secret     `yaml:"bearer"`
+	Basic  *BasicAuth `yaml:"basic"`
+}
+
+// BasicAuth is a user and a password. Either may be empty, as services differ in which holds a key.
+type BasicAuth struct {
+	User     string `yaml:"user"`
+	Password Secret `yaml:"password"`
+}
+
+var (
+	httpMethod = regexp.MustCompile(`^[A-Z]+$`)
+	httpScheme = regexp.MustCompile(`(?i)^https?://`)
+	// wholeHost matches the start of a URL whose host nothing that follows can change.
+	wholeHost = regexp.MustCompile(`(?i)^https?://[^/?#]+[/?#]`)
+)
+
+func (h *HTTPTool) check(l *loader, tool *Tool) {
+	if h.Method = strings.ToUpper(h.Method); h.Method == "" {
+		if h.Method = http.MethodGet; h.Body != nil {
+			h.Method = http.MethodPost
+		}
+	}
+	if !httpMethod.MatchString(h.Method) || h.Method == http.MethodConnect {
+		l.fail(&h.Method, "method must be one such as GET, POST, PUT, PATCH or DELETE")
+	}
+	safe := h.Method == http.MethodGet || h.Method == http.MethodHead
+	if !l.given(&tool.Idempotent) {
+		tool.Idempotent = safe
+	}
+	tool.ReadOnly = safe && tool.Idempotent
+
+	checkHeaders(l, &h.Headers)
+	for name, value := range sorted(h.Headers) {
+		for _, p := range value.parts {
+			if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(p.text)) {
+				l.fail(value, "the header %s has a line break or a control character in it", name)
+			}
+		}
+	}
+	h.checkAuth(l)
+	if l.need(tool, &h.URL, "the tool %q needs a url", tool.Name); h.URL != nil {
+		h.checkURL(l)
+	}
+}
+
+func (h *HTTPTool) checkAuth(l *loader) {
+	bearer, basic := l.given(&h.Auth.Bearer), h.Auth.Basic
+	if bearer {
+		l.need(&h.Auth, &h.Auth.Bearer, "bearer is empty")
+	}
+	if basic != nil {
+		l.secrets.addBasic(basic.User, basic.Password.Reveal())
+		if basic.Password.Reveal() == "" {
+			l.secrets.add(basic.User)
+			l.need(basic, &basic.User, "basic needs a user, a password or both")
+		}
+		if strings.Contains(basic.User, ":") || strings.Contains(l.node(&basic.User).Value, "{{") {
+			l.fail(&basic.User, "user can hold neither a colon nor an {{ expression }}")
+		}
+	}
+	if bearer && basic != nil {
+		l.fail(&h.Auth, "auth takes bearer or basic, not both")
+	}
+	for name := range h.Headers {
+		if (bearer || basic != nil) && strings.EqualFold(name, "Authorization") {
+			l.fail(&h.Auth, "auth and the header %s say the same thing: keep one", name)
+		}
+	}
+}
+
+func (h *HTTPTool) checkURL(l *loader) {
+	fixed, whole := h.URL.prefix()
+	fixed = strings.TrimSpace(fixed)
+	l.secrets.addURL(fixed)
+	h.OpenHost = !whole && !wholeHost.MatchString(fixed)
+	if !h.OpenHost {
+		if address, err := url.Parse(fixed); err != nil || address.Hostname() == "" || !httpScheme.MatchString(fixed) {
+			l.fail(&h.URL, "url must be an address that starts with http:// or https://")
+		}
+		return
+	}
+	if fixed != "" && !httpScheme.MatchString(fixed) {
+		l.fail(&h.URL, "url must start with http://, https:// or an expression")
+	}
+	if h.URL.secret || strings.Contains(fixed, "@") || h.Body != nil && h.Body.secret {
+		l.fail(&h.URL, "an expression chooses this host, so the url and the body cannot hold a credential")
+	}
+	const withheld = "%s is never sent, as an expression chooses the host"
+	if l.given(&h.Auth) {
+		l.warn(&h.Auth, withheld, "auth")
+		h.Auth = Auth{}
+	}
+	for name, value := range sorted(h.Headers) {
+		if value.secret {
+			l.warn(value, withheld, "the credential in "+name)
+			delete(h.Headers, name)
+		}
+	}
+	for name, value := range sorted(h.Query) {
+		if value.secret {
+			l.warn(value, withheld, "the credential in "+name)
+			delete(h.Query, name)
+		}
+	}
+}
+
+func checkHeaders[V any](l *loader, headers *map[string]V) {
+	seen := map[string]bool{}
+	for _, name := range names(*headers) {
+		canonical := http.CanonicalHeaderKey(name)
+		if before, _, _ := strings.Cut(name, ":"); !httpguts.ValidHeaderFieldName(name) {
+			l.fail(mapKey{headers, name}, "%q is not a header's name followed by a colon and a space", before)
+		} else if seen[canonical] {
+			l.fail(mapKey{headers, name}, "the header %s is set twice", canonical)
+		}
+		seen[canonical] = true
+	}
 }

@@ -1,7 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -31,11 +34,11 @@ type Model struct {
 	Fallback []string `yaml:"fallback"`
 
 	// ContextWindow is in tokens, for request and reply together. Default: by preset.
-	ContextWindow int `yaml:"context_window"`
+	ContextWindow int `yaml:"context_window" min:"1"`
 	// MaxTokens caps a reply. Zero leaves that to the provider, where it allows.
 	MaxTokens int `yaml:"max_tokens"`
 	// MaxTokensField is "max_tokens" or "max_completion_tokens". Empty chooses by provider and model.
-	MaxTokensField string `yaml:"max_tokens_field"`
+	MaxTokensField string `yaml:"max_tokens_field" oneof:"max_tokens max_completion_tokens"`
 	// Thinking is Anthropic's budget of thinking tokens. Zero sends none.
 	Thinking int `yaml:"thinking"`
 	// NativeSchema reports that the provider takes a JSON Schema for its answer. Default: by preset.
@@ -46,17 +49,18 @@ type Model struct {
 	Headers map[string]Secret `yaml:"headers"`
 
 	// IdleTimeout is how long the model may be silent. Default: 2m.
-	IdleTimeout time.Duration `yaml:"idle_timeout"`
+	IdleTimeout time.Duration `yaml:"idle_timeout" min:"1"`
 	// Retry covers failures that may pass. Default: 3 tries, 500ms, doubling.
-	Retry Retry `yaml:"retry"`
+	Retry Retry `yaml:"retry" short:"tries"`
 	// Cooldown is how long a failed model is passed over for its fallbacks. Default: 30s.
 	Cooldown time.Duration `yaml:"cooldown"`
 	// MaxConcurrent caps calls at once. Zero is no cap.
 	MaxConcurrent int   `yaml:"max_concurrent"`
 	Price         Price `yaml:"price"`
 
-	// Script is the rules of a scripted model, read from the file that the script key names.
-	Script []ScriptRule `yaml:"-"`
+	// Script is the rules of a scripted model, read from ScriptFile.
+	Script     []ScriptRule `yaml:"-"`
+	ScriptFile string       `yaml:"script"`
 }
 
 // Price is money for a million tokens.
@@ -70,6 +74,94 @@ type Price struct {
 // Retry bounds repeated attempts.
 type Retry struct {
 	// Tries counts the first attempt too.
-	Tries int           `yaml:"tries"`
+	Tries int           `yaml:"tries" min:"1"`
 	Wait  time.Duration `yaml:"wait"`
+}
+
+// minThinking is the smallest budget that Anthropic takes.
+const minThinking = 1024
+
+func (m *Model) defaults() {
+	m.IdleTimeout, m.Cooldown = 2*time.Minute, 30*time.Second
+	m.Retry = Retry{Tries: 3, Wait: 500 * time.Millisecond}
+}
+
+func (m *Model) check(l *loader) {
+	if m.Name == autoModel {
+		l.fail(m, "%q stands for the parent's model, so no model can have that name", autoModel)
+	}
+	l.checkList("model", m.Fallback, names(l.config.Models))
+	if i := slices.Index(m.Fallback, m.Name); i >= 0 {
+		l.fail(&m.Fallback[i], "a model cannot be its own fallback")
+	}
+	checkHeaders(l, &m.Headers)
+	if !l.given(&m.Price.Cached) {
+		m.Price.Cached = m.Price.Input
+	}
+
+	all := presets()
+	m.Provider = strings.ToLower(m.Provider)
+	preset, known := all[m.Provider]
+	if !known {
+		l.fail(l.either(&m.Provider, m), "the model %q needs a provider out of %s%s",
+			m.Name, strings.Join(names(all), ", "), l.hint(m.Provider, names(all)))
+		return
+	}
+	m.Protocol, m.ContextWindow = preset.protocol, cmp.Or(m.ContextWindow, preset.contextWindow)
+	if !l.given(&m.NativeSchema) {
+		m.NativeSchema = preset.nativeSchema
+	}
+	if m.Protocol == Scripted {
+		m.Model = cmp.Or(m.Model, m.Name)
+		m.readScript(l)
+		return
+	}
+	if l.given(&m.ScriptFile) {
+		l.fail(&m.ScriptFile, "script is for the provider scripted")
+	}
+	l.need(m, &m.Model, "the model %q needs model: the provider's name for it", m.Name)
+	m.checkAccess(l, preset)
+	m.checkTokens(l)
+}
+
+func (m *Model) checkAccess(l *loader, preset preset) {
+	if m.BaseURL = cmp.Or(m.BaseURL, preset.baseURL); m.BaseURL == "" {
+		l.need(m, &m.BaseURL, "the model %q needs a base_url, as in https://NAME.openai.azure.com/openai/v1", m.Name)
+		return
+	}
+	l.checkBaseURL("base_url", &m.BaseURL)
+	for _, endpoint := range []string{"/chat/completions", "/messages"} {
+		if strings.HasSuffix(m.BaseURL, endpoint) {
+			l.fail(&m.BaseURL, "base_url must end before %s", endpoint)
+		}
+	}
+	if m.BaseURL != preset.baseURL || preset.keyVariable == "" || l.broken[l.node(&m.BaseURL)] {
+		return
+	}
+	if !l.given(&m.APIKey) {
+		key, _ := l.lookup(preset.keyVariable)
+		var err error
+		if m.APIKey, err = l.secret(source{Node: l.node(m)}, strings.TrimSpace(key)); err != nil {
+			l.fail(m, "%s %v", preset.keyVariable, err)
+			return
+		}
+	}
+	if !slices.ContainsFunc(names(m.Headers), credentialName.MatchString) {
+		l.need(m, &m.APIKey, "the model %q needs a key: set api_key, or the variable %s", m.Name, preset.keyVariable)
+	}
+}
+
+func (m *Model) checkTokens(l *loader) {
+	if m.MaxTokens >= m.ContextWindow {
+		l.fail(&m.MaxTokens, "max_tokens leaves no room for the request in a context_window of %d", m.ContextWindow)
+	}
+	switch {
+	case m.Thinking == 0:
+	case m.Protocol != Anthropic:
+		l.fail(&m.Thinking, "thinking is for the provider anthropic: give others their own setting under params")
+	case m.Thinking < minThinking:
+		l.fail(&m.Thinking, "thinking must be at least %d", minThinking)
+	case m.MaxTokens > 0 && m.Thinking >= m.MaxTokens:
+		l.fail(&m.Thinking, "thinking must be less than max_tokens, which includes it")
+	}
 }

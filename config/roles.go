@@ -35,3 +35,35 @@ func listed(members, keys []string) bool {
 		return slices.Contains(members, key) || slices.Contains(members, channel+":*")
 	})
 }
+
+// names lists the roles that can be referred to.
+func (r Roles) names() []string { return append(names(r), Admin) }
+
+// members returns the distinct people and groups in a list that may also name roles.
+func (r Roles) members(list []string) []string {
+	var all []string
+	for _, item := range list {
+		if all = append(all, r[item]...); strings.Contains(item, ":") {
+			all = append(all, item)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (r *Roles) check(l *loader) {
+	for name, members := range sorted(*r) {
+		l.checkName(mapKey{r, name}, "role", name)
+		for i := range members {
+			l.checkPerson(&members[i])
+		}
+	}
+}
+
+// mayBeGroup reports whether a "channel:id" can stand for more than one person.
+// Slack's user groups start with S. Discord's roles look like its users.
+func (c *Config) mayBeGroup(member string) bool {
+	name, id, _ := strings.Cut(member, ":")
+	channel := c.Channels[name]
+	return id == "*" || channel != nil && (channel.Type == "discord" || channel.Type == "slack" && strings.HasPrefix(id, "S"))
+}

@@ -1,0 +1,169 @@
+package config
+
+import (
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Terminal is the name of the channel that spool chat opens. Roles may list its people without declaring it.
+const Terminal = "terminal"
+
+const maxName = 64
+
+var (
+	// toolName is what every provider takes.
+	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+	paramName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+	entryName = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+	idForm    = regexp.MustCompile(`^(\*|[\w.=-]+)$`)
+	// roundedID is what a spreadsheet makes of a long id.
+	roundedID = regexp.MustCompile(`^-?\d+\.\d+([eE]\d+)?$`)
+)
+
+func (c *Config) defaults() {
+	c.DataDir, c.Timezone, c.Log.Format, c.ShutdownTimeout = "data", time.UTC, "text", 8*time.Second
+	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Turns: 10_000}
+	c.Messages = defaultMessages()
+}
+
+// check validates what was decoded, and fills in the defaults that depend on other settings.
+func (c *Config) check(l *loader) {
+	l.need(c, &c.DataDir, "data_dir is empty")
+	c.DataDir = l.path(c.DataDir)
+	if c.HTTP.Listen != "" {
+		_, port, _ := net.SplitHostPort(c.HTTP.Listen)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			l.fail(&c.HTTP.Listen, "listen must be a host and a port, as in 127.0.0.1:8080")
+		}
+	}
+	if len(c.Agents) == 0 {
+		l.fail(&c.Agents, "agents needs at least one agent")
+	}
+	for name, model := range sorted(c.Models) {
+		model.Name = name
+		model.check(l)
+	}
+	for name, tool := range sorted(c.Tools) {
+		tool.Name = name
+		tool.check(l)
+	}
+	for name, agent := range sorted(c.Agents) {
+		agent.Name = name
+		agent.check(l)
+	}
+	tokens := map[string]string{}
+	for name, channel := range sorted(c.Channels) {
+		channel.Name = name
+		channel.check(l, tokens)
+	}
+	c.checkDelegation(l)
+	c.Roles.check(l)
+	c.checkBudgets(l)
+	l.checkChat(&c.Alerts.To)
+}
+
+func (c *Config) checkBudgets(l *loader) {
+	for i := range c.Budgets {
+		b := &c.Budgets[i]
+		l.need(b, &b.Per, "a budget needs per: turn, user, channel or agent")
+		switch {
+		case b.Per == "turn" && b.Every != "":
+			l.fail(&b.Every, "a turn's budget takes no every")
+		case b.Per != "turn" && b.Every == "":
+			b.Every = "day"
+		}
+		if !l.given(&b.Tokens) && !l.given(&b.Cost) {
+			l.fail(b, "a budget needs tokens or cost")
+		}
+		for name, model := range sorted(c.Models) {
+			if b.Cost > 0 && model.Protocol != Scripted && !l.given(&model.Price) {
+				l.fail(&b.Cost, "the model %q has no price, so its cost cannot be counted (if it is free, set price: {input: 0, output: 0})", name)
+			}
+		}
+	}
+	for _, standard := range []Budget{{Per: "turn", Tokens: 1_000_000}, {Per: "user", Every: "day", Tokens: 5_000_000}} {
+		if !slices.ContainsFunc(c.Budgets, func(b Budget) bool { return b.Per == standard.Per && b.Every == standard.Every }) {
+			c.Budgets = append(c.Budgets, standard)
+		}
+	}
+}
+
+func (l *loader) checkName(place any, kind, name string) {
+	if !entryName.MatchString(name) {
+		l.fail(place, "a %s's name is at most %d letters, digits, _, . or -, and has no colon or space", kind, maxName)
+	}
+}
+
+// checkToolName checks the name of a tool, or of an agent, which can be one.
+func (l *loader) checkToolName(place any, name string) {
+	switch {
+	case !toolName.MatchString(name):
+		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
+	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result"}, name):
+		l.fail(place, "%q is the name of a built-in tool", name)
+	}
+}
+
+// checkList checks that each item of a list is known, and is there once.
+func (l *loader) checkList(kind string, list, known []string) {
+	seen := map[string]bool{}
+	for i, name := range list {
+		if seen[name] {
+			l.fail(&list[i], "the %s %q is listed twice", kind, name)
+		}
+		seen[name] = true
+		l.refer(&list[i], kind, name, known)
+	}
+}
+
+func (l *loader) checkRoles(roles []string) { l.checkList("role", roles, l.config.Roles.names()) }
+
+// checkPerson checks a "channel:id" that names a person, a group or everyone.
+func (l *loader) checkPerson(person *string) {
+	l.checkAddress(person, append(names(l.config.Channels), Terminal))
+}
+
+// checkChat checks a "channel:id" that names one chat, if it is set.
+func (l *loader) checkChat(chat *string) {
+	if strings.HasSuffix(*chat, ":*") {
+		l.fail(chat, "this must be one chat, not *")
+	} else if *chat != "" {
+		l.checkAddress(chat, names(l.config.Channels))
+	}
+}
+
+func (l *loader) checkAddress(address *string, channels []string) {
+	channel, id, ok := strings.Cut(*address, ":")
+	if !ok {
+		l.fail(address, "%q needs the name of its channel before it, as in work:U024BE7LH", *address)
+		return
+	}
+	l.refer(address, "channel", channel, channels)
+	l.checkID(address, id)
+}
+
+func (l *loader) checkID(place any, id string) {
+	switch {
+	case strings.HasPrefix(id, "@"), strings.HasPrefix(id, "#"):
+		l.fail(place, "%q is a name, but the platform's id is needed: the bot tells it to a stranger who writes to it", id)
+	case !idForm.MatchString(id), roundedID.MatchString(id):
+		l.fail(place, "%q is not an id", id)
+	}
+}
+
+// checkBaseURL checks an address that paths are appended to, and drops its trailing slash.
+func (l *loader) checkBaseURL(key string, address *string) {
+	*address = strings.TrimRight(strings.TrimSpace(*address), "/")
+	l.secrets.addURL(*address)
+	parsed, err := url.Parse(*address)
+	if err != nil || !httpScheme.MatchString(*address) || parsed.Hostname() == "" {
+		l.fail(address, "%s must be an address that starts with http:// or https://", key)
+	} else if strings.ContainsAny(*address, "?#") {
+		l.fail(address, "%s cannot have a query, as a path is appended to it", key)
+	}
+}

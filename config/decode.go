@@ -1,0 +1,266 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// The decoder is driven by the types of the settings and by these tags:
+//
+//	yaml:"name"    the key; "-" for none; ",inline" for a struct whose keys stand beside its owner's
+//	for:"a b"      the key exists only where the type key has one of these values
+//	oneof:"a b"    the values that text may have
+//	min:"1"        zero, or an empty list, is refused; no number is ever negative
+//	short:"key"    a single value stands for a mapping of that key
+//	on:"3"         true stands for this value, or for the defaults if it is empty; false for none
+//	is:"schema"    raw JSON is a JSON Schema
+//	sees:"a b"     what expressions may use besides user, thread and now
+
+// defaulter is a struct that has defaults. They are set before the file's keys are read.
+type defaulter interface{ defaults() }
+
+// selfDecoder is a type whose form in YAML does not follow from its fields.
+type selfDecoder interface {
+	decode(l *loader, s source)
+}
+
+// source is a value in the file, with the name and the tags of its key.
+type source struct {
+	*yaml.Node
+	name string
+	tag  reflect.StructTag
+}
+
+func (s source) with(node *yaml.Node) source { return source{node, s.name, s.tag} }
+
+func (l *loader) decodeInto(target any, root *yaml.Node) {
+	l.decode(reflect.ValueOf(target).Elem(), source{Node: root, name: "the file"}, root)
+}
+
+// decode fills v and records its position under its address: that of key for a
+// mapping, which starts on a later line, and else that of the value.
+func (l *loader) decode(v reflect.Value, s source, key *yaml.Node) {
+	if !l.broken[s.Node] {
+		if long, present := l.longhand(s); present {
+			l.fill(v, long)
+		}
+	}
+	if s.Kind != yaml.MappingNode || l.broken[s.Node] {
+		key = s.Node
+	}
+	l.places[v.Addr().Interface()] = key
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		l.places[v.Interface()] = key
+	}
+}
+
+// longhand writes a shorthand out. It reports false for one that stands for nothing.
+func (l *loader) longhand(s source) (source, bool) {
+	if s.Kind != yaml.ScalarNode || isNull(s.Node) {
+		return s, true
+	}
+	if key := s.tag.Get("short"); key != "" {
+		return s.with(mappingAt(s.Node, scalarAt(s.Node, key), s.Node)), true
+	}
+	meaning, switched := s.tag.Lookup("on")
+	if !switched {
+		return s, true
+	}
+	text, ok := l.scalar(s)
+	switch on, isBool := parseBool(text); {
+	case !ok, isBool && !on:
+		return s, false
+	case !isBool && meaning == "":
+		l.reject(s.Node, "%s must be true, false, or keys and values", s.name)
+		return s, false
+	case !isBool:
+		return s, true
+	case meaning == "":
+		return s.with(mappingAt(s.Node)), true
+	}
+	return s.with(scalarAt(s.Node, meaning)), true
+}
+
+func (l *loader) fill(v reflect.Value, s source) {
+	target := v.Addr().Interface()
+	if raw, ok := target.(*json.RawMessage); ok {
+		if *raw = l.appendJSON(nil, s); s.tag.Get("is") == "schema" {
+			l.checkKeywords(s.Node)
+		}
+		return
+	}
+	if isNull(s.Node) {
+		// An empty section is harmless. An empty rule may be one that was lost.
+		if kind := v.Kind(); isScalar(v) || kind == reflect.Pointer || s.tag.Get("min") != "" {
+			l.reject(s.Node, "%s has no value (text that starts with # needs quotes)", s.name)
+		}
+		return
+	}
+	if custom, ok := target.(selfDecoder); ok {
+		custom.decode(l, s)
+		return
+	}
+	switch {
+	case isScalar(v):
+		l.fillScalar(v, s)
+	case v.Kind() == reflect.Pointer:
+		l.fill(allocate(v), s)
+	case v.Kind() == reflect.Slice:
+		l.fillList(v, s)
+	case !l.isMapping(s):
+	case v.Kind() == reflect.Map:
+		l.fillMap(v, s)
+	default:
+		l.fillStruct(v, s)
+	}
+}
+
+// allocate returns what a pointer points to, made with its defaults if need be.
+func allocate(pointer reflect.Value) reflect.Value {
+	if pointer.IsNil() {
+		pointer.Set(reflect.New(pointer.Type().Elem()))
+		if d, ok := pointer.Interface().(defaulter); ok {
+			d.defaults()
+		}
+	}
+	return pointer.Elem()
+}
+
+func (l *loader) isMapping(s source) bool {
+	if s.Kind != yaml.MappingNode {
+		l.reject(s.Node, `%s must be keys and values, as in "key: value"`, s.name)
+	}
+	return s.Kind == yaml.MappingNode
+}
+
+func (l *loader) fillList(v reflect.Value, s source) {
+	if list, ok := v.Addr().Interface().(*[]string); ok && s.Kind == yaml.ScalarNode {
+		// One variable can hold a whole list this way.
+		text, _ := l.scalar(s)
+		*list = append([]string{}, strings.FieldsFunc(text, func(c rune) bool { return c == ',' })...)
+		for i, item := range *list {
+			(*list)[i], l.places[&(*list)[i]] = strings.TrimSpace(item), s.Node
+		}
+	} else {
+		nodes := items(s.Node)
+		v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
+		for i, node := range nodes {
+			l.decode(v.Index(i), source{Node: node, name: "an item of " + s.name}, node)
+		}
+	}
+	if v.Len() == 0 && s.tag.Get("min") != "" && !l.broken[s.Node] {
+		l.reject(s.Node, "%s is empty: list something, or remove the key to set no limit", s.name)
+	}
+}
+
+func (l *loader) fillMap(v reflect.Value, s source) {
+	v.Set(reflect.MakeMap(v.Type()))
+	for key, value := range pairs(s.Node) {
+		item := reflect.New(v.Type().Elem()).Elem()
+		if item.Kind() == reflect.Pointer {
+			allocate(item) // so that checks meet no nil, even after a mistake
+			if _, isEntry := item.Interface().(defaulter); isEntry {
+				l.entry = item.Interface()
+			}
+		}
+		if smartQuoted(key.Value) {
+			l.reject(key, smartAdvice)
+		}
+		l.decode(item, source{value, key.Value, s.tag}, key)
+		l.places[mapKey{v.Addr().Interface(), key.Value}] = key
+		v.SetMapIndex(reflect.ValueOf(key.Value), item)
+	}
+}
+
+// field is a key that a struct has.
+type field struct {
+	tag reflect.StructTag
+	// types lists the values of the type key for which it exists. Empty means all.
+	types []string
+	value reflect.Value
+}
+
+// fields lists the keys of a struct whose type key has the value kind, and those that other values would give it.
+func fields(v reflect.Value, kind string) map[string]field {
+	all := map[string]field{}
+	for i := range v.NumField() {
+		tag := v.Type().Field(i).Tag
+		types := strings.Fields(tag.Get("for"))
+		switch name := tag.Get("yaml"); name {
+		case "", "-":
+		case ",inline":
+			inner, chosen := v.Field(i), slices.Contains(types, kind)
+			if !chosen {
+				inner = reflect.New(inner.Type()).Elem()
+			}
+			for name, f := range fields(allocate(inner), kind) {
+				if _, taken := all[name]; chosen || !taken {
+					all[name] = field{f.tag, types, f.value}
+				}
+			}
+		default:
+			all[name] = field{tag, types, v.Field(i)}
+		}
+	}
+	return all
+}
+
+func (l *loader) fillStruct(v reflect.Value, s source) {
+	kind, known := l.kindOf(v, s.Node)
+	all := fields(v, kind)
+	for key, value := range pairs(s.Node) {
+		f, exists := all[key.Value]
+		switch {
+		case exists && (len(f.types) == 0 || slices.Contains(f.types, kind)):
+			l.decode(f.value, source{value, key.Value, f.tag}, key)
+		case exists && known:
+			l.reject(key, "%q is a key of the type %s, not of %s", key.Value, strings.Join(f.types, " or "), kind)
+		case kind != "" && !known, exists:
+			// Which keys there are depends on the type, whose mistake is reported.
+		case v.Type() == reflect.TypeFor[Config]() && strings.HasPrefix(key.Value, "x-"):
+			// A home for anchors.
+		default:
+			l.unknownKey(key, all)
+		}
+	}
+}
+
+// kindOf returns the value of a struct's type key, and whether it is one of those allowed.
+func (l *loader) kindOf(v reflect.Value, node *yaml.Node) (string, bool) {
+	f, typed := v.Type().FieldByName("Type")
+	value := member(node, "type")
+	if !typed || value == nil {
+		return "", false
+	}
+	kind, _ := expand(value.Value, l.env)
+	kind = strings.ToLower(strings.TrimSpace(kind))
+	return cmp.Or(kind, "?"), slices.Contains(strings.Fields(f.Tag.Get("oneof")), kind)
+}
+
+func (l *loader) unknownKey(key *yaml.Node, all map[string]field) {
+	name, _, glued := strings.Cut(key.Value, ":")
+	near := l.nearest(strings.Trim(name, smartQuotes+"\u00a0"), names(all))
+	switch {
+	case glued: // what follows the colon may be a secret
+		l.reject(key, "put a space after the colon of %q", name)
+	case strings.ContainsAny(name, smartQuotes):
+		l.reject(key, smartAdvice)
+	case strings.HasPrefix(name, "\u00a0"):
+		l.reject(key, "this line is indented with no-break spaces: use plain ones")
+	case near == "" && strings.Contains(name, " "):
+		l.reject(key, "unknown key %q (inside { }, put quotes around text that has a comma)", name)
+	default:
+		l.reject(key, "unknown key %q%s", name, l.hint(name, names(all)))
+	}
+	if near != "" {
+		// The key that was meant is not missing as well.
+		if setting := all[near].value.Addr().Interface(); !l.given(setting) {
+			l.places[setting] = key
+		}
+	}
+}

@@ -1,0 +1,201 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+)
+
+// Expression is a compiled expression over [Vars].
+type Expression struct {
+	program *vm.Program
+	// shown is the source, without the credentials of its variables.
+	shown string
+	// args names the arguments that it reads.
+	args []string
+	// plain reports that it is one argument and nothing more.
+	plain bool
+}
+
+// Value evaluates the expression.
+func (e *Expression) Value(vars Vars) (any, error) {
+	value, err := expr.Run(e.program, vars)
+	if err != nil {
+		return nil, fmt.Errorf("evaluate %s: %s", e.shown, cause(err))
+	}
+	return value, nil
+}
+
+// Text evaluates the expression, and writes its value as a [Template] would.
+func (e *Expression) Text(vars Vars) (string, error) {
+	value, err := e.Value(vars)
+	if err != nil {
+		return "", err
+	}
+	return Text(value)
+}
+
+// Bool evaluates a condition.
+func (e *Expression) Bool(vars Vars) (bool, error) {
+	value, err := e.Value(vars)
+	if err != nil {
+		return false, err
+	}
+	holds, ok := value.(bool)
+	if !ok {
+		return false, fmt.Errorf("the condition gave %T, not true or false", value)
+	}
+	return holds, nil
+}
+
+// MarshalText gives the source. Variables that hold credentials stay unexpanded.
+func (e *Expression) MarshalText() ([]byte, error) { return []byte(e.shown), nil }
+
+// cause drops the excerpt of the source from an error, as it may hold a variable's value.
+func cause(err error) string {
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		return located.Message
+	}
+	return err.Error()
+}
+
+// decode reads an expression that stands alone, with or without braces.
+func (e *Expression) decode(l *loader, s source) {
+	text, ok := l.raw(s)
+	if !ok {
+		return
+	}
+	text = strings.TrimSpace(text)
+	if inner, braced := strings.CutPrefix(text, "{{"); braced {
+		if length := expressionLength(inner); length != len(inner)-len("}}") {
+			l.reject(s.Node, "%s must be one expression, not text with expressions in it", s.name)
+			return
+		}
+		text = strings.TrimSuffix(inner, "}}")
+	}
+	e.compile(l, s, text)
+}
+
+func (e *Expression) compile(l *loader, s source, text string) {
+	e.shown = strings.TrimSpace(l.shown(text))
+	if l.expand(s.Node, text); l.broken[s.Node] {
+		return
+	}
+	program, err := expr.Compile(bindVariables(text, l.env), expr.Env(Vars{}))
+	if err != nil {
+		l.reject(s.Node, "in the expression %q: %s", e.shown, strings.NewReplacer("type config.", "", "Vars", "").Replace(cause(err)))
+		return
+	}
+	e.program = program
+	root := program.Node()
+	_, e.plain = argument(root)
+	ast.Walk(&root, visitor(func(node ast.Node) {
+		if name, ok := argument(node); ok {
+			e.args = append(e.args, name)
+		}
+		id, ok := node.(*ast.IdentifierNode)
+		if ok && slices.Contains([]string{"args", "output", "response"}, id.Value) && !slices.Contains(strings.Fields(s.tag.Get("sees")), id.Value) {
+			l.reject(s.Node, "an expression in %s cannot use %s", s.name, id.Value)
+		}
+	}))
+	l.places[e] = s.Node
+	l.expressions[l.entry] = append(l.expressions[l.entry], e)
+}
+
+// mayBeBool reports whether the expression's type, as far as it is known, suits a condition.
+func (e *Expression) mayBeBool() bool {
+	if e.program == nil {
+		return true
+	}
+	kind := e.program.Node().Type().Kind()
+	return kind == reflect.Bool || kind == reflect.Interface
+}
+
+type visitor func(ast.Node)
+
+func (v visitor) Visit(node *ast.Node) { v(*node) }
+
+// argument returns the name in args.name.
+func argument(node ast.Node) (string, bool) {
+	if access, ok := node.(*ast.MemberNode); ok {
+		owner, _ := access.Node.(*ast.IdentifierNode)
+		if name, _ := access.Property.(*ast.StringNode); owner != nil && name != nil && owner.Value == "args" {
+			return name.Value, true
+		}
+	}
+	return "", false
+}
+
+// checkArgs refuses an entry's expressions that read an argument which it does not have.
+func (l *loader) checkArgs(entry any, known []string) {
+	for _, e := range l.expressions[entry] {
+		for _, name := range e.args {
+			l.refer(e, "argument", name, known)
+		}
+	}
+}
+
+// quoting follows the string literals of an expression. It holds the open quote, or zero.
+type quoting byte
+
+// advance moves over the first character of text, or over an escape, and returns its length.
+func (q *quoting) advance(text string) int {
+	switch c := quoting(text[0]); {
+	case *q == 0 && (c == '"' || c == '\'' || c == '`'):
+		*q = c
+	case *q == c:
+		*q = 0
+	case c == '\\' && *q != 0 && *q != '`':
+		return min(2, len(text))
+	}
+	return 1
+}
+
+// expressionLength returns where the }} is that ends the expression which text starts with, or -1.
+func expressionLength(text string) int {
+	var quote quoting
+	for i, depth := 0, 0; i < len(text); i += quote.advance(text[i:]) {
+		switch {
+		case quote != 0:
+		case depth == 0 && strings.HasPrefix(text[i:], "}}"):
+			return i
+		case text[i] == '{':
+			depth++
+		case text[i] == '}':
+			depth--
+		}
+	}
+	return -1
+}
+
+// bindVariables writes each variable into an expression as a literal, so that its value is never code.
+func bindVariables(text string, env func(string) (string, bool)) string {
+	var out strings.Builder
+	var quote quoting
+	for text != "" {
+		value, length, _ := cutVariable(text, env)
+		literal := strconv.Quote(value)
+		switch {
+		case length == 0:
+			length = quote.advance(text)
+			literal = text[:length]
+		case quote == '`':
+			literal = strings.ReplaceAll(value, "`", "``")
+		case quote != 0:
+			literal = strings.ReplaceAll(literal[1:len(literal)-1], "'", `\x27`)
+		case jsonNumber.MatchString(value), value == "true", value == "false":
+			literal = value
+		}
+		out.WriteString(literal)
+		text = text[length:]
+	}
+	return out.String()
+}

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// FromEnv builds the config that stands in for a file: the agent "assistant",
+// the model "main" if the variables name one, and a channel named after each
+// platform whose token is set. Models is empty if they name none.
+func FromEnv(env func(string) (string, bool)) (*Config, error) {
+	l := newLoader("environment", env)
+	l.implicit = true
+	l.locate = func(node *yaml.Node) string {
+		if parts := variableForm.FindStringSubmatch(node.Value); parts != nil {
+			return parts[1]
+		}
+		return l.name
+	}
+	get := func(name string) string {
+		value, _ := l.env(name)
+		return strings.TrimSpace(value)
+	}
+
+	// The document only refers to variables, so that no value can change its structure.
+	document := `
+data_dir: "${SPOOL_DATA_DIR:-data}"
+http: {listen: "${SPOOL_LISTEN:-}"}
+agents: {assistant: {instructions: You are a helpful assistant in a chat. Keep your answers short.}}
+models: {` + modelFromEnv(get) + "}\nchannels:\n"
+	channel := func(platform, tokens string) {
+		document += fmt.Sprintf(`  %s: {type: %[1]s, %s, api_url: "${%s_API_URL:-}", allow: {users: "${SPOOL_ALLOW_USERS:-}"}}`+"\n",
+			platform, tokens, strings.ToUpper(platform))
+	}
+	if get("SLACK_BOT_TOKEN") != "" || get("SLACK_APP_TOKEN") != "" {
+		channel("slack", `bot_token: "${SLACK_BOT_TOKEN}", app_token: "${SLACK_APP_TOKEN}"`)
+	}
+	if get("DISCORD_BOT_TOKEN") != "" {
+		channel("discord", `token: "${DISCORD_BOT_TOKEN}"`)
+	}
+	if get("TELEGRAM_BOT_TOKEN") != "" {
+		channel("telegram", `token: "${TELEGRAM_BOT_TOKEN}"`)
+	}
+	return l.load([]byte(document))
+}
+
+// modelFromEnv prefers OpenAI's variables, unless the model is plainly Anthropic's.
+func modelFromEnv(get func(string) string) string {
+	openai := get("OPENAI_BASE_URL") != "" || get("OPENAI_API_KEY") != ""
+	claude := strings.HasPrefix(get("SPOOL_MODEL"), "claude") && get("OPENAI_BASE_URL") == ""
+	switch {
+	case get("ANTHROPIC_API_KEY") != "" && (claude || !openai):
+		// Anthropic's own clients take this address without its version.
+		version := "/v1"
+		if base := get("ANTHROPIC_BASE_URL"); base == "" || strings.Contains(base, "/v1") {
+			version = ""
+		} else if strings.HasSuffix(base, "/") {
+			version = "v1"
+		}
+		return `main: {provider: anthropic, base_url: "${ANTHROPIC_BASE_URL:-}` + version +
+			`", api_key: "${ANTHROPIC_API_KEY}", model: "${SPOOL_MODEL:-claude-sonnet-4-5}"}`
+	case openai:
+		return `main: {provider: openai, base_url: "${OPENAI_BASE_URL:-}", api_key: "${OPENAI_API_KEY:-}", model: "${SPOOL_MODEL:-gpt-5}"}`
+	}
+	return ""
+}

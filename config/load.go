@@ -1,0 +1,111 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Load reads a config file. Variables come from [Environment] of its folder.
+func Load(path string) (*Config, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read config: %w", err)
+	}
+	env, err := Environment(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, env)
+}
+
+// Parse reads a config from memory. Its name stands in messages, and relative
+// paths start at the name's folder. A nil env has no variables.
+//
+// The error lists every mistake, one on each line, in the order of the file.
+func Parse(name string, data []byte, env func(string) (string, bool)) (*Config, error) {
+	return newLoader(name, env).load(data)
+}
+
+// loader is the state of reading one file. Its methods record a mistake and
+// carry on, so that one run finds them all.
+type loader struct {
+	report
+	env  func(string) (string, bool)
+	read func(path string) ([]byte, error)
+	// verbatim turns the expansion of variables off.
+	verbatim bool
+	// implicit is set when the settings come from variables, without a file.
+	implicit bool
+
+	config *Config
+	// entry is the model, agent, tool or channel being decoded.
+	entry       any
+	expressions map[any][]*Expression // by entry
+}
+
+func newLoader(name string, env func(string) (string, bool)) *loader {
+	if env == nil {
+		env = func(string) (string, bool) { return "", false }
+	}
+	return &loader{
+		report:      report{name: name, places: map[any]*yaml.Node{}, broken: map[*yaml.Node]bool{}},
+		env:         env,
+		read:        readRegularFile,
+		config:      &Config{},
+		expressions: map[any][]*Expression{},
+	}
+}
+
+func (l *loader) load(data []byte) (*Config, error) {
+	c := l.config
+	if root := l.parse(data); root != nil {
+		c.defaults()
+		l.decodeInto(c, root)
+		if !l.broken[root] {
+			c.check(l)
+		}
+	}
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	c.warn(l)
+	c.Warnings = l.lines(l.warnings)
+	c.scrub = l.secrets.scrubber()
+	for _, tool := range c.Tools {
+		tool.Fingerprint = c.digest(tool.effect())
+	}
+	// Nodes that differ only in where they keep their files run the same settings.
+	settings := *c
+	settings.DataDir, settings.Warnings = "", nil
+	c.Hash = c.digest([]any{settings, c.Timezone.String()})
+	return c, nil
+}
+
+// path resolves a path that the file names.
+func (l *loader) path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(l.name), path)
+}
+
+// include reads the file that a setting names.
+func (l *loader) include(path *string) ([]byte, bool) {
+	data, err := l.read(l.path(*path))
+	if err != nil {
+		l.fail(path, "%v", err)
+	}
+	return data, err == nil
+}
+
+// digest identifies settings, whatever the secrets among them are.
+func (c *Config) digest(settings any) string {
+	data, _ := json.Marshal(settings) // every type of a valid config has a JSON form
+	sum := sha256.Sum256([]byte(c.Scrub(string(data))))
+	return hex.EncodeToString(sum[:8])
+}

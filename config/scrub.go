@@ -1,0 +1,99 @@
+package config
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// minSecretBytes keeps stand-ins such as "none" or "ollama" from being blotted out of every text.
+const minSecretBytes = 8
+
+var (
+	// credentialName matches the name of a variable, header or parameter that probably holds a credential.
+	credentialName = regexp.MustCompile(
+		`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|authorization|cookie|webhook)([^a-z]|$)|(^|[_-])(auth|pat|dsn)$|_pwd$`)
+	// publicHeader matches the headers of a model whose values are ordinary words.
+	publicHeader = regexp.MustCompile(`(?i)^(accept|content-type|user-agent|(http-)?referer|x-(openrouter-)?title|anthropic-(beta|version))$`)
+	authScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token|bot) +`)
+)
+
+// Scrub replaces each known secret in s with "[redacted]", also where it is
+// escaped for a URL or for JSON, or encoded for basic auth. It allocates
+// nothing for a text that has none.
+func (c *Config) Scrub(s string) string {
+	if c.scrub == nil {
+		return s
+	}
+	return c.scrub(s)
+}
+
+// secrets is the set of credentials that a config was seen to hold.
+type secrets map[string]bool
+
+func (s *secrets) add(value string) {
+	if value = authScheme.ReplaceAllString(strings.TrimSpace(value), ""); len(value) < minSecretBytes {
+		return
+	}
+	if *s == nil {
+		*s = secrets{}
+	}
+	(*s)[value] = true
+}
+
+func (s *secrets) addBasic(user, password string) {
+	s.add(password)
+	s.add(base64.StdEncoding.EncodeToString([]byte(user + ":" + password)))
+}
+
+// addURL adds the credentials in a URL. It ignores any other text.
+func (s *secrets) addURL(text string) {
+	address, err := url.Parse(text)
+	if err != nil || address.Host == "" {
+		return
+	}
+	if password, set := address.User.Password(); set {
+		s.addBasic(address.User.Username(), password)
+	}
+	for name, values := range address.Query() {
+		if credentialName.MatchString(name) {
+			s.add(values[0])
+		}
+	}
+}
+
+// scrubber returns a function, as one cannot be printed along with the config that holds it.
+func (s secrets) scrubber() func(string) string {
+	set := map[string]bool{}
+	for secret := range s {
+		for _, form := range spellings(secret) {
+			set[form] = true
+		}
+	}
+	// The longest go first, since one secret may be a part of another.
+	forms := slices.SortedFunc(maps.Keys(set), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return func(text string) string {
+		for _, form := range forms {
+			text = strings.ReplaceAll(text, form, redacted)
+		}
+		return text
+	}
+}
+
+func spellings(secret string) []string {
+	encoded, _ := json.Marshal(secret)
+	inJSON := string(encoded[1 : len(encoded)-1])
+	quoted := strconv.Quote(secret) // as JSON that leaves <, > and & alone
+	query := url.QueryEscape(secret)
+	return []string{
+		secret, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret),
+		inJSON, quoted[1 : len(quoted)-1], strings.ReplaceAll(inJSON, "/", `\/`),
+		base64.StdEncoding.EncodeToString([]byte(secret)), base64.StdEncoding.EncodeToString([]byte(secret + ":")),
+	}
+}

@@ -1,0 +1,82 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	smartQuotes  = "“”„‘’‚«»"
+	smartAdvice  = `these are typographic quotes: use straight ones (")`
+)
+
+// readFile reads just enough of an oversized file for [report.text] to refuse it.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // the operator names the file
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+}
+
+func readRegularFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file", path)
+	}
+	return readFile(path)
+}
+
+// text turns a file, however an editor saved it, into UTF-8 whose lines end in \n.
+func (r *report) text(data []byte) (string, bool) {
+	if len(data) > maxFileBytes {
+		r.reject(position(1, 1), "the file is larger than %d MiB", maxFileBytes>>20)
+		return "", false
+	}
+	if order, ok := utf16Order(data); ok {
+		data, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data) // it replaces what it cannot decode
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\ufeff"))
+	text = strings.TrimSuffix(text, "\x1a") // the end-of-file mark of DOS
+	line, column := 1, 0
+	for i, c := range text {
+		column++
+		switch {
+		case c == '\n':
+			line, column = line+1, 0
+		case c == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
+			r.reject(position(line, column), "the file is neither UTF-8 nor UTF-16: save it as UTF-8")
+			return "", false
+		case c < ' ' && c != '\t', c >= 0x7f && c < 0xa0:
+			r.reject(position(line, column), "remove the control character %U", c)
+			return "", false
+		}
+	}
+	return text, true
+}
+
+// utf16Order recognises UTF-16 by its mark, or by the zero byte of a first character in ASCII.
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	switch {
+	case len(data) < 2:
+		return unicode.BigEndian, false
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
+		return unicode.LittleEndian, true
+	}
+	return unicode.BigEndian, bytes.HasPrefix(data, []byte{0xfe, 0xff}) || data[0] == 0 && data[1] != 0
+}
+
+// smartQuoted reports whether a word processor's quotes stand around a token. Around prose they may be meant.
+func smartQuoted(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	last, _ := utf8.DecodeLastRuneInString(text)
+	prose := strings.Contains(text, " ") && !strings.Contains(text, "${") && !strings.Contains(text, "{{")
+	return strings.ContainsRune(smartQuotes, first) && strings.ContainsRune(smartQuotes+`"'`, last) && !prose
+}

@@ -1,0 +1,106 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// warn records what is valid but probably unwise. It needs a config without mistakes.
+func (c *Config) warn(l *loader) {
+	used := map[string]bool{}
+	for name, a := range sorted(c.Agents) {
+		for _, tool := range a.Tools {
+			used[tool] = true
+		}
+		c.warnApproval(l, name, a.Approval, a.Roles)
+	}
+	for name, t := range sorted(c.Tools) {
+		if !used[name] {
+			l.warn(t, "no agent has the tool %q", name)
+		}
+		c.warnApproval(l, name, t.Approval, t.Roles)
+	}
+	for _, m := range sorted(c.Models) {
+		if m.Provider != "ollama" && strings.Contains(m.BaseURL, ":11434") && !l.given(&m.ContextWindow) {
+			l.warn(&m.BaseURL, "this looks like Ollama, which silently drops what exceeds its window: set provider: ollama, or context_window")
+		}
+	}
+	for _, ch := range sorted(c.Channels) {
+		ch.warn(l)
+		if slices.Contains(ch.Allow.Users, "*") {
+			c.warnOpenEffects(l, ch)
+		}
+	}
+}
+
+func (ch *Channel) warn(l *loader) {
+	if len(ch.Allow.Users) == 0 {
+		l.warn(&ch.Allow.Users, "the channel %q admits nobody yet: write to the bot to learn your id, then list it here", ch.Name)
+	}
+	type match struct{ chat, command, reaction, event string }
+	seen := map[match]bool{}
+	for i, r := range ch.Routes {
+		m := match{r.Chat, r.Command, r.Reaction, r.Event}
+		if seen[m] {
+			l.warn(&ch.Routes[i], "this route is never used, as an earlier one has the same conditions")
+		}
+		seen[m] = true
+	}
+}
+
+// warnOpenEffects names the side effects that anyone in an open channel reaches without approval.
+func (c *Config) warnOpenEffects(l *loader, ch *Channel) {
+	everyone := []string{ch.Name + ":*"}
+	open := func(roles []string) bool { return len(roles) == 0 || c.Roles.Include(roles, everyone) }
+	seen := map[string]bool{}
+	var visit func(name string, delegated bool)
+	visit = func(name string, delegated bool) {
+		if seen[name] {
+			return
+		}
+		if t := c.Tools[name]; t != nil && !t.ReadOnly && t.Approval == nil && open(t.Roles) {
+			seen[name] = true
+			l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, name)
+		}
+		// An agent's approval guards it only as a sub-agent.
+		if a := c.Agents[name]; a != nil && open(a.Roles) && (!delegated || a.Approval == nil) {
+			seen[name] = true
+			for _, child := range slices.Concat(a.Tools, a.Subagents) {
+				visit(child, true)
+			}
+		}
+	}
+	for _, name := range ch.agents() {
+		visit(name, false)
+	}
+}
+
+func (c *Config) warnApproval(l *loader, name string, approval *Approval, roles []string) {
+	if len(roles) > 0 && len(c.Roles.members(roles)) == 0 {
+		l.warn(&roles[0], "nobody can use %q, as its roles have no members", name)
+	}
+	if approval == nil {
+		return
+	}
+	if approval.To != "" && len(approval.Approvers) == 0 {
+		l.warn(&approval.To, "without approvers only the asker may decide, who may not see this chat")
+	}
+	for i := range approval.Approvers {
+		for _, person := range c.Roles.members(approval.Approvers[i : i+1]) {
+			if !c.mayAdmit(person) {
+				l.warn(&approval.Approvers[i], "%s cannot approve %q, as the channel's allow does not admit them", person, name)
+			}
+		}
+	}
+}
+
+// mayAdmit reports false only where it is certain that allow shuts a "channel:id" out.
+func (c *Config) mayAdmit(person string) bool {
+	name, id, _ := strings.Cut(person, ":")
+	ch := c.Channels[name]
+	if ch == nil || id == "*" {
+		return true
+	}
+	return !slices.Contains(ch.Allow.Deny, id) && (slices.Contains(ch.Allow.Users, id) || c.mayBeGroup(person) ||
+		slices.ContainsFunc(ch.Allow.Users, func(user string) bool { return c.mayBeGroup(name + ":" + user) }))
+}
