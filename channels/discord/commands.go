@@ -1,0 +1,87 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/spool-bot/spool/channels"
+)
+
+const (
+	textOption     = "text"
+	maxCommands    = 100
+	maxDescription = 100
+)
+
+var commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$`)
+
+// Command is a slash command. Each takes an optional text.
+type Command struct{ Name, Description string }
+
+// menuEntry is a command as it is registered, less the fields that Discord adds.
+type menuEntry struct {
+	Type        discordgo.ApplicationCommandType `json:"type"`
+	Name        string                           `json:"name"`
+	Description string                           `json:"description"`
+	Options     []menuOption                     `json:"options"`
+}
+
+type menuOption struct {
+	Type        discordgo.ApplicationCommandOptionType `json:"type"`
+	Name        string                                 `json:"name"`
+	Description string                                 `json:"description"`
+	Required    bool                                   `json:"required"`
+}
+
+func (e menuEntry) equal(other menuEntry) bool {
+	return e.Type == other.Type && e.Name == other.Name && e.Description == other.Description && slices.Equal(e.Options, other.Options)
+}
+
+// registerCommands keeps trying to make commands the bot's menu. The bot works without one.
+func (c *Client) registerCommands(ctx context.Context, application string, commands []Command) {
+	menu := []menuEntry{}
+	for _, command := range commands {
+		// One bad entry would make Discord refuse them all.
+		if !commandName.MatchString(command.Name) || len(menu) == maxCommands {
+			c.log.Warn("a command is left out of the menu, which takes 100 names of up to 32 letters, digits, - and _", "command", command.Name)
+			continue
+		}
+		description := fmt.Sprintf("%.*s", maxDescription, cmp.Or(strings.TrimSpace(command.Description), command.Name))
+		menu = append(menu, menuEntry{
+			Type: discordgo.ChatApplicationCommand, Name: command.Name, Description: strings.TrimSpace(description),
+			Options: []menuOption{{Type: discordgo.ApplicationCommandOptionString, Name: textOption, Description: "Anything to add"}},
+		})
+	}
+	var backoff channels.Backoff
+	for {
+		err := c.setMenu(ctx, application, menu)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		c.log.Warn("cannot register the slash commands", "err", err)
+		if channels.Permanent(err) || !backoff.Wait(ctx, err) {
+			return
+		}
+	}
+}
+
+// setMenu writes only a menu that has changed, as Discord limits how many commands are made in a day.
+func (c *Client) setMenu(ctx context.Context, application string, menu []menuEntry) error {
+	target := path("applications", application, "commands")
+	var current []menuEntry
+	if err := c.get(ctx, target, &current); err != nil {
+		return err
+	}
+	missing := func(e menuEntry) bool { return !slices.ContainsFunc(current, e.equal) }
+	if len(current) == len(menu) && !slices.ContainsFunc(menu, missing) {
+		return nil
+	}
+	return c.call(ctx, http.MethodPut, target, menu, nil)
+}

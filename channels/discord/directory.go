@@ -1,0 +1,133 @@
+package discord
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/bwmarrin/discordgo"
+)
+
+const (
+	guildPage = 200
+	// maxDirectGuilds is how many servers are asked for the roles of someone in a direct chat.
+	maxDirectGuilds = 10
+)
+
+// Channel returns a channel, from the cache if it can.
+func (c *Client) Channel(ctx context.Context, id string) (Channel, error) {
+	ch, ok := c.channels.get(id)
+	if ok {
+		return ch, nil
+	}
+	if !isID(id) {
+		return ch, refusal("%q is not a Discord id, which is a number", id)
+	}
+	if err := c.get(ctx, path("channels", id), &ch); err != nil {
+		return ch, unsent("look up channel "+id, err)
+	}
+	c.learn(ch)
+	return ch, nil
+}
+
+// Cached returns a channel that the bot has already heard of.
+func (c *Client) Cached(id string) (Channel, bool) { return c.channels.get(id) }
+
+// Resolve returns the id of the channel with the given id or, if that is a user's, of their direct chat.
+func (c *Client) Resolve(ctx context.Context, id string) (string, error) {
+	if direct, ok := c.directs.get(id); ok {
+		return direct, nil
+	}
+	ch, err := c.Channel(ctx, id)
+	if !hasCode(err, discordgo.ErrCodeUnknownChannel) {
+		return id, err
+	}
+	if err := c.call(ctx, http.MethodPost, path("users", "@me", "channels"), map[string]string{"recipient_id": id}, &ch); err != nil {
+		return "", unsent(id+" is no channel; open a direct chat with that user", err)
+	}
+	c.learn(ch)
+	c.directs.put(id, ch.ID)
+	return ch.ID, nil
+}
+
+// learn caches a channel. Its LastMessageID never moves back.
+func (c *Client) learn(ch Channel) {
+	c.channels.update(ch.ID, func(old Channel, _ bool) (Channel, bool) {
+		ch.LastMessageID = newest(ch.LastMessageID, old.LastMessageID)
+		return ch, true
+	})
+}
+
+// advance records that a channel holds a message.
+func (c *Client) advance(channel, message string) {
+	c.channels.update(channel, func(ch Channel, found bool) (Channel, bool) {
+		ch.LastMessageID = newest(ch.LastMessageID, message)
+		return ch, found
+	})
+}
+
+// Roles returns a server's roles, or none if the bot may not see them.
+func (c *Client) Roles(ctx context.Context, guild string) ([]Role, error) {
+	return c.roles.load(guild, func() (roles []Role, err error) {
+		if err := ignoreRefusal(c.get(ctx, path("guilds", guild, "roles"), &roles)); err != nil {
+			return nil, fmt.Errorf("list roles: %w", err)
+		}
+		return roles, nil
+	})
+}
+
+// MemberRoles returns the ids of a user's roles on a server, as of at most a
+// minute ago. For guild "" it asks the servers that the config allows, or else
+// those that the bot is in: the first ten.
+func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string, error) {
+	guilds := []string{guild}
+	if guild == "" {
+		var err error
+		if guilds = c.cfg.Allow.Servers; len(guilds) == 0 || slices.Contains(guilds, "*") {
+			guilds, err = c.guilds.load("", func() ([]string, error) { return c.listGuilds(ctx) })
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var all []string
+	for _, guild := range guilds[:min(len(guilds), maxDirectGuilds)] {
+		roles, err := c.members.load(guild+"/"+user, func() ([]string, error) {
+			var member Member
+			err := c.get(ctx, path("guilds", guild, "members", user), &member)
+			return member.Roles, ignoreRefusal(err)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("look up a member: %w", err)
+		}
+		all = append(all, roles...)
+	}
+	return all, nil
+}
+
+// learnMember caches the roles that came with an event.
+func (c *Client) learnMember(guild, user string, member *Member) {
+	if member != nil {
+		c.members.put(guild+"/"+user, member.Roles)
+	}
+}
+
+// listGuilds returns the servers that the bot is in.
+func (c *Client) listGuilds(ctx context.Context) ([]string, error) {
+	var ids []string
+	for after := "0"; ; after = ids[len(ids)-1] {
+		var page []struct {
+			ID string `json:"id"`
+		}
+		if err := ignoreRefusal(c.get(ctx, fmt.Sprintf("/users/@me/guilds?limit=%d&after=%s", guildPage, after), &page)); err != nil {
+			return nil, fmt.Errorf("list servers: %w", err)
+		}
+		for _, guild := range page {
+			ids = append(ids, guild.ID)
+		}
+		if len(page) < guildPage {
+			return ids, nil
+		}
+	}
+}

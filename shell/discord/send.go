@@ -1,0 +1,102 @@
+package discord
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/spool-bot/spool/channels/discord"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/markdown"
+)
+
+// Send implements [shell.Platform]. The id is the channel's or thread's, a slash, and the message's.
+func (s *Shell) Send(ctx context.Context, to chat.Address, key string, part shell.Part) (string, error) {
+	channel, replyTo, err := s.destination(ctx, to)
+	if err != nil {
+		return "", err
+	}
+	d := draft(part)
+	d.ReplyTo = replyTo
+	id, err := s.client.Post(ctx, channel, key, d)
+	if err != nil {
+		return "", err
+	}
+	return channel + "/" + id, nil
+}
+
+// Edit implements [shell.Platform].
+func (s *Shell) Edit(ctx context.Context, _ chat.Address, id string, part shell.Part) error {
+	channel, message, _ := strings.Cut(id, "/")
+	return s.client.Edit(ctx, channel, message, draft(part))
+}
+
+// Find implements [shell.Finder].
+func (s *Shell) Find(ctx context.Context, _ chat.Address, key string, since time.Time) (string, error) {
+	m, err := s.client.Find(ctx, key, since)
+	if m == nil {
+		return "", err
+	}
+	return m.ChannelID + "/" + m.ID, nil
+}
+
+// ShowLoading implements [shell.Platform]. Discord's typing sign has no room for the activity.
+func (s *Shell) ShowLoading(ctx context.Context, to chat.Address, _ string) error {
+	channel, _, err := s.destination(ctx, to)
+	if err != nil {
+		return err
+	}
+	return s.client.Typing(ctx, channel)
+}
+
+// ClearLoading implements [shell.Platform]. Typing ends by itself.
+func (*Shell) ClearLoading(context.Context, chat.Address) error { return nil }
+
+// destination returns the channel in which to write to an address, and the
+// message to reply to there, if any. It opens the thread or direct chat if need be.
+func (s *Shell) destination(ctx context.Context, to chat.Address) (channel, replyTo string, err error) {
+	switch {
+	case to.Direct:
+		return to.Chat, "", nil
+	case to.Thread == "":
+		channel, err = s.client.Resolve(ctx, to.Chat)
+		return channel, to.Message, err
+	}
+	var inThread bool
+	if to.Message == to.Thread {
+		inThread, err = s.client.OpenThread(ctx, to.Chat, to.Thread, func(m *discord.Message) string { return s.title(ctx, m) })
+	} else {
+		var root string
+		root, err = s.client.Chain(ctx, to.Thread)
+		inThread = root == ""
+	}
+	switch {
+	case inThread:
+		return to.Thread, "", err
+	case to.Message == "":
+		return to.Chat, to.Thread, err
+	}
+	return to.Chat, to.Message, err
+}
+
+func draft(part shell.Part) discord.Draft {
+	if part.File != nil {
+		return discord.Draft{FileName: part.File.Name, FileData: part.File.Data}
+	}
+	// Fetching a link on a card could do the very thing that awaits approval.
+	d := discord.Draft{Content: part.Markup, NoUnfurl: part.Markup == "" || len(part.Buttons) > 0}
+	if part.Markup == "" {
+		d.Content = markdown.Escape(part.Plain, markdown.Discord)
+	}
+	for _, b := range part.Buttons {
+		style := discordgo.SuccessButton
+		if b.Danger {
+			style = discordgo.DangerButton
+		}
+		d.Buttons = append(d.Buttons, discord.Button{Label: shorten(b.Label, maxLabel), CustomID: b.Data, Style: style})
+	}
+	return d
+}

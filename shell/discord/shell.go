@@ -1,0 +1,77 @@
+// Package discord is the shell for Discord: it turns the wire's events into
+// the shared shell's, and shows loading, answers and cards.
+package discord
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/spool-bot/spool/channels/discord"
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/markdown"
+)
+
+// Shell is one Discord bot.
+type Shell struct {
+	cfg    *config.Channel
+	client *discord.Client
+	log    *slog.Logger
+}
+
+var (
+	_ shell.Platform  = (*Shell)(nil)
+	_ shell.Finder    = (*Shell)(nil)
+	_ shell.Historian = (*Shell)(nil)
+	_ shell.Directory = (*Shell)(nil)
+)
+
+// New returns the shell around a client.
+func New(cfg *config.Channel, client *discord.Client, log *slog.Logger) *Shell {
+	return &Shell{cfg: cfg, client: client, log: log}
+}
+
+// Traits implements [shell.Platform].
+func (*Shell) Traits() shell.Traits {
+	return shell.Traits{
+		Follows: true, Previews: true, LoadingEvery: 8 * time.Second,
+		// Discord allows about five writes to a channel in five seconds, and 50 requests a second in all.
+		DirectPace: time.Second, SharedPace: time.Second, BotPace: 25 * time.Millisecond, PreviewPace: 100 * time.Millisecond,
+	}
+}
+
+// Login implements [shell.Platform].
+func (s *Shell) Login(ctx context.Context) error { return s.client.Login(ctx) }
+
+// Health implements [shell.Platform].
+func (s *Shell) Health() error { return s.client.Health() }
+
+// Listen implements [shell.Platform].
+func (s *Shell) Listen(ctx context.Context, commands []shell.Command, handle shell.Handler) error {
+	var menu []discord.Command
+	for _, command := range commands {
+		menu = append(menu, discord.Command{Name: command.Name, Description: command.Description})
+	}
+	return s.client.Listen(ctx, menu, func(ctx context.Context, e discord.Event) error { return s.receive(ctx, e, handle) })
+}
+
+// Render implements [shell.Platform].
+func (*Shell) Render(source string) []shell.Part {
+	var parts []shell.Part
+	for _, part := range markdown.Split(source, markdown.Discord) {
+		parts = append(parts, shell.Part{Markup: part.Markup, Plain: part.Plain})
+	}
+	return parts
+}
+
+// Describe implements [shell.Directory]. It adds the sender's roles.
+func (s *Shell) Describe(ctx context.Context, sender chat.Sender, server string) (chat.Sender, error) {
+	if len(sender.Groups) > 0 {
+		return sender, nil
+	}
+	roles, err := s.client.MemberRoles(ctx, server, sender.ID)
+	sender.Groups = roles
+	return sender, err
+}
