@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -38,12 +39,14 @@ func parse(source string, r rules) *document {
 
 func (b *builder) blocks(parent ast.Node, at place) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		if n != parent.FirstChild() && !isTight(parent) {
+		if n != parent.FirstChild() && !isTight(parent) && (!isDefinition(n) || !isDefinition(n.PreviousSibling())) {
 			b.gap = true
 		}
 		b.block(n, at)
 	}
 }
+
+func isDefinition(n ast.Node) bool { return n.Kind() == ast.KindLinkReferenceDefinition }
 
 // isTight reports whether the children of n follow each other without empty lines.
 func isTight(n ast.Node) bool {
@@ -79,6 +82,10 @@ func (b *builder) block(n ast.Node, at place) {
 		b.indented(b.raw(n), at)
 	case *gfm.Table:
 		b.table(n, at)
+	case *ast.LinkReferenceDefinition:
+		// Markdown hides these, but in a chat "[1]: https://…" is a list of sources, and "[Note]: soon" is text.
+		definition := fmt.Sprintf("[%s]: %s %s", n.Label, n.Destination, n.Title)
+		b.prose([]span{{text: strings.TrimSpace(resolve(definition))}}, at)
 	}
 }
 
@@ -110,7 +117,7 @@ func (b *builder) list(list *ast.List, at place) {
 		inside := place{
 			indent: at.indent + hanging(marker),
 			quoted: at.quoted,
-			item:   &item{parent: at.item, prefix: at.indent + marker, quoted: at.quoted, start: -1},
+			item:   &item{parent: at.item, indent: at.indent, marker: marker, quoted: at.quoted, start: -1},
 		}
 		b.showMarker(at.item)
 		b.blocks(n, inside)
@@ -118,17 +125,12 @@ func (b *builder) list(list *ast.List, at place) {
 	}
 }
 
-// showMarker gives it a line of its own, unless its marker has been shown.
+// showMarker gives an item's marker a line of its own, unless it has been shown.
 func (b *builder) showMarker(it *item) {
 	if it != nil && it.start < 0 {
-		it.start = b.newRow(row{line: line{prefix: it.parentIndent(), quoted: it.quoted}, item: it.parent})
-		b.write(span{text: strings.TrimSpace(it.prefix[len(it.parentIndent()):])})
+		it.start = b.newRow(row{line: line{prefix: it.indent, quoted: it.quoted}, item: it.parent})
+		b.write(span{text: strings.TrimSpace(it.marker)})
 	}
-}
-
-// parentIndent returns what comes before the item's marker.
-func (it *item) parentIndent() string {
-	return it.prefix[:len(it.prefix)-len(strings.TrimLeft(it.prefix, " "+string(quoteBar)))]
 }
 
 // prose adds spans as rows, one more for each line feed in them.
@@ -139,7 +141,7 @@ func (b *builder) prose(spans []span, at place) {
 	next := row{line: line{prefix: at.indent, quoted: at.quoted}, item: at.item}
 	first := next
 	if at.item != nil && at.item.start < 0 {
-		first.prefix = at.item.prefix
+		first.prefix = at.item.indent + at.item.marker
 		at.item.start = b.newRow(first)
 	} else {
 		b.newRow(first)

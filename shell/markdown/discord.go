@@ -19,7 +19,7 @@ func discordProse(b *strings.Builder, l line) {
 	for i, s := range spans {
 		// Code has no escapes: no delimiter can hold two backticks, and a mark in it would end the style around it.
 		spans[i].code = s.code && !strings.Contains(s.text, "``")
-		if spans[i].code && strings.ContainsAny(s.text, `*~\`) || s.isLink() && strings.Contains(s.url, "~~") {
+		if spans[i].code && strings.ContainsAny(s.text, `*~\`) || s.isLink() && (strings.Contains(s.url, "~~") || strings.Contains(s.url, "*")) {
 			spans[i].style = 0
 		}
 	}

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"sort"
 	"strings"
 )
@@ -46,7 +47,8 @@ type listing struct {
 // An item is an item of a list.
 type item struct {
 	parent *item
-	prefix string // of its first line
+	indent string
+	marker string
 	quoted bool
 	start  int // the offset of its first line; negative until it has one
 }
@@ -81,7 +83,7 @@ func (d *document) rowAt(offset int) int {
 func (d *document) excerpt(from, to int) []line {
 	rows := d.rows[d.rowAt(from) : d.rowAt(to)+1]
 	runs := d.runs[sort.Search(len(d.runs), func(i int) bool { return d.runs[i].end > from }):]
-	lines := rows[0].context(from)
+	lines := slices.Grow(rows[0].context(from), len(rows))
 	for i, r := range rows {
 		l := r.line
 		l.gap = l.gap && i > 0
@@ -109,7 +111,7 @@ func (r row) context(from int) []line {
 	}
 	for it := r.item; it != nil; it = it.parent {
 		if it.start < from {
-			lines = append([]line{{prefix: it.prefix, quoted: it.quoted, spans: []span{{text: "…"}}}}, lines...)
+			lines = append([]line{{prefix: it.indent + it.marker, quoted: it.quoted, spans: []span{{text: "…"}}}}, lines...)
 		}
 	}
 	return lines

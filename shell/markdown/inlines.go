@@ -29,9 +29,9 @@ func (b *builder) inlines(spans []span, parent ast.Node, l look) []span {
 		case *gfm.Strikethrough:
 			spans = b.inlines(spans, n, look{style: l.style | strike})
 		case *ast.Link:
-			spans = b.link(spans, n, n.Destination, l)
+			spans = b.link(spans, n, linkTarget(n.Destination, n.Reference), l)
 		case *ast.Image:
-			spans = b.link(spans, n, n.Destination, l)
+			spans = b.link(spans, n, linkTarget(n.Destination, n.Reference), l)
 		case *ast.AutoLink:
 			spans = append(spans, span{l, string(n.Label(b.source))})
 		case *gfm.TaskCheckBox:
@@ -55,11 +55,20 @@ func (b *builder) codeSpan(n *ast.CodeSpan) string {
 	return strings.ReplaceAll(code.String(), "\n", " ")
 }
 
+// maxReference is the longest target that is repeated at each reference to it. Its definition shows a longer one.
+const maxReference = 500
+
+func linkTarget(destination []byte, reference *ast.ReferenceLink) string {
+	if reference != nil && len(destination) > maxReference {
+		return ""
+	}
+	return strings.ReplaceAll(resolve(string(destination)), "\n", " ")
+}
+
 // link appends a link or an image. A target that cannot be linked follows its label as text.
-func (b *builder) link(spans []span, n ast.Node, destination []byte, l look) []span {
+func (b *builder) link(spans []span, n ast.Node, target string, l look) []span {
 	label := b.inlines(nil, n, l)
 	text := spanText(label)
-	target := strings.ReplaceAll(resolve(string(destination)), "\n", " ")
 	switch {
 	case target == "", target == text, target == "mailto:"+text:
 		return append(spans, label...)

@@ -80,17 +80,25 @@ func (d Dialect) rules() rules {
 
 // escape returns markup for clean text.
 func (r rules) escape(text string) string {
-	lines := make([]line, 0, strings.Count(text, "\n")+1)
-	for s := range strings.SplitSeq(text, "\n") {
-		lines = append(lines, line{spans: []span{{text: s}}})
+	texts := strings.Split(text, "\n")
+	lines, spans := make([]line, len(texts)), make([]span, len(texts))
+	for i := range texts {
+		spans[i].text = texts[i]
+		lines[i].spans = spans[i : i+1]
 	}
 	markup, _ := r.markup(lines)
 	return markup
 }
 
+// maxGrowth is above what escaping can make of one byte: a mark between soft hyphens, or "&gt;" after one.
+const maxGrowth = 8
+
 // render returns the message that shows lines, and whether both of its forms fit.
 func (r rules) render(lines []line) (Part, bool) {
 	markup, ok := r.markup(lines)
 	part := Part{Markup: markup, Plain: plainText(lines)}
-	return part, ok && r.size(markup) <= r.limit && r.size(r.escape(part.Plain)) <= r.limit
+	if !ok || r.size(markup) > r.limit {
+		return part, false
+	}
+	return part, len(part.Plain) <= r.limit/maxGrowth || r.size(r.escape(part.Plain)) <= r.limit
 }

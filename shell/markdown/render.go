@@ -23,7 +23,7 @@ func (f layout) render(lines []line) string {
 		if quoted && !l.quoted {
 			b.WriteString(f.quoteClose)
 		}
-		if len(group) > 0 && &group[0] != &lines[0] {
+		if &group[0] != &lines[0] {
 			b.WriteByte('\n')
 		}
 		if l.gap {
@@ -74,9 +74,13 @@ func groups(lines []line) iter.Seq[[]line] {
 }
 
 // restyle yields each span with the styles to close and to open before it, in order, so that styles nest.
-// A last, empty span closes what is left.
+// Unless the line is plain text, a last, empty span closes what is left.
 func restyle(spans []span) iter.Seq2[span, change] {
 	return func(yield func(span, change) bool) {
+		if len(spans) == 1 && spans[0].look == (look{}) { // most lines
+			yield(spans[0], change{})
+			return
+		}
 		var open []style
 		for _, s := range append(hug(spans), span{}) {
 			var c change
@@ -133,14 +137,11 @@ func hug(spans []span) []span {
 // so a run of backticks that would close it is broken up invisibly.
 func fenced(b *strings.Builder, language, content string) {
 	b.WriteString("```" + language + "\n")
-	for {
-		before, after, found := strings.Cut(content, "```")
-		if b.WriteString(before); !found {
-			break
-		}
-		b.WriteString("``" + zeroWidthSpace)
-		content = "`" + after
+	for i := strings.Index(content, "```"); i >= 0; i = strings.Index(content, "```") {
+		b.WriteString(content[:i+2] + zeroWidthSpace)
+		content = content[i+2:]
 	}
+	b.WriteString(content)
 	b.WriteString("\n```")
 }
 

@@ -21,7 +21,7 @@ func slackMarkup(lines []line) (string, bool) {
 func slackProse(b *strings.Builder, l line) {
 	spans := linkURLs(l.spans)
 	for i, s := range spans {
-		// Nothing can hold a backtick inside code, and a mark in code or a link could end the style around it.
+		// Nothing can hold a backtick inside code.
 		spans[i].code = s.code && !strings.Contains(s.text, "`")
 	}
 	live := liveMarks(spans)
@@ -42,16 +42,7 @@ func slackProse(b *strings.Builder, l line) {
 		for _, st := range c.open {
 			b.WriteString(st.pick("*", "_", "~"))
 		}
-		switch {
-		case s.code:
-			b.WriteString("`" + angles.Replace(s.text) + "`")
-		case s.isLink() && s.text == s.url:
-			b.WriteString("<" + angles.Replace(s.url) + ">")
-		case s.isLink():
-			b.WriteString("<" + angles.Replace(s.url) + "|" + angles.Replace(defuse(s.text, live)) + ">")
-		default:
-			b.WriteString(angles.Replace(defuse(s.text, live)))
-		}
+		b.WriteString(slackSpan(s, live))
 		last, wasCode = s.text, s.code
 	}
 }
@@ -61,35 +52,47 @@ func isSlackBoundary(text string, edge func(string) rune) bool {
 	return text == "" || unicode.IsSpace(edge(text)) || strings.ContainsRune(`.,:;!?-()"`, edge(text))
 }
 
+func slackSpan(s span, live string) string {
+	url := angles.Replace(strings.ReplaceAll(s.url, "|", "%7C"))
+	switch {
+	case s.code:
+		return "`" + angles.Replace(s.text) + "`"
+	case !s.isLink():
+		return angles.Replace(defuse(s.text, live))
+	case s.text == s.url && !strings.Contains(s.url, "|"):
+		return "<" + url + ">"
+	}
+	return "<" + url + "|" + angles.Replace(defuse(s.text, live)) + ">"
+}
+
 // liveMarks returns the marks whose literal uses in a line could pair up: with each other, or with a real one.
 func liveMarks(spans []span) string {
 	var live string
-	for _, st := range [...]style{bold, italic, strike, 0} {
-		mark := "`"
-		if st != 0 {
-			mark = st.pick("*", "_", "~")
-		}
-		if pairsUp(spans, mark[0], st) {
+	for _, st := range [...]style{bold, italic, strike} {
+		if mark := st.pick("*", "_", "~"); pairsUp(spans, mark, func(s span) bool { return s.style&st != 0 }) {
 			live += mark
 		}
+	}
+	if pairsUp(spans, "`", func(s span) bool { return s.code }) {
+		live += "`"
 	}
 	return live
 }
 
-// pairsUp is liveMarks for the mark of one style, or with no style, of code.
-func pairsUp(spans []span, mark byte, st style) bool {
-	opened, filled := false, false
+// pairsUp is liveMarks for one mark. Marked reports whether a span is written between real ones.
+func pairsUp(spans []span, mark string, marked func(span) bool) bool {
+	opened, afterReal := false, false
 	for _, s := range spans {
-		if s.style&st != 0 || s.code && st == 0 {
+		literal := !s.code && s.text != s.url && strings.Contains(s.text, mark)
+		if marked(s) && (opened || literal) || afterReal && strings.HasPrefix(s.text, mark) {
 			return true
 		}
-		for i := range len(s.text) {
-			if s.text[i] != mark {
-				filled = opened
-				continue
-			}
-			opens, closes := flanks(s.text, i)
-			if filled && closes || strings.HasPrefix(s.text[i:], "```") {
+		afterReal = marked(s)
+		for end := 0; literal && strings.Contains(s.text[end:], mark); {
+			start := end + strings.Index(s.text[end:], mark)
+			end = len(s.text) - len(strings.TrimLeft(s.text[start:], mark))
+			opens, closes := flanks(s.text, start, end)
+			if opened && closes || strings.HasPrefix(s.text[start:], "```") {
 				return true
 			}
 			opened = opened || opens
@@ -98,12 +101,12 @@ func pairsUp(spans []span, mark byte, st style) bool {
 	return false
 }
 
-// flanks reports whether the mark at text[i] could open a style, and whether it could close one.
-func flanks(text string, i int) (opens, closes bool) {
-	if text[i] == '`' {
+// flanks reports whether the marks in text[start:end] could open a style, and whether they could close one.
+func flanks(text string, start, end int) (opens, closes bool) {
+	if text[start] == '`' {
 		return true, true
 	}
-	before, after := lastRune(text[:i]), firstRune(text[i+1:])
+	before, after := lastRune(text[:start]), firstRune(text[end:])
 	return !isWord(before) && !unicode.IsSpace(after), !isWord(after) && !unicode.IsSpace(before)
 }
 
@@ -116,7 +119,7 @@ func defuse(text, marks string) string {
 	for i := range len(text) {
 		var opens, closes bool
 		if strings.IndexByte(marks, text[i]) >= 0 {
-			opens, closes = flanks(text, i)
+			opens, closes = flanks(text, i, i+1)
 		}
 		if opens {
 			b.WriteString(softHyphen)

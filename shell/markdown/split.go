@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +21,7 @@ func split(source string, r rules) []Part {
 	if isBlank(s.text) {
 		return nil
 	}
-	if r.limit == math.MaxInt || len(s.text) <= r.limit {
+	if len(s.text) <= r.limit {
 		from := s.skip(0)
 		if part, ok := r.render(s.excerpt(from, s.trim(from, len(s.text)))); ok {
 			return []Part{part}
@@ -58,11 +57,12 @@ func (s splitter) fits(from, to int) bool {
 }
 
 // reach returns how far a part that starts at from can go: at least one character.
+// Where there is a space to cut at, it settles for nearly as far, which halves the work.
 func (s splitter) reach(from int) int {
 	_, size := utf8.DecodeRuneInString(s.text[from:])
 	good, bad := from+size, len(s.text)+1
-	for step := s.rules.limit / 4; good < len(s.text); step *= 2 {
-		to := s.runeStart(good + step)
+	for good < len(s.text) {
+		to := s.runeStart(good + s.rules.limit/2)
 		if !s.fits(from, to) {
 			bad = to
 			break
@@ -70,6 +70,9 @@ func (s splitter) reach(from int) int {
 		good = to
 	}
 	for bad-good > 1 {
+		if margin := (good - from) / 16; bad-good <= margin && strings.ContainsAny(s.text[good-margin:good], " \n") {
+			break
+		}
 		if middle := (good + bad) / 2; s.fits(from, s.runeStart(middle)) {
 			good = middle
 		} else {
@@ -140,9 +143,11 @@ func (s splitter) wordAround(from, reach int) (before, after int) {
 	return before, s.runeStart(after)
 }
 
-// lastCluster returns the end of the last grapheme cluster that matches in the row of reach, up to reach, or else from.
+// lastCluster returns the end of the last grapheme cluster that matches, up to reach and in its row.
+// If none does, it returns where the part enters that row.
 func (s splitter) lastCluster(from, reach int, matches func(cluster string) bool) int {
-	last, offset := from, max(from, s.rows[s.rowAt(reach)].start)
+	last := max(from, s.rows[s.rowAt(reach)].start)
+	offset := last
 	rest, state := s.text[offset:s.runeStart(reach+utf8.UTFMax)], -1
 	for rest != "" {
 		var cluster string

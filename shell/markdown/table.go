@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -43,8 +44,17 @@ func (b *builder) table(n *gfm.Table, at place) {
 	}
 }
 
+// cell returns the content of n. The last of a row gets what follows it too: the parser drops cells beyond the
+// header's, and an unescaped pipe makes one.
 func (b *builder) cell(n ast.Node) []span {
-	return b.inlines(nil, n, look{})
+	spans := b.inlines(nil, n, look{})
+	if n.NextSibling() == nil && n.Lines().Len() > 0 {
+		rest, _, _ := bytes.Cut(b.source[n.Lines().At(0).Stop:], []byte("\n"))
+		if rest = bytes.TrimRight(rest, "| \t"); len(rest) > 0 {
+			spans = append(spans, span{text: resolve(string(rest))})
+		}
+	}
+	return spans
 }
 
 // cellBreaks replaces what would break a row. Models write <br> in cells, which have no other line break.

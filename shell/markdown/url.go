@@ -5,19 +5,18 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
-// notInURL reports whether r would end a link, or start something else, in some dialect.
-func notInURL(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune("<>|`*\"\\", r)
-}
+// breaksURL reports whether r cannot be part of a URL in running text.
+func breaksURL(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("<>`\"\\", r) }
 
 // webURL returns target in a form that is safe in every dialect, if every platform would link to it.
 // Telegram drops a link to a host without a dot silently.
 func webURL(target string) (string, bool) {
 	var b strings.Builder
 	for _, r := range target {
-		if notInURL(r) {
+		if breaksURL(r) || r == '|' || r == '*' {
 			b.WriteString(url.PathEscape(string(r)))
 		} else {
 			b.WriteRune(r)
@@ -47,11 +46,11 @@ func findURL(text string) (start, end int, ok bool) {
 		case ')', ']':
 			depth--
 		}
-		if depth < 0 || notInURL(r) || r > unicode.MaxASCII && unicode.IsPunct(r) {
+		if depth < 0 || breaksURL(r) || r > unicode.MaxASCII && unicode.IsPunct(r) {
 			break
 		}
-		if !strings.ContainsRune(".,:;!?'", r) {
-			end = match[1] + i + len(string(r))
+		if !strings.ContainsRune(".,:;!?'*|", r) {
+			end = match[1] + i + utf8.RuneLen(r)
 		}
 	}
 	return start, end, true
