@@ -1,0 +1,108 @@
+package httptool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spool-bot/spool/config"
+)
+
+const (
+	// maxResponseBytes counts what is unpacked.
+	maxResponseBytes = 16 << 20
+	// maxErrorBytes is how much of a failure's body is read, and maxExcerptBytes how much of its text is quoted.
+	maxErrorBytes   = 64 << 10
+	maxExcerptBytes = 1000
+)
+
+// result turns the last response of a call into its result.
+func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars) (string, error) {
+	if resp.StatusCode/100 != 2 {
+		data, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is the news, however little follows
+		return "", statusFailure(resp.StatusCode, excerpt(bodyText(resp, data)))
+	}
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes+1))
+	if err != nil {
+		return "", networkFailure(ctx, err, false)
+	}
+	if len(data) > maxResponseBytes {
+		return "", &failure{code: "too_large", text: fmt.Sprintf("the response is larger than %d MiB", maxResponseBytes>>20)}
+	}
+	text := bodyText(resp, data)
+	if pick := t.cfg.HTTP.Pick; pick != nil {
+		vars.Response = config.ResponseVars{Status: resp.StatusCode, Headers: headerVars(resp.Header), Body: bodyVar(resp, text)}
+		if text, err = pick.Text(vars); err != nil {
+			return "", &failure{code: "bad_response", text: "the response is not of the expected shape: " + excerpt(err.Error())}
+		}
+		if text == "" {
+			return fmt.Sprintf("[%s, with nothing where the result should be]", status(resp.StatusCode)), nil
+		}
+	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Sprintf("[%s, with an empty body]", status(resp.StatusCode)), nil
+	}
+	return text, nil
+}
+
+// excerpt returns the start of a text. It never ends inside a word, as half of a secret could not be scrubbed.
+func excerpt(text string) string {
+	if text = strings.TrimSpace(text); len(text) <= maxExcerptBytes {
+		return text
+	}
+	end := strings.LastIndexFunc(text[:maxExcerptBytes], func(c rune) bool {
+		return unicode.IsSpace(c) || strings.ContainsRune(`",<>，。`, c)
+	})
+	return text[:max(end, 0)] + "…"
+}
+
+func headerVars(header http.Header) map[string]string {
+	vars := make(map[string]string, 2*len(header))
+	for name, values := range header {
+		vars[name] = strings.Join(values, ", ")
+		vars[strings.ToLower(name)] = vars[name]
+	}
+	return vars
+}
+
+// bodyVar decodes a body that is JSON, also where the server calls it something else.
+func bodyVar(resp *http.Response, text string) any {
+	declared := strings.HasSuffix(mediaType(resp.Header.Get("Content-Type")), "json")
+	if !declared && !isJSON(text) {
+		return text
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil || strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return text
+	}
+	return withNumbers(value)
+}
+
+// withNumbers makes numbers fit for arithmetic, but for those that would lose digits.
+func withNumbers(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, child := range value {
+			value[name] = withNumbers(child)
+		}
+	case []any:
+		for i, child := range value {
+			value[i] = withNumbers(child)
+		}
+	case json.Number:
+		if whole, err := strconv.Atoi(string(value)); err == nil {
+			return whole
+		}
+		if fraction, err := value.Float64(); err == nil && strings.ContainsAny(string(value), ".eE") {
+			return fraction
+		}
+	}
+	return value
+}

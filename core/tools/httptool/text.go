@@ -1,0 +1,92 @@
+package httptool
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"mime"
+	"net/http"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html/charset"
+)
+
+var (
+	binaryType  = regexp.MustCompile(`^(image|audio|video|font)/|^application/(pdf|zip|gzip)$`)
+	xmlEncoding = regexp.MustCompile(`^<\?xml[^>]{1,100}encoding=["']([\w-]+)`)
+	// inlineData matches the target of an image that is embedded in a page.
+	inlineData = regexp.MustCompile(`\]\(data:[^)]*\)`)
+)
+
+// bodyText returns a body as UTF-8: HTML as Markdown, and in place of binary data a note.
+func bodyText(resp *http.Response, data []byte) string {
+	if len(data) == 0 {
+		return ""
+	}
+	contentType := resp.Header.Get("Content-Type")
+	media := mediaType(contentType)
+	if media == "" || media == "application/octet-stream" {
+		media = mediaType(http.DetectContentType(data))
+	}
+	var text string
+	binary := binaryType.MatchString(media) && media != "image/svg+xml"
+	if !binary {
+		text = decode(data, contentType)
+		binary = !strings.HasPrefix(media, "text/") && !utf8.Valid(data) && hasControls(text) || strings.ContainsRune(text, 0)
+	}
+	switch {
+	case binary:
+		return fmt.Sprintf("[%d bytes of binary data (%s), which cannot be shown as text]", len(data), cmp.Or(media, "unknown type"))
+	case media != "text/html" && media != "application/xhtml+xml", isJSON(text):
+		return text
+	}
+	return markdown(text, resp.Request)
+}
+
+// hasControls reports characters that no text has.
+func hasControls(text string) bool {
+	return strings.ContainsFunc(text, func(c rune) bool { return c < '\t' })
+}
+
+// decode follows a byte-order mark, then the header, then what the document says of itself.
+func decode(data []byte, contentType string) string {
+	encoding, name, certain := charset.DetermineEncoding(data, contentType)
+	if !certain {
+		// The guess looks only at the start, and takes ASCII for Windows-1252.
+		if utf8.Valid(data) {
+			name = "utf-8"
+		} else if label := xmlEncoding.FindSubmatch(data); label != nil {
+			encoding, name, _ = charset.DetermineEncoding(nil, mime.FormatMediaType("text/xml", map[string]string{"charset": string(label[1])}))
+		} else if strings.HasSuffix(mediaType(contentType), "json") {
+			name = "utf-8"
+		}
+	}
+	if name != "utf-8" {
+		if decoded, err := encoding.NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	return strings.ToValidUTF8(string(bytes.TrimPrefix(data, []byte("\ufeff"))), "\ufffd")
+}
+
+// markdown converts a page. One that cannot be parsed stays as it is.
+func markdown(page string, req *http.Request) string {
+	// Escapes only cost a model tokens, and would hide a secret from the scrubber.
+	convert := converter.NewConverter(
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()),
+	)
+	from := *req.URL
+	from.RawQuery = "" // it may hold a credential, which a link to "#top" would inherit
+	text, err := convert.ConvertString(page, converter.WithDomain(from.String()))
+	if err != nil {
+		return page
+	}
+	return inlineData.ReplaceAllString(text, "]()")
+}
