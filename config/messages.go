@@ -35,7 +35,7 @@ type Messages struct {
 	Backlog       Message `yaml:"backlog"`
 	BotLimit      Message `yaml:"bot_limit"`
 	NoText        Message `yaml:"no_text"`
-	NoCommand     Message `yaml:"no_command"`
+	Greeting      Message `yaml:"greeting"`
 	Help          Message `yaml:"help"`
 	Status        Message `yaml:"status"`
 	Fresh         Message `yaml:"fresh"`
@@ -75,7 +75,7 @@ func defaultMessages() Messages {
 		Backlog:       "{limit} messages are already waiting here, so I am skipping new ones. Please send them again later.",
 		BotLimit:      "I have answered bots {limit} times in a row here, and will go on once a person writes.",
 		NoText:        "I can only read text. Please write your question.",
-		NoCommand:     "I have no command {command}. Try /help",
+		Greeting:      "Hello! Ask me anything, or write !help for my commands.",
 		Help:          "/stop cancels what I am doing for you\n/new starts afresh\n/mute silences me here until I am mentioned\n/status shows what is running\n/help shows this\n{commands}\nEach also works with ! in place of the slash.",
 		Status:        "Running: {running}\nQueued: {queued}\nWaiting for approval: {waiting}",
 		Fresh:         "Starting afresh: I no longer remember this conversation.",

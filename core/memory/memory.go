@@ -12,9 +12,13 @@ import (
 	"github.com/spool-bot/spool/core/model"
 )
 
+// MaxRemarks is how many remarks are kept between two turns. Beyond it the oldest go.
+const MaxRemarks = 50
+
 // Exchange is one finished turn, tool calls included, or one remark. It is remembered whole or not at all.
 type Exchange struct {
-	// Number is its place in the thread, from 0. The store assigns it.
+	// Number counts the thread's turns, from 0. A remark has the number of the
+	// turn that follows it, so it takes no room in the window. The store assigns it.
 	Number uint64      `json:"-"`
 	Turn   chat.TurnID `json:"turn,omitempty"`
 	At     time.Time   `json:"at"`
@@ -23,7 +27,8 @@ type Exchange struct {
 	Messages []model.Message `json:"messages"`
 }
 
-// Span is the part of a thread that may be remembered: the exchanges from First up to, but without, End.
+// Span is the part of a thread that may be remembered: the turns numbered from
+// First up to, but without, End, and the remarks before and after them.
 type Span struct {
 	// First is moved by a reset.
 	First   uint64  `json:"first,omitempty"`

@@ -112,6 +112,8 @@ type ThreadInfo struct {
 	ID chat.ThreadID `json:"-"`
 	chat.Thread
 	memory.Span
+	// Remarks counts those heard since the last turn.
+	Remarks uint64 `json:"remarks,omitempty"`
 	// Active is when it last changed.
 	Active time.Time `json:"active"`
 }

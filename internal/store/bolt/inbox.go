@@ -68,10 +68,11 @@ func (s *Store) changeThread(t *tx, a chat.Arrival, now time.Time) {
 		})
 	}
 	if a.Reset {
-		thread.First, thread.Summary = thread.End, memory.Summary{}
+		// Skipping a number leaves the latest remarks behind too.
+		thread.Span, thread.Remarks = memory.Span{First: thread.End + 1, End: thread.End + 1}, 0
 	}
 	for _, remark := range a.Heard {
-		t.remember(thread, memory.Overheard(remark, now))
+		t.overhear(thread, memory.Overheard(remark, now))
 	}
 	if r := a.Request; r != nil {
 		t.putTurn(&store.Turn{Request: *r})

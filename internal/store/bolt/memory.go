@@ -2,20 +2,31 @@ package bolt
 
 import (
 	"context"
+	"math"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/internal/store"
 )
 
-func exchangeKey(thread chat.ThreadID, number uint64) string {
-	return under(thread) + string(numbered(number, nil))
+// exchangeKey orders the remarks that share a number by their index, and the turn after them all.
+func exchangeKey(thread chat.ThreadID, number, index uint64) string {
+	return under(thread) + string(numbered(number, numbered(index, nil)))
 }
 
-// remember appends an exchange to a thread, which the caller then stores.
+// remember appends a turn's exchange to a thread, which the caller then stores.
 func (t *tx) remember(thread *store.ThreadInfo, e memory.Exchange) {
-	t.put(bucketMemory, exchangeKey(thread.ID, thread.End), t.encode(e))
-	thread.End++
+	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, math.MaxUint64), t.encode(e))
+	thread.End, thread.Remarks = thread.End+1, 0
+}
+
+// overhear appends a remark to a thread, which the caller then stores.
+func (t *tx) overhear(thread *store.ThreadInfo, e memory.Exchange) {
+	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, thread.Remarks), t.encode(e))
+	if thread.Remarks >= memory.MaxRemarks {
+		t.delete(bucketMemory, exchangeKey(thread.ID, thread.End, thread.Remarks-memory.MaxRemarks))
+	}
+	thread.Remarks++
 }
 
 // Span implements [memory.Store].
@@ -26,7 +37,7 @@ func (s *Store) Span(_ context.Context, thread chat.ThreadID) (memory.Span, erro
 // Exchanges implements [memory.Store].
 func (s *Store) Exchanges(_ context.Context, thread chat.ThreadID, from, to uint64) ([]memory.Exchange, error) {
 	return fetch(s, func(t *tx) (exchanges []memory.Exchange) {
-		for k, v := range t.scan(bucketMemory, under(thread), exchangeKey(thread, from)) {
+		for k, v := range t.scan(bucketMemory, under(thread), exchangeKey(thread, from, 0)) {
 			number, _ := splitNumber([]byte(child(k)))
 			if number >= to {
 				break

@@ -20,7 +20,7 @@ const (
 	bucketSteps       bucket = "steps"       // turn+path: journal.Step
 	bucketResults     bucket = "results"     // turn+path: a result that was cut, whole
 	bucketApprovals   bucket = "approvals"   // an open approval's id: when it expires, then its turn
-	bucketMemory      bucket = "memory"      // thread+number: memory.Exchange
+	bucketMemory      bucket = "memory"      // thread+number, index: memory.Exchange
 	bucketOutbox      bucket = "outbox"      // thread+post: its place in the queue (0 if not owed), then chat.Delivery
 	bucketRefusals    bucket = "refusals"    // thread+post: store.Refusal
 	bucketLedger      bucket = "ledger"      // kind+name+day: model.Usage

@@ -1,0 +1,198 @@
+// Package core is the agent loop. It knows neither the platforms nor the
+// store: it is given a chatInput and a threadId, reads memory by that id, and
+// writes each step to a journal.
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+// Agent is a model with instructions and tools. It keeps nothing between
+// calls, so one value serves any number of turns at once.
+type Agent struct {
+	Instructions string
+	Model        model.Caller
+	Tools        []tools.Source
+	// Memory is nil for a sub-agent, which is told nothing but its task.
+	Memory *memory.Memory
+	// MaxIterations caps the model calls that ask for tools.
+	MaxIterations int
+	// Structure, if set, makes the answer a checked JSON value.
+	Structure *Structure
+}
+
+// Input is one question to an agent.
+type Input struct {
+	ChatInput string
+	ThreadID  chat.ThreadID
+	// Scope is the running turn, with who is asking.
+	Scope *tools.Scope
+	// Path is the call under which a sub-agent's steps stand. It is empty for the top agent.
+	Path journal.Path
+	// Context is told to the model after the question, and is not remembered.
+	Context string
+	// Steer, if set, returns the messages that join the turn ahead of its next model call.
+	Steer func(ctx context.Context) ([]string, error)
+}
+
+// Output is an agent's answer.
+type Output struct {
+	// Text is Markdown or, for an agent with a Structure, JSON.
+	Text string
+	// Cut reports that the model's token limit ended Text.
+	Cut bool
+	// Messages are the exchange from the question on. Even after an error, each call in them has a result.
+	Messages []model.Message
+	// Iterations counts the model's replies.
+	Iterations int
+}
+
+// Run answers a question. Given the journal of an earlier run, it repeats none of that run's finished steps.
+func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
+	r := &run{Agent: a, in: in, offered: tools.Gather(a.Tools, in.Scope.Asker)}
+	r.hear(in.ChatInput)
+	for {
+		step, err := r.reply(ctx, in.Path.Child(r.out.Iterations+1))
+		if err != nil {
+			return r.out, err
+		}
+		r.out.Iterations++
+		message := step.Reply.Message
+		if len(message.Calls) == 0 {
+			err := r.conclude(ctx, step)
+			return r.out, err
+		}
+		results, err := r.offered.Run(ctx, in.Scope, step)
+		r.out.Messages = append(append(r.out.Messages, message), results...)
+		if err != nil {
+			return r.out, err
+		}
+	}
+}
+
+// run is one call of [Agent.Run].
+type run struct {
+	*Agent
+	in       Input
+	offered  tools.Set
+	recalled *memory.Recollection // read ahead of the first model call, which a replay may never make
+	out      Output
+}
+
+func (r *run) top() bool { return r.in.Path == "" }
+
+func (r *run) hear(texts ...string) {
+	for _, text := range texts {
+		r.out.Messages = append(r.out.Messages, memory.Said(r.in.Scope.Asker.Sender, text, r.in.Scope.Address.Direct || !r.top()))
+	}
+}
+
+// reply returns the model's reply at a path: from the journal, or by asking.
+func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error) {
+	log := r.in.Scope.Journal
+	step, _ := log.Step(path)
+	if r.hear(step.Joined...); step.Reply != nil {
+		return step, nil
+	}
+	if ctx.Err() != nil {
+		return step, context.Cause(ctx)
+	}
+	step.Path, step.Began = path, time.Now()
+	if err := r.steer(ctx, &step); err != nil {
+		return step, err
+	}
+	req, err := r.request(ctx)
+	if err != nil {
+		return step, err
+	}
+	reply, err := r.Model.Call(ctx, req)
+	if err != nil {
+		return step, err
+	}
+	calls := reply.Message.Calls
+	if req.NoCalls && len(calls) > 0 {
+		return step, failure{reason: fmt.Sprintf("I reached my limit of %d steps", r.MaxIterations)}
+	}
+	step.Ended, step.Reply, step.Tools = time.Now(), &reply, r.offered.Fingerprints(calls)
+	if len(calls) == 0 {
+		log.Note(step) // Nothing acts on an answer before the commit that takes it.
+	} else if err := log.Commit(ctx, step); err != nil {
+		return step, tools.Halt(err)
+	}
+	return step, nil
+}
+
+func (r *run) steer(ctx context.Context, step *journal.Step) error {
+	if r.in.Steer == nil {
+		return nil
+	}
+	joining, err := r.in.Steer(ctx)
+	if err != nil || len(joining) == 0 {
+		return err
+	}
+	r.hear(joining...)
+	step.Joined = slices.Concat(step.Joined, joining)
+	return r.in.Scope.Journal.Commit(ctx, *step)
+}
+
+// request puts what stays the same first, and what changes last, so that providers can cache it.
+func (r *run) request(ctx context.Context) (model.Request, error) {
+	scope := r.in.Scope
+	if r.recalled == nil {
+		r.recalled = &memory.Recollection{}
+		if r.Memory != nil {
+			var err error
+			if *r.recalled, err = r.Memory.Recall(ctx, r.in.ThreadID, scope.Asker, scope.Meter); err != nil {
+				return model.Request{}, err
+			}
+		}
+	}
+	req := model.Request{
+		Preface: r.recalled.Summary, History: r.recalled.Exchanges, Current: r.out.Messages,
+		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations, Meter: scope.Meter,
+	}
+	if r.in.Context != "" {
+		req.Current = slices.Insert(slices.Clone(req.Current), 1, model.Message{Role: model.RoleUser, Text: r.in.Context})
+	}
+	system := []string{r.Instructions}
+	if r.Structure != nil {
+		req.Schema = r.Structure.Schema.Source()
+		system = append(system, r.Structure.instructions())
+	} else if r.top() {
+		req.Preview = scope.Progress.Text
+	}
+	if r.top() && !scope.Address.Direct {
+		system = append(system, "Several people write in this chat. Each of their messages starts with the writer's name; yours do not.")
+	}
+	system = append(system, "Today is "+scope.Now().Format("Monday, 2006-01-02")+" ("+scope.Config.Timezone.String()+").")
+	if req.NoCalls {
+		system = append(system, "You may call no more tools. Answer with what you have, and say what is left undone.")
+	}
+	req.System = strings.TrimSpace(strings.Join(system, "\n\n"))
+	return req, nil
+}
+
+// conclude takes a reply without calls as the answer.
+func (r *run) conclude(ctx context.Context, step journal.Step) error {
+	message := step.Reply.Message
+	if r.Structure == nil {
+		r.out.Cut = step.Reply.Cut
+	} else {
+		var err error
+		if message.Text, err = r.Structure.enforce(ctx, r.in.Scope, step); err != nil {
+			return err
+		}
+	}
+	r.out.Text, r.out.Messages = message.Text, append(r.out.Messages, message)
+	return nil
+}

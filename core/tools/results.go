@@ -1,0 +1,68 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
+)
+
+const (
+	// pageSize is how many bytes of a large result the model is given at a time.
+	pageSize = 16000
+	// maxResult is the size above which a result is cut. A page and its marker stay below it.
+	maxResult = pageSize + 500
+
+	readResult = "workspace_read_tool_result"
+)
+
+// cut returns what the model is told of a result and, if that is not all, the whole.
+func cut(text, key string) (told, whole string) {
+	switch text = strings.ToValidUTF8(text, "\uFFFD"); {
+	case strings.TrimSpace(text) == "":
+		return `{"ok":true}`, ""
+	case len(text) <= maxResult:
+		return text, ""
+	}
+	return page(text, key, 1), text
+}
+
+func pages(whole string) int { return (len(whole) + pageSize - 1) / pageSize }
+
+func page(whole, key string, n int) string {
+	from, to := len(chat.Prefix(whole, (n-1)*pageSize)), len(chat.Prefix(whole, n*pageSize))
+	marker := fmt.Sprintf("\n[Cut: this is page %d of %d, of a result of %d bytes.", n, pages(whole), len(whole))
+	if n < pages(whole) {
+		marker += fmt.Sprintf(` For more, call %s with {"key":%q,"page":%d}.`, readResult, key, n+1)
+	}
+	return whole[from:to] + marker + "]"
+}
+
+// Results holds the results that were cut.
+type Results interface {
+	// Result returns a call with its Whole, or nil unless the thread has it.
+	Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error)
+}
+
+// ResultReader returns the tool that reads a cut result of the same thread in pages.
+func ResultReader(results Results) *Tool {
+	const params = `{"type":"object","properties":{"key":{"type":"string"},"page":{"type":"integer","minimum":1,"maximum":1000000}},"required":["key","page"]}`
+	return builtin(readResult, "Read a page of a tool result that was cut.", params, func(ctx context.Context, c Call) (Result, error) {
+		key, _ := c.Args["key"].(string)
+		n, _ := c.Args["page"].(int)
+		turn, path, _ := strings.Cut(key, "-")
+		call, err := results.Result(ctx, c.Address.ThreadID(), chat.TurnID(turn), journal.Path(path))
+		switch {
+		case err != nil:
+			return Result{}, err
+		case call == nil || !memory.Cleared(c.Asker, call.Needs):
+			return Result{}, Fail("not_found", "No result has that key.")
+		case n > pages(call.Whole):
+			return Result{}, Fail("not_found", fmt.Sprintf("The result has %d pages.", pages(call.Whole)))
+		}
+		return Result{Text: page(call.Whole, key, n), Needs: call.Needs}, nil
+	})
+}

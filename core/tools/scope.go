@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+)
+
+// Scope is one running turn. All its agents and tools share it, at any depth,
+// and a model can change nothing in it.
+type Scope struct {
+	Turn     chat.TurnID
+	Address  chat.Address
+	Asker    chat.Asker
+	Config   *config.Config
+	Journal  journal.Journal
+	Approver Approver
+	Meter    model.Meter
+	Progress chat.Progress
+
+	mu     sync.Mutex
+	active []string
+}
+
+// Approver keeps a turn's approvals. It is safe for concurrent use.
+type Approver interface {
+	// Approval returns the approval of the call at a path. If there is none
+	// and a rule is given, it opens one. Otherwise it returns nil.
+	Approval(path journal.Path, tool, args string, rule *config.Approval) *chat.Approval
+}
+
+// Now returns the time in the config's zone.
+func (s *Scope) Now() time.Time { return time.Now().In(s.Config.Timezone) }
+
+// show names a tool in the chat until the returned function is called.
+func (s *Scope) show(name string) (done func()) {
+	update := func(change func()) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		change()
+		s.Progress.Activity(strings.Join(slices.Compact(slices.Clone(s.active)), ", "))
+	}
+	update(func() { s.active = append(s.active, name) })
+	return func() {
+		update(func() {
+			i := slices.Index(s.active, name)
+			s.active = slices.Delete(s.active, i, i+1)
+		})
+	}
+}

@@ -1,0 +1,112 @@
+// Package tools is the contract that every tool keeps: checked arguments,
+// roles, approval, timeouts and retries, bounded results, and a journal that
+// keeps a side effect from running twice.
+package tools
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/schema"
+)
+
+// Effect says what running a tool again would do.
+type Effect int
+
+// The effects of a tool. The zero value is the most careful.
+const (
+	// SideEffect runs at most once, alone, and after its intent is committed.
+	SideEffect Effect = iota
+	// Idempotent is a SideEffect that may run again under the same key.
+	Idempotent
+	// ReadOnly changes nothing, and runs beside others.
+	ReadOnly
+	// Nested journals steps of its own under the call's path, and goes on from them when run again. It runs beside others.
+	Nested
+)
+
+// Tool is something that a model can call. It is not changed once it is offered.
+type Tool struct {
+	// Tool is what the model is shown.
+	model.Tool
+	// Params is what arguments are checked against.
+	Params *schema.Schema
+	Effect Effect
+	// Roles, if any, limit the tool and its results to people who hold one.
+	Roles    []string
+	Approval *config.Approval
+	// Timeout, unless it is zero, caps one attempt.
+	Timeout time.Duration
+	Retry   config.Retry
+	// FailsTurn ends the turn on an error, where otherwise the model is told.
+	FailsTurn bool
+	// Fingerprint changes when a stored call would no longer mean the same.
+	Fingerprint string
+
+	// Run does the work. See [Failure] for its errors.
+	Run func(ctx context.Context, call Call) (Result, error)
+	// Dispatch, if set, stands in for Run: it picks the tool that takes the
+	// arguments, and whose rules then apply. Nil means that there is none.
+	Dispatch func(args map[string]any) *Tool
+}
+
+// Source offers tools. What it offers may depend on who asks.
+type Source interface {
+	Offer(asker chat.Asker) []*Tool
+}
+
+// Offer returns the tool itself, if the asker may use it.
+func (t *Tool) Offer(asker chat.Asker) []*Tool {
+	if !asker.May(t.Roles) {
+		return nil
+	}
+	return []*Tool{t}
+}
+
+// Configured returns a tool with the rules of an entry under tools.
+func Configured(cfg *config.Tool, run func(context.Context, Call) (Result, error)) *Tool {
+	t := &Tool{
+		Tool:   model.Tool{Name: cfg.Name, Description: cfg.Description, Schema: cfg.Schema},
+		Params: schema.New(cfg.Schema), Roles: cfg.Roles, Approval: cfg.Approval, Timeout: cfg.Timeout, Retry: cfg.Retry,
+		FailsTurn: cfg.OnError == "fail", Fingerprint: cfg.Fingerprint, Run: run,
+	}
+	switch {
+	case cfg.ReadOnly:
+		t.Effect = ReadOnly
+	case cfg.Idempotent:
+		t.Effect = Idempotent
+	}
+	return t
+}
+
+// Call is one run of a tool.
+type Call struct {
+	*Scope
+	Path journal.Path
+	// Args have passed the tool's schema, and have its defaults. Numbers are as from [schema.Decode].
+	Args map[string]any
+}
+
+// Key returns the call's idempotency key, which is the same in every attempt and after every restart.
+func (c Call) Key() string { return string(c.Turn) + "-" + string(c.Path) }
+
+// Vars returns what expressions can see of the call.
+func (c Call) Vars() config.Vars {
+	return config.Vars{
+		Args:   c.Args,
+		User:   config.UserVars{ID: c.Asker.ID, Name: c.Asker.Name, Email: c.Asker.Email, Roles: c.Asker.Roles},
+		Thread: config.ThreadVars{ID: string(c.Address.ThreadID()), Channel: c.Address.Channel, Chat: c.Address.Chat, Turn: string(c.Turn)},
+		Now:    c.Now(),
+	}
+}
+
+// Result is what a tool returns.
+type Result struct {
+	Text string
+	// Needs restricts the result beyond the tool's own roles, as in [model.Message]. It counts with an error too.
+	Needs [][]string
+}

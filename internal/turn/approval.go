@@ -1,0 +1,125 @@
+package turn
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Approval implements [tools.Approver]. A new approval is stored by the commit
+// that suspends the turn, so no decision can come before the turn waits for it.
+func (u *run) Approval(path journal.Path, tool, args string, rule *config.Approval) *chat.Approval {
+	var a chat.Approval
+	if i := slices.IndexFunc(u.claim.Approvals, func(a chat.Approval) bool { return a.Path == string(path) }); i >= 0 {
+		a = u.claim.Approvals[i]
+	} else if rule == nil {
+		return nil
+	} else {
+		a = chat.Approval{
+			ID: chat.NewApprovalID(), Turn: u.claim.ID, Path: string(path), Tool: tool, Args: args, Asker: u.claim.Sender,
+			To: u.claim.Address, Quorum: rule.Quorum, Expires: time.Now().Add(rule.Timeout), State: chat.ApprovalOpen,
+		}
+		if a.PostID = a.ID; rule.To != "" {
+			a.To = chat.ParseAddress(rule.To)
+		}
+	}
+	if a.State == chat.ApprovalOpen {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		u.awaited = append(u.awaited, a)
+	}
+	return &a
+}
+
+// suspend posts the new cards and gives up the thread. The first card for the
+// asker's own thread takes the place of the preview; failing one, a notice does.
+func (u *run) suspend(slot chat.Post) error {
+	var posts []chat.Post
+	var tools []string
+	filled := false
+	for i := range u.awaited {
+		a := &u.awaited[i]
+		if tools = append(tools, a.Tool); u.claim.Approval(a.ID) != nil {
+			continue
+		}
+		card := a.Card()
+		if !filled && a.To == slot.To {
+			a.PostID, filled = slot.ID, true
+			card = a.Card()
+			card.Loading = slot.Loading
+		}
+		posts = append(posts, card)
+	}
+	if !filled {
+		slot.Text = u.Config.Messages.Waiting.With("tools", names(tools))
+		posts = append(posts, slot)
+	}
+	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
+		return u.Queue.Suspend(ctx, c, p, u.awaited)
+	}, posts...)
+	if err != nil {
+		return err
+	}
+	for _, a := range u.awaited {
+		u.expiry.set(a.Expires)
+	}
+	u.log(slog.LevelInfo, "turn waits for approval", "tools", tools)
+	return nil
+}
+
+// expire closes approvals as they fall due, until ctx ends.
+func (r *Runner) expire(ctx context.Context) {
+	for {
+		next, err := r.Queue.Expire(ctx, time.Now())
+		if err != nil && ctx.Err() == nil {
+			r.Log.Error("cannot expire approvals", "err", err)
+			next = time.Now().Add(storeRetry)
+		}
+		if r.expiry.set(next); !r.expiry.wait(ctx) {
+			return
+		}
+	}
+}
+
+// alarm rings at the earliest time that it has been set to since it last rang.
+type alarm struct {
+	mu    sync.Mutex
+	at    time.Time
+	timer *time.Timer
+}
+
+func newAlarm() *alarm {
+	a := &alarm{timer: time.NewTimer(time.Hour)}
+	a.timer.Stop()
+	return a
+}
+
+// set ignores the zero time.
+func (a *alarm) set(at time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !at.IsZero() && (a.at.IsZero() || at.Before(a.at)) {
+		a.at = at
+		a.timer.Reset(time.Until(at))
+	}
+}
+
+// wait reports false if ctx ended first.
+func (a *alarm) wait(ctx context.Context) bool {
+	select {
+	case <-a.timer.C:
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.at = time.Time{}
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,68 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Step implements [journal.Journal].
+func (u *run) Step(path journal.Path) (journal.Step, bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	step, ok := u.steps[path]
+	return step, ok
+}
+
+// Note implements [journal.Journal]. The thread hears of an unknown outcome in the commit that records it.
+func (u *run) Note(step journal.Step) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.steps[step.Path] = step
+	u.next.Steps = append(u.next.Steps, step)
+	if step.Call != nil && step.Call.Outcome == journal.Unknown {
+		u.next.Posts = append(u.next.Posts, chat.Post{
+			ID: string(u.claim.ID) + "?" + string(step.Path), To: u.claim.Address, Turn: u.claim.ID,
+			Text: u.Config.Messages.Unknown.With("tool", chat.Literal(step.Call.Tool), "turn", string(u.claim.ID)),
+		})
+	}
+}
+
+// Commit implements [journal.Journal].
+func (u *run) Commit(_ context.Context, step journal.Step) error {
+	u.Note(step)
+	return u.commit(u.Queue.Record)
+}
+
+// commit writes all that has been noted, and the given posts. While the store
+// fails it keeps them and tries again, with the turn's clock paused.
+func (u *run) commit(write func(context.Context, store.Claim, store.Progress) error, posts ...chat.Post) error {
+	u.committing.Lock()
+	defer u.committing.Unlock()
+	u.mu.Lock()
+	p := u.next
+	u.next = store.Progress{}
+	if len(p.Steps) > 0 {
+		u.claim.AloneAt = 0
+	}
+	p.Tally = store.Tally{Config: u.Config.Hash, Worked: u.clock.worked(), Usage: u.usage, AloneAt: u.claim.AloneAt}
+	u.mu.Unlock()
+	p.Posts, p.Day = append(p.Posts, posts...), store.DayOf(u.scope.Now())
+
+	// One attempt is made even at shutdown, so that a result which has come is kept.
+	try := func() error { return write(context.WithoutCancel(u.life), u.claim, p) }
+	err := try()
+	if err == nil {
+		return nil
+	}
+	u.log(slog.LevelError, "cannot write to the store; the turn waits until it can", "err", err)
+	defer u.clock.pause()()
+	for err != nil && !errors.Is(err, store.ErrNotClaimed) && pause(u.life, storeRetry) {
+		err = try()
+	}
+	return err
+}

@@ -1,0 +1,162 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/core"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// run is one claim on a turn, from where its journal stands to its end or its next wait.
+type run struct {
+	*Runner
+	claim store.Claim
+	scope *tools.Scope
+	// life ends when the process gives its turns up. Commits heed it alone, so that a stopped turn is still recorded.
+	life  context.Context
+	clock *clock
+
+	committing sync.Mutex // held during a commit, so that they land in order
+
+	mu      sync.Mutex
+	steps   map[journal.Path]journal.Step
+	next    store.Progress // what the next commit holds
+	usage   model.Usage    // of the whole turn
+	awaited []chat.Approval
+}
+
+func newRun(life context.Context, r *Runner, claim store.Claim) *run {
+	u := &run{Runner: r, claim: claim, life: life, usage: claim.Usage, steps: map[journal.Path]journal.Step{}}
+	for _, step := range claim.Steps {
+		u.steps[step.Path] = step
+	}
+	u.scope = &tools.Scope{
+		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u,
+		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
+	}
+	return u
+}
+
+func (u *run) log(level slog.Level, msg string, args ...any) {
+	if u.Log.Enabled(u.life, level) {
+		u.Log.Log(u.life, level, msg, append([]any{"turn", u.claim.ID, "thread", u.claim.Address.ThreadID()}, args...)...)
+	}
+}
+
+// slot returns the post that ends this run, without content.
+func (u *run) slot() chat.Post {
+	return chat.Post{ID: u.claim.PostID(), To: u.claim.Address, Turn: u.claim.ID}
+}
+
+func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
+	var limit time.Duration
+	if cfg := u.Config.Agents[u.claim.Agent]; cfg != nil {
+		limit = cfg.Timeout
+	}
+	u.clock = startClock(u.claim.Worked, limit, func() { interrupt(failure(fmt.Sprintf("it took longer than %v", limit))) })
+	defer u.clock.stop()
+	u.scope.Progress = u.Show(u.life, u.slot())
+
+	out, err := u.answer(ctx)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, tools.ErrWaiting) {
+		err = context.Cause(ctx)
+	}
+	post := u.slot()
+	post.Loading = u.scope.Progress.Stop() || u.claim.Inherited
+	switch {
+	case errors.Is(err, tools.ErrWaiting):
+		err = u.suspend(post)
+	case err != nil && u.life.Err() != nil:
+		// Only what it has cost so far is recorded. The next start takes it up.
+		err = u.commit(u.Queue.Record)
+	default:
+		err = u.finish(post, out, err)
+	}
+	if err != nil {
+		u.log(slog.LevelWarn, "turn left unfinished", "err", err)
+	}
+}
+
+// answer runs the agent, if today's config still lets this turn run.
+func (u *run) answer(ctx context.Context) (core.Output, error) {
+	cfg, agent := u.Config.Agents[u.claim.Agent], u.Agents[u.claim.Agent]
+	switch {
+	case agent == nil:
+		return core.Output{}, failure("the agent that was asked no longer exists")
+	case !u.scope.Asker.May(cfg.Roles):
+		return core.Output{}, failure("you no longer have a role that this assistant requires")
+	case u.claim.AloneAt > 0 && u.claim.Crashes > u.claim.AloneAt:
+		return core.Output{}, failure("I crashed each time that I worked on it")
+	case u.claim.Crashes >= suspectAfter:
+		u.log(slog.LevelWarn, "running a turn alone, as it was running at several crashes", "crashes", u.claim.Crashes)
+		u.claim.AloneAt = u.claim.Crashes
+		if err := u.commit(u.Queue.Record); err != nil {
+			return core.Output{}, err
+		}
+	}
+	in := core.Input{ChatInput: u.claim.Input, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
+	if cfg.OnBusy == "steer" {
+		in.Steer = u.steer
+	}
+	return agent.Run(ctx, in)
+}
+
+// steer takes the asker's own queued messages. Anyone else's would run with the asker's rights.
+func (u *run) steer(ctx context.Context) (texts []string, err error) {
+	queued, err := u.Queue.Queued(ctx, u.claim)
+	if err != nil {
+		return nil, fmt.Errorf("read the queue: %w", err)
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, r := range queued {
+		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent {
+			texts, u.next.Joined = append(texts, r.Input), append(u.next.Joined, r.ID)
+		}
+	}
+	return texts, nil
+}
+
+// pending tells the model what other turns of the thread are waiting for.
+func (u *run) pending() string {
+	if len(u.claim.Elsewhere) == 0 {
+		return ""
+	}
+	const maxArgs = 1000
+	lines := []string{"[These calls from earlier requests are waiting for approval. They have not run, and will once approved, so do not make them again:"}
+	for _, a := range u.claim.Elsewhere {
+		line := "- " + a.Tool + ", for " + a.Asker.Label()
+		// Others know the arguments only where the card is shown to them.
+		if a.Asker.Key() == u.claim.Sender.Key() || a.To.ThreadID() == u.claim.Address.ThreadID() {
+			line += ": " + chat.Prefix(a.Args, maxArgs)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n") + "]"
+}
+
+// failure is an error whose text may be shown in a chat.
+type failure string
+
+func (f failure) Error() string  { return string(f) }
+func (f failure) Reason() string { return string(f) }
+
+// names lists tools in Markdown.
+func names(tools []string) string {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		tools[i] = chat.Literal(tool)
+	}
+	return strings.Join(tools, ", ")
+}

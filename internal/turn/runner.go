@@ -1,0 +1,85 @@
+// Package turn takes turns from the queue and runs each to a visible end, or
+// to an approval that it must wait for. It is the journal, the approver and
+// the meter that the core is given.
+package turn
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+const (
+	// suspectAfter is the crashes without a step after which a turn is tried alone.
+	suspectAfter = 3
+	// storeRetry is the pause before the store is tried again.
+	storeRetry = 500 * time.Millisecond
+)
+
+// Runner runs the turns of one process. Set every exported field, then call Run once.
+type Runner struct {
+	Queue  store.Queue
+	Config *config.Config
+	// Agents are the top-level agents, by name.
+	Agents map[string]*core.Agent
+	// Show begins to show a turn, under the post that will end it.
+	Show func(ctx context.Context, post chat.Post) chat.Progress
+	// Alert tells the operator something. The topic keeps it from being repeated.
+	Alert func(ctx context.Context, topic, text string)
+	Log   *slog.Logger
+
+	expiry *alarm
+}
+
+// Run starts turns until accepting ends, and returns once all have ended.
+// The end of ctx, which must end accepting too, abandons those that are left to the next start.
+func (r *Runner) Run(ctx, accepting context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	r.expiry = newAlarm()
+	running.Go(func() { r.expire(accepting) })
+
+	capacity := int64(r.Config.Limits.Turns)
+	slots := semaphore.NewWeighted(capacity)
+	for accepting.Err() == nil {
+		turnCtx, interrupt := context.WithCancelCause(ctx)
+		claim, err := r.Queue.Claim(accepting, interrupt)
+		weight := int64(1)
+		if claim.Crashes >= suspectAfter {
+			weight = capacity
+		}
+		if err == nil {
+			err = slots.Acquire(accepting, weight)
+		}
+		if err != nil {
+			if interrupt(nil); accepting.Err() == nil {
+				r.Log.Error("cannot take a turn from the queue", "err", err)
+				pause(accepting, storeRetry)
+			}
+			continue
+		}
+		running.Go(func() {
+			defer slots.Release(weight)
+			defer interrupt(nil)
+			newRun(ctx, r, claim).play(turnCtx, interrupt)
+		})
+	}
+}
+
+// pause reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,54 @@
+package shell
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const everyone = "*"
+
+func listed(list []string, ids ...string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return id != "" && slices.Contains(list, id) })
+}
+
+func (s *Shell) denies(sender chat.Sender) bool {
+	return listed(s.o.Channel.Allow.Deny, sender.ID) || listed(s.o.Channel.Allow.Deny, sender.Groups...)
+}
+
+func (s *Shell) admitsPerson(sender chat.Sender) bool {
+	allow := &s.o.Channel.Allow
+	named := listed(allow.Users, sender.ID) || listed(allow.Users, sender.Groups...)
+	return !s.denies(sender) && (named || listed(allow.Users, everyone) && (!sender.Guest || allow.Guests))
+}
+
+func (in *intake) admitsPlace() bool {
+	allow := &in.o.Channel.Allow
+	within := func(list []string, ids ...string) bool {
+		return len(list) == 0 || listed(list, everyone) || listed(list, ids...)
+	}
+	switch {
+	case listed(allow.Deny, in.chatIDs()...) || listed(allow.Deny, in.Server):
+		return false
+	case in.Address.Direct && allow.DMs != nil:
+		return *allow.DMs
+	}
+	return within(allow.Chats, in.chatIDs()...) && within(allow.Servers, in.Server)
+}
+
+// chatIDs returns the ids by which the config may name the event's chat.
+func (in *intake) chatIDs() []string {
+	return append([]string{in.Address.Chat, in.Address.Thread}, in.Aliases...)
+}
+
+func (in *intake) describe(ctx context.Context, sender chat.Sender) (chat.Sender, error) {
+	if directory, ok := in.o.Platform.(Directory); ok {
+		return directory.Describe(ctx, sender, in.Server)
+	}
+	return sender, nil
+}
+
+func (in *intake) asker() chat.Asker {
+	return chat.Asker{Sender: in.Sender, Roles: in.o.Config.Roles.Of(in.Sender.Keys())}
+}

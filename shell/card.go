@@ -1,0 +1,78 @@
+package shell
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+// card returns an approval in Markdown. No word of it is a model's but the arguments, which are shown whole.
+func (s *Shell) card(a *chat.Approval) string {
+	say := &s.o.Config.Messages
+	clock := func(t time.Time) string { return t.In(s.o.Config.Timezone).Format("2006-01-02 15:04 MST") }
+	var who []string
+	var reason string
+	for _, v := range a.Deciders() {
+		who, reason = append(who, person(v.By)), v.Reason
+	}
+	facts := []string{"who", strings.Join(who, ", "), "time", clock(a.Closed), "reason", chat.Literal(defuse(reason))}
+	var state string
+	switch a.State {
+	case chat.ApprovalOpen:
+		state = say.CardOpen.With("id", a.ID, "votes", strconv.Itoa(len(a.Votes)), "quorum", strconv.Itoa(a.Quorum), "expires", clock(a.Expires))
+	case chat.ApprovalGranted:
+		state = say.Approved.With(facts...)
+	case chat.ApprovalDenied:
+		state = say.Denied.With(facts...)
+	case chat.ApprovalExpired:
+		state = say.Expired.With(facts...)
+	case chat.ApprovalWithdrawn:
+		state = say.Withdrawn.With(facts...)
+	}
+	var args bytes.Buffer
+	if json.Indent(&args, []byte(a.Args), "", "  ") != nil {
+		args.WriteString(strconv.Quote(a.Args))
+	}
+	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker)) + "\n\n```\n" + defuse(args.String()) + "\n```\n\n" + state
+}
+
+func (s *Shell) buttons(a *chat.Approval) []Button {
+	if a.State != chat.ApprovalOpen {
+		return nil
+	}
+	say := &s.o.Config.Messages
+	return []Button{{Label: string(say.Approve), Data: "approve " + a.ID}, {Label: string(say.Deny), Data: "deny " + a.ID, Danger: true}}
+}
+
+// person names someone together with their id, since anyone can take any name.
+func person(s chat.Sender) string {
+	if s.Label() == s.ID {
+		return chat.Literal(s.ID)
+	}
+	return chat.Literal(defuse(s.Label()) + " (" + s.ID + ")")
+}
+
+// defuse writes as JSON escapes the characters that would hide text, reorder
+// it, or end a code block. JSON that is defused means what it meant before.
+func defuse(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		const blankBraille = '\u2800'
+		hidden := !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		if r == '\n' || r != '`' && !hidden {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,164 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+)
+
+func builtins() []Command {
+	return []Command{
+		{"stop", "Cancel what the bot is doing for you"},
+		{"new", "Start afresh"},
+		{"mute", "Silence the bot here until it is mentioned"},
+		{"status", "Show what is running, queued and waiting"},
+		{"help", "List the commands"},
+	}
+}
+
+// menu returns the built-in commands, and then those of the routes.
+func (s *Shell) menu() []Command {
+	menu := builtins()
+	for _, r := range s.o.Channel.Routes {
+		if r.Command != "" && !offers(menu, r.Command) {
+			menu = append(menu, Command{r.Command, cmp.Or(r.Description, r.Command)})
+		}
+	}
+	return menu
+}
+
+func offers(menu []Command, name string) bool {
+	return slices.ContainsFunc(menu, func(c Command) bool { return c.Name == name })
+}
+
+// firstWord splits text at its first white space.
+func firstWord(text string) (word, rest string) {
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// readCommand turns a press, or a person's message such as "!stop", into the command that it stands for.
+func (in *intake) readCommand() {
+	if in.Kind == KindPress {
+		in.Kind = KindCommand
+		if in.Name, in.Text = firstWord(in.Text); in.Name != "deny" && in.Name != "approve" {
+			in.Name, in.Text = "deny", "" // Not a button of ours: a vote on nothing.
+		}
+		return
+	}
+	if in.Kind != KindMessage || in.Sender.Bot || !strings.HasPrefix(in.Text, "!") && !strings.HasPrefix(in.Text, "/") {
+		return
+	}
+	name, args := firstWord(in.Text[1:])
+	name = strings.ToLower(name)
+	known := name == "approve" || name == "deny" || offers(in.menu(), name)
+	if offers(builtins(), name) {
+		// Other bots have these too, so they count only where this one is spoken to.
+		route, _ := in.match()
+		known = in.Address.Direct || in.Mentioned || in.joined() || route.Respond == config.RespondAlways
+	}
+	if known {
+		in.Kind, in.Name, in.Text = KindCommand, name, args
+	}
+}
+
+func (in *intake) isCommand(names ...string) bool {
+	return in.Kind == KindCommand && slices.Contains(names, in.Name)
+}
+
+// builtin carries out /new, /mute, /status or /help, and reports whether the event was one of them.
+func (in *intake) builtin() bool {
+	switch {
+	case in.isCommand("new"):
+		in.reset()
+	case in.isCommand("mute"):
+		in.change().Mute = true
+		in.post(string(in.say.Muted))
+	case in.isCommand("status"):
+		in.tell(in.status())
+	case in.isCommand("help"):
+		var routed strings.Builder
+		for _, c := range in.menu()[len(builtins()):] {
+			routed.WriteString(chat.Literal("/"+c.Name+" "+c.Description) + "\n")
+		}
+		in.tell(in.say.Help.With("commands", routed.String()))
+	default:
+		return false
+	}
+	return true
+}
+
+// owns reports whether the sender may end the work of an asker.
+func (in *intake) owns(asker string) bool {
+	return in.Address.Direct || asker == in.Sender.Key() || slices.Contains(in.asker().Roles, config.Admin)
+}
+
+// underWay reports whether a turn has left the queue, or is about to.
+func (in *intake) underWay(p chat.Pending) bool {
+	running := slices.ContainsFunc(in.thread.Turns, func(q chat.Pending) bool { return q.Begun && !q.Waiting })
+	return p.Begun || !running && p.ID == in.thread.Next().ID
+}
+
+// stop ends the sender's running and waiting turns. Each says so itself, with what it had done.
+func (in *intake) stop() {
+	notice := in.say.NothingToStop
+	for _, p := range in.thread.Turns {
+		switch {
+		case !in.underWay(p) || p.Stopped:
+		case in.owns(p.Asker):
+			in.change().Stop = append(in.arrival.Stop, p.ID)
+		default:
+			notice = in.say.NotYours
+		}
+	}
+	if len(in.arrival.Stop) == 0 {
+		in.tell(string(notice))
+	}
+}
+
+// reset stops all of the thread's turns and forgets its past. In an idle thread that is the last asker's to do.
+func (in *intake) reset() {
+	owners, ids := []string{}, []chat.TurnID{}
+	for _, p := range in.thread.Turns {
+		owners, ids = append(owners, p.Asker), append(ids, p.ID)
+	}
+	if len(owners) == 0 && in.joined() {
+		owners = append(owners, in.thread.LastAsker)
+	}
+	if slices.ContainsFunc(owners, func(owner string) bool { return !in.owns(owner) }) {
+		in.tell(string(in.say.NotYours))
+		return
+	}
+	a := in.change()
+	a.Stop, a.Reset = ids, true
+	in.post(string(in.say.Fresh))
+}
+
+func (in *intake) status() string {
+	var running, waiting []string
+	queued := 0
+	for _, p := range in.thread.Turns {
+		switch {
+		case p.Waiting:
+			waiting = append(waiting, string(p.ID))
+		case in.underWay(p):
+			running = append(running, string(p.ID))
+		default:
+			queued++
+		}
+	}
+	count := func(ids []string) string {
+		if len(ids) == 0 {
+			return "0"
+		}
+		return strconv.Itoa(len(ids)) + " (turn " + strings.Join(ids, ", ") + ")"
+	}
+	return in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))
+}

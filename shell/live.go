@@ -1,0 +1,191 @@
+package shell
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const (
+	// loadingAfter is how long a turn shows nothing, so that a fast answer costs one send.
+	loadingAfter = 300 * time.Millisecond
+	// tickEvery is the pace of previews. The first comes one tick after the loading sign.
+	tickEvery = time.Second
+	// tickTimeout bounds a tick, for which the answer may have to wait.
+	tickTimeout = 10 * time.Second
+	// maxPreview is more bytes than any one message holds.
+	maxPreview = 16 << 10
+)
+
+// live shows one running turn: a loading sign, and then a preview that grows.
+// The preview's first post goes through the outbox. Its edits are made here, and may be lost.
+type live struct {
+	*Shell
+	ctx   context.Context // ends with the process, not with the turn
+	post  chat.Post
+	timer *time.Timer
+
+	// Each is held during its I/O, so that the courier can wait for that.
+	ticking, editing sync.Mutex
+
+	// These belong to the tick.
+	ticks        int
+	signAt       time.Time
+	signActivity string
+	previewed    string
+
+	mu             sync.Mutex
+	text, activity string
+	messageID      string
+	shown, stopped bool
+	busy           bool // a tick is running
+}
+
+// Show begins to show a turn, under the post that will end it. The result must be stopped.
+func (s *Shell) Show(ctx context.Context, post chat.Post) chat.Progress {
+	post.Preview = true
+	l := &live{Shell: s, ctx: ctx, post: post}
+	s.lives.Store(post.ID, l)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.timer = time.AfterFunc(loadingAfter, l.tick)
+	return l
+}
+
+// live returns the showing of a post, or nil, on which the courier's methods do nothing.
+func (s *Shell) live(post string) *live {
+	found, _ := s.lives.Load(post)
+	l, _ := found.(*live)
+	return l
+}
+
+func (l *live) Text(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = text
+}
+
+func (l *live) Activity(names string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.activity = names
+}
+
+func (l *live) Stop() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopped = true
+	if l.timer.Stop(); !l.busy {
+		l.lives.Delete(l.post.ID)
+	}
+	return l.shown
+}
+
+// landed tells where the preview's first post is.
+func (l *live) landed(messageID string) {
+	if l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.messageID = messageID
+	}
+}
+
+// awaitEdit keeps a late edit from overwriting the answer.
+func (l *live) awaitEdit() {
+	if l != nil {
+		l.editing.Lock()
+		defer l.editing.Unlock()
+	}
+}
+
+// awaitTick keeps a late loading sign from outliving its clearing.
+func (l *live) awaitTick() {
+	if l != nil {
+		l.ticking.Lock()
+		defer l.ticking.Unlock()
+	}
+}
+
+func (l *live) tick() {
+	l.ticking.Lock()
+	defer l.ticking.Unlock()
+	l.mu.Lock()
+	stopped, activity := l.stopped, l.activity
+	l.busy, l.shown = !stopped, l.shown || !stopped
+	l.mu.Unlock()
+	if stopped {
+		return
+	}
+
+	select {
+	case <-l.loggedIn:
+		ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
+		l.sign(ctx, activity)
+		if l.ticks++; l.ticks > 1 && l.traits.Previews {
+			l.preview(ctx)
+		}
+		cancel()
+	default:
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.busy = false; l.stopped {
+		l.lives.Delete(l.post.ID)
+	} else {
+		l.timer.Reset(tickEvery)
+	}
+}
+
+func (l *live) sign(ctx context.Context, activity string) {
+	every := l.traits.LoadingEvery
+	due := l.signAt.IsZero() || activity != l.signActivity || every > 0 && time.Since(l.signAt) > every-tickEvery
+	if !due || l.pacer.held(l.post.To) > 0 || !l.pacer.bot.Allow() {
+		return
+	}
+	l.signAt, l.signActivity = time.Now(), activity
+	l.report(l.o.Platform.ShowLoading(ctx, l.post.To, activity))
+}
+
+func (l *live) preview(ctx context.Context) {
+	l.editing.Lock()
+	defer l.editing.Unlock()
+	l.mu.Lock()
+	stopped, messageID, activity, post := l.stopped, l.messageID, l.activity, l.post
+	post.Text = strings.TrimSpace(chat.Prefix(l.text, maxPreview))
+	l.mu.Unlock()
+	if activity != "" {
+		post.Text = strings.TrimSpace(post.Text + "\n\n" + l.o.Config.Messages.Working.With("activity", chat.Literal(activity)))
+	}
+	if stopped || post.Text == "" && l.previewed == "" {
+		return
+	}
+	part := l.render(post)[0]
+	var err error
+	switch {
+	case part.Plain == l.previewed:
+		return
+	case l.previewed == "" && l.pacer.spare(post.To):
+		err = l.o.Outbox.PutPreview(ctx, post)
+	case messageID != "" && l.pacer.allowEdit(post.To):
+		err = l.o.Platform.Edit(ctx, post.To, messageID, part)
+	default:
+		return
+	}
+	if l.report(err); err == nil || classify(err).Permanent() {
+		l.previewed = part.Plain
+	}
+	if err != nil && classify(err).Permanent() && !classify(err).BadMarkup() {
+		l.landed("")
+	}
+}
+
+// report heeds a retry-after. Nothing else comes of a failure here: the answer is still owed.
+func (l *live) report(err error) {
+	if err != nil && !l.pacer.heed(l.post.To, err) {
+		l.o.Log.Debug("cannot show progress", "turn", l.post.Turn, "err", err)
+	}
+}

@@ -1,0 +1,242 @@
+package shell
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"sync"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const (
+	// maxParts is the most messages that an answer takes. A longer one is sent as a file.
+	maxParts = 20
+	// maxTries is about a day of trying, after which a post counts as refused, so that its thread goes on.
+	maxTries = 2880
+)
+
+// Deliver drains the channel's outbox until ctx ends. Threads are served side by side.
+func (s *Shell) Deliver(ctx context.Context) {
+	select {
+	case <-s.loggedIn:
+	case <-ctx.Done():
+	}
+	var couriers sync.WaitGroup
+	defer couriers.Wait()
+	for ctx.Err() == nil {
+		var d chat.Delivery
+		if s.persist(ctx, func() (err error) {
+			d, err = s.o.Outbox.ClaimPost(ctx, s.o.Channel.Name)
+			return err
+		}) {
+			couriers.Go(func() { (&courier{Shell: s, Delivery: d}).run(ctx) })
+		}
+	}
+}
+
+// persist repeats a use of the store until it succeeds, and reports false if ctx ended first.
+func (s *Shell) persist(ctx context.Context, use func() error) bool {
+	for try := 0; ; try++ {
+		err := use()
+		if err == nil {
+			return true
+		}
+		if ctx.Err() == nil && try == 0 {
+			s.o.Log.Error("cannot use the outbox; trying again", "err", err)
+		}
+		if !sleep(ctx, backoff(min(try, 2))) {
+			return false
+		}
+	}
+}
+
+// courier makes a chat show one post: it sends the parts that have not landed, and edits those that are out of date.
+type courier struct {
+	*Shell
+	chat.Delivery
+}
+
+func (c *courier) run(ctx context.Context) {
+	var refusal string
+	for try := 0; ; try++ {
+		err := c.attempt(ctx)
+		if err == nil {
+			break
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if classify(err).Permanent() || try == maxTries {
+			refusal = c.o.Config.Scrub(err.Error())
+			break
+		}
+		c.o.Log.Warn("cannot deliver yet; trying again", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
+		if !c.pacer.heed(c.To, err) {
+			sleep(ctx, backoff(try))
+		}
+		if c.pacer.outwait(ctx, c.To) != nil || !c.save(ctx) {
+			return
+		}
+	}
+	if c.Loading {
+		c.clearLoading(ctx)
+	}
+	// What has landed is recorded even at shutdown.
+	if !c.persist(ctx, func() error { return c.o.Outbox.SettlePost(context.WithoutCancel(ctx), c.Delivery, refusal) }) {
+		return
+	}
+	switch {
+	case refusal != "" && !c.Preview:
+		c.o.Log.Error("undeliverable", "thread", c.To.ThreadID(), "turn", c.Turn, "err", refusal)
+		if c.Turn != "" {
+			c.o.Alert(ctx, "undeliverable:"+c.To.Channel+":"+c.To.Chat, fmt.Sprintf("Turn %s cannot be delivered to %s: %s", c.Turn, c.To.ThreadID(), refusal))
+		}
+	case refusal == "" && c.Preview:
+		c.live(c.ID).landed(c.Parts[0].ID)
+	}
+}
+
+// save records what has landed, and takes up the post's latest revision.
+func (c *courier) save(ctx context.Context) bool {
+	return c.persist(ctx, func() error {
+		latest, err := c.o.Outbox.UpdatePost(context.WithoutCancel(ctx), c.Delivery)
+		if err == nil {
+			c.Delivery = latest
+		}
+		return err
+	})
+}
+
+func (c *courier) attempt(ctx context.Context) error {
+	c.live(c.ID).awaitEdit()
+	revision, parts := c.Revision, c.render(c.Post)
+	for len(parts) < len(c.Parts) {
+		parts = append(parts, Part{Plain: blank})
+	}
+	for i, part := range parts {
+		if i == len(c.Parts) {
+			c.Parts = append(c.Parts, chat.Landing{})
+		}
+		if c.Parts[i].Revision == revision {
+			continue
+		}
+		if err := c.place(ctx, i, part); err != nil {
+			return err
+		}
+		c.Parts[i].Revision = revision
+		if i < len(parts)-1 && !c.save(ctx) {
+			return ctx.Err()
+		}
+		if c.Revision != revision {
+			return c.attempt(ctx)
+		}
+	}
+	return nil
+}
+
+// blank stands in a message that has nothing to show: platforms take no empty one.
+const blank = "…"
+
+// render returns the messages that show a post. There is at least one.
+func (s *Shell) render(p chat.Post) []Part {
+	if p.Card != nil {
+		parts := s.o.Platform.Render(s.o.Config.Scrub(s.card(p.Card)))
+		parts[len(parts)-1].Buttons = s.buttons(p.Card)
+		return parts
+	}
+	text := s.o.Config.Scrub(p.Text)
+	switch parts := s.o.Platform.Render(text); {
+	case len(parts) == 0:
+		return []Part{{Plain: blank}}
+	case p.Preview:
+		return parts[:1]
+	case len(parts) > maxParts:
+		notice := s.render(chat.Post{Text: string(s.o.Config.Messages.Attached), Preview: true})
+		return append(notice, Part{File: &File{Name: "answer.md", Data: []byte(text)}})
+	default:
+		return parts
+	}
+}
+
+// place makes the post's ith message show a part.
+func (c *courier) place(ctx context.Context, i int, part Part) error {
+	landing := &c.Parts[i]
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%d\x00%d", c.To.ThreadID(), c.ID, i, landing.Resends))
+	key := hex.EncodeToString(sum[:12])
+	if landing.ID == "" && c.Doubtful {
+		var err error
+		if landing.ID, err = c.find(ctx, key); err != nil {
+			return err
+		}
+		c.Doubtful = false
+	}
+	if landing.ID == "" {
+		return c.write(ctx, part, func(part Part) (err error) {
+			landing.ID, err = c.o.Platform.Send(ctx, c.To, key, part)
+			c.Doubtful = err != nil && !classify(err).Unsent()
+			return err
+		})
+	}
+	if part.File != nil {
+		return nil
+	}
+	err := c.write(ctx, part, func(part Part) error { return c.o.Platform.Edit(ctx, c.To, landing.ID, part) })
+	if err == nil || !classify(err).Gone() {
+		return err
+	}
+	// Someone deleted the message. Its successor needs a key of its own, recorded before it is used.
+	*landing = chat.Landing{Resends: landing.Resends + 1}
+	if !c.save(ctx) {
+		return ctx.Err()
+	}
+	return c.place(ctx, i, part)
+}
+
+// find settles a send whose outcome is unknown. Where the platform cannot be asked, it is sent again.
+func (c *courier) find(ctx context.Context, key string) (string, error) {
+	finder, ok := c.o.Platform.(Finder)
+	if !ok {
+		return "", nil
+	}
+	id, err := finder.Find(ctx, c.To, key, c.Queued)
+	if err != nil && classify(err).Permanent() {
+		c.o.Log.Warn("cannot ask whether a send arrived, so it may show twice", "thread", c.To.ThreadID(), "err", err)
+		return "", nil
+	}
+	return id, err
+}
+
+// write makes a paced send or edit. If its markup is refused, it is made once more as plain text.
+func (c *courier) write(ctx context.Context, part Part, call func(Part) error) error {
+	if err := c.pacer.wait(ctx, c.To); err != nil {
+		return err
+	}
+	err := call(part)
+	if err != nil && part.Markup != "" && classify(err).BadMarkup() {
+		c.o.Log.Warn("markup refused; sending plain text", "turn", c.Turn, "err", err)
+		part.Markup = ""
+		return c.write(ctx, part, call)
+	}
+	return err
+}
+
+// clearLoading tries a few times: a sign that stays is not worth holding up the thread for long.
+func (c *courier) clearLoading(ctx context.Context) {
+	const tries = 4
+	c.live(c.ID).awaitTick()
+	for try := 0; c.pacer.outwait(ctx, c.To) == nil; try++ {
+		err := c.o.Platform.ClearLoading(ctx, c.To)
+		if err == nil {
+			return
+		}
+		if classify(err).Permanent() || try == tries-1 {
+			c.o.Log.Warn("cannot clear the loading sign", "thread", c.To.ThreadID(), "err", err)
+			return
+		}
+		if !c.pacer.heed(c.To, err) {
+			sleep(ctx, backoff(try))
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+)
+
+// Inbox is where a shell takes events.
+type Inbox interface {
+	// Seen reports whether an arrival had this key, as its Key or its Hush.
+	Seen(ctx context.Context, key string) (bool, error)
+	Thread(ctx context.Context, id chat.ThreadID) (chat.Thread, error)
+	// OpenApproval returns nil unless the approval is open.
+	OpenApproval(ctx context.Context, id string) (*chat.Approval, error)
+	// Accept commits an arrival, unless its key has been seen.
+	Accept(ctx context.Context, a chat.Arrival) error
+}
+
+// Outbox is where a shell finds what it owes.
+type Outbox interface {
+	// PutPreview puts a preview, unless its turn has moved past that post.
+	PutPreview(ctx context.Context, p chat.Post) error
+	// ClaimPost waits for the oldest post of a thread that has no other claimed.
+	ClaimPost(ctx context.Context, channel string) (chat.Delivery, error)
+	// UpdatePost records d.Parts, and returns d with the post's latest revision.
+	UpdatePost(ctx context.Context, d chat.Delivery) (chat.Delivery, error)
+	// SettlePost ends the claim: the revision was delivered or, given a refusal, never will be.
+	SettlePost(ctx context.Context, d chat.Delivery, refusal string) error
+}
+
+// Options is what a [Shell] is made of. Every field is required.
+type Options struct {
+	Config   *config.Config
+	Channel  *config.Channel
+	Platform Platform
+	Inbox    Inbox
+	Outbox   Outbox
+	// Alert tells the operator something. The topic keeps it from being repeated.
+	Alert func(ctx context.Context, topic, text string)
+	Log   *slog.Logger
+}
+
+// Shell stands between one channel and the store.
+type Shell struct {
+	o        Options
+	traits   Traits
+	loggedIn chan struct{}
+	senders  *limiters
+	pacer    *pacer
+	lives    sync.Map // post id: *live
+}
+
+// New returns a shell that has done no I/O yet.
+func New(o Options) *Shell {
+	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
+	perMinute := o.Config.Limits.MessagesPerMinute
+	s.senders = newLimiters(time.Minute/time.Duration(perMinute), perMinute)
+	if s.pacer = newPacer(Traits{}); o.Channel.Pacing {
+		s.pacer = newPacer(s.traits)
+	}
+	return s
+}
+
+// Listen logs in and takes events until ctx ends. It returns an error only
+// for something that the operator must fix. It is called once.
+func (s *Shell) Listen(ctx context.Context) error {
+	for try := 0; ; try++ {
+		err := s.o.Platform.Login(ctx)
+		if err == nil {
+			break
+		}
+		f := classify(err)
+		if ctx.Err() != nil {
+			return nil
+		} else if f.Permanent() {
+			return err
+		}
+		s.o.Log.Warn("cannot log in; trying again", "err", err)
+		wait, _ := f.RetryAfter()
+		sleep(ctx, max(wait, backoff(try)))
+	}
+	close(s.loggedIn)
+	if err := s.o.Platform.Listen(ctx, s.menu(), s.handle); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Health returns nil while the channel is alive, and otherwise why it is not.
+func (s *Shell) Health() error { return s.o.Platform.Health() }
+
+// classify treats an error that the platform has not classified as an unknown outcome.
+func classify(err error) Failure {
+	if f, ok := errors.AsType[Failure](err); ok {
+		return f
+	}
+	return unclassified{err}
+}
+
+type unclassified struct{ error }
+
+func (unclassified) Unsent() bool                      { return false }
+func (unclassified) Permanent() bool                   { return false }
+func (unclassified) RetryAfter() (time.Duration, bool) { return 0, false }
+func (unclassified) BadMarkup() bool                   { return false }
+func (unclassified) Gone() bool                        { return false }
+
+// backoff is the wait after a failed try, counted from 0: about half a second, doubling to about half a minute.
+func backoff(try int) time.Duration {
+	d := 400 * time.Millisecond << min(try, 6)
+	return d + rand.N(d/2) //nolint:gosec // Jitter needs no secrecy.
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
