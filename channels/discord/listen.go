@@ -49,8 +49,7 @@ func (l *listener) run(ctx context.Context) error {
 		worked, err := l.connect(ctx)
 		l.pulse.Fail(err)
 		switch {
-		case ctx.Err() != nil:
-			return nil
+		case ctx.Err() != nil: // Shutdown is no failure, and the wait below ends at once.
 		case channels.Permanent(err):
 			return err
 		case errors.Is(err, errReconnect):

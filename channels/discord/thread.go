@@ -12,9 +12,9 @@ import (
 const chainTTL = 30 * 24 * time.Hour
 
 // OpenThread makes sure that the thread with the given id exists, and otherwise
-// opens it on the message with that id, which it asks name for a title for.
+// opens it on the message with that id, under the title that name gives.
 // It reports false where the bot may not open one: the message then starts a
-// reply chain, for good, so that a conversation never moves.
+// reply chain, which is stored, so that the conversation never moves.
 func (c *Client) OpenThread(ctx context.Context, channel, id string, name func(*Message) string) (bool, error) {
 	if root, err := c.Chain(ctx, id); root != "" || err != nil {
 		return false, err

@@ -65,14 +65,7 @@ func (s *Shell) destination(ctx context.Context, to chat.Address) (channel, repl
 		channel, err = s.client.Resolve(ctx, to.Chat)
 		return channel, to.Message, err
 	}
-	var inThread bool
-	if to.Message == to.Thread {
-		inThread, err = s.client.OpenThread(ctx, to.Chat, to.Thread, func(m *discord.Message) string { return s.title(ctx, m) })
-	} else {
-		var root string
-		root, err = s.client.Chain(ctx, to.Thread)
-		inThread = root == ""
-	}
+	inThread, err := s.client.OpenThread(ctx, to.Chat, to.Thread, func(m *discord.Message) string { return s.title(ctx, m) })
 	switch {
 	case inThread:
 		return to.Thread, "", err

@@ -94,10 +94,12 @@ func (s *Server) CloseWith(code int) {
 	})
 }
 
-// Stall leaves the connection open but sends nothing more on it.
+// Stall leaves the bot's connections open but sends nothing more on them.
 func (s *Server) Stall() {
 	s.locked(func() {
-		s.live.mute = true
+		for c := range s.sockets {
+			c.mute = true
+		}
 		s.setLive(nil)
 	})
 }
