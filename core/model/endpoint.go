@@ -129,11 +129,14 @@ func (e *Endpoint) room() int {
 // sending. Estimate and window are both guesses, so a server that would refuse
 // gets the last word on all but the plainest cases.
 func (e *Endpoint) hopeless(tokens int) bool {
-	if e.cfg.ContextWindow == 0 {
+	switch {
+	case e.cfg.ContextWindow == 0:
 		return false
-	}
-	if e.truncates {
+	case e.truncates:
 		return tokens > e.cfg.ContextWindow
+	case e.cfg.Provider == "llamacpp", e.cfg.Provider == "vllm":
+		// Their windows are set when they start, so a preset can be off by any factor.
+		return false
 	}
 	return tokens/2 > e.cfg.ContextWindow
 }

@@ -18,6 +18,7 @@ import (
 type Client struct {
 	cfg            *config.Model
 	http           *wire.Client
+	dialect        string
 	maxTokensField string
 	// unopened reports that the last answer began with thinking that no tag
 	// announced. Nothing can tell that from an answer as it streams, so there are no previews.
@@ -36,7 +37,20 @@ func New(cfg *config.Model) *Client {
 	default:
 		header.Set("Authorization", "Bearer "+key)
 	}
-	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", header), maxTokensField: maxTokensField(cfg)}
+	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", header), dialect: dialect(cfg), maxTokensField: maxTokensField(cfg)}
+}
+
+// dialect names the service, also where it is configured as a plain compatible server.
+func dialect(cfg *config.Model) string {
+	switch host, _, _ := strings.Cut(strings.TrimPrefix(cfg.BaseURL, "https://"), "/"); host {
+	case "api.deepseek.com":
+		return "deepseek"
+	case "api.groq.com":
+		return "groq"
+	case "generativelanguage.googleapis.com":
+		return "gemini"
+	}
+	return cfg.Provider
 }
 
 // reasoningModel matches OpenAI's models that refuse max_tokens, wherever they are served.

@@ -30,12 +30,15 @@ type opaque struct {
 }
 
 // restore returns what was kept of a message from origin, and nothing for any other.
-func restore(o *model.Opaque, origin string) *opaque {
-	var kept opaque
-	if o == nil || o.Origin != origin || json.Unmarshal(o.Data, &kept) != nil {
-		return &opaque{}
+func restore(o *model.Opaque, origin string) opaque {
+	if o == nil || o.Origin != origin {
+		return opaque{}
 	}
-	return &kept
+	var kept opaque
+	if json.Unmarshal(o.Data, &kept) != nil {
+		return opaque{}
+	}
+	return kept
 }
 
 // thoughts puts streamed reasoning together as a whole response would have it.

@@ -13,7 +13,7 @@ type message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
-	*reasoning
+	reasoning
 }
 
 type toolCall struct {
@@ -84,11 +84,11 @@ func (c *Client) request(p model.Prompt) wire.Fields {
 
 func (c *Client) message(m model.Message) message {
 	out := message{Role: string(m.Role), Content: m.Text, ToolCallID: m.CallID}
-	if m.Opaque == nil && len(m.Calls) == 0 {
+	if m.Role != model.RoleAssistant {
 		return out
 	}
 	kept := restore(m.Opaque, c.http.Origin)
-	out.reasoning = &kept.reasoning
+	out.reasoning = kept.reasoning
 	out.ToolCalls = make([]toolCall, len(m.Calls))
 	for i, call := range m.Calls {
 		tc := &out.ToolCalls[i]
@@ -97,14 +97,13 @@ func (c *Client) message(m model.Message) message {
 			tc.Extra = kept.Calls[i]
 		}
 	}
-	// Some providers want reasoning with every call, also one that another model made.
+	// Some providers want reasoning even with a message that another model wrote.
 	switch {
-	case c.cfg.Provider == "groq":
+	case c.dialect == "groq":
 		out.Reasoning = "" // Groq sends the field, and refuses it.
-	case len(m.Calls) == 0:
-	case c.cfg.Provider == "deepseek" && out.ReasoningContent == nil:
+	case c.dialect == "deepseek" && out.ReasoningContent == nil:
 		out.ReasoningContent = new("")
-	case c.cfg.Provider == "gemini" && out.ToolCalls[0].Extra == nil:
+	case c.dialect == "gemini" && len(m.Calls) > 0 && out.ToolCalls[0].Extra == nil:
 		out.ToolCalls[0].Extra = json.RawMessage(unsigned)
 	}
 	return out

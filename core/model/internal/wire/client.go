@@ -146,7 +146,7 @@ func (c *Client) exchange(ctx context.Context, watch *watchdog, build func() Fie
 		return failure
 	}
 	stream := NewStream(resp.Body)
-	stream.watch = watch
+	stream.body.watch = watch
 	if err := read(stream); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func Oversized(limit int, of string) error {
 // Stream reads server-sent events. A body that is plain JSON instead is its only event.
 type Stream struct {
 	lines *bufio.Scanner
-	watch *watchdog
+	body  watched
 	// searched is how much of an unfinished line is known to hold no line break.
 	searched int
 	afterCR  bool
@@ -48,7 +48,8 @@ type Stream struct {
 
 // NewStream returns the events of a response's body.
 func NewStream(body io.Reader) *Stream {
-	s := &Stream{lines: bufio.NewScanner(body)}
+	s := &Stream{body: watched{Reader: body}}
+	s.lines = bufio.NewScanner(&s.body)
 	s.lines.Buffer(make([]byte, 1<<10), maxEvent)
 	s.lines.Split(s.split)
 	return s
@@ -70,9 +71,7 @@ func (s *Stream) split(data []byte, atEOF bool) (advance int, line []byte, err e
 		s.searched, s.afterCR = 0, false
 		return len(data), data[skip:], nil
 	}
-	// The scanner reads next, having used all that arrived.
 	s.searched = len(data)
-	s.watch.heard()
 	return 0, nil, nil
 }
 
@@ -80,9 +79,9 @@ func (s *Stream) split(data []byte, atEOF bool) (advance int, line []byte, err e
 // Once the reply is finished, the rest of the stream is hardly waited for.
 func (s *Stream) Progressed(finished bool) {
 	if finished {
-		s.watch.progressed(trailerTimeout)
+		s.body.watch.progressed(trailerTimeout)
 	} else {
-		s.watch.progressed(math.MaxInt64)
+		s.body.watch.progressed(math.MaxInt64)
 	}
 }
 

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"io"
 	"time"
 )
 
@@ -27,6 +28,17 @@ type watchdog struct {
 func newWatchdog(idle time.Duration, cancel func()) *watchdog {
 	idle = cmp.Or(idle, defaultIdle)
 	return &watchdog{timer: time.AfterFunc(idle, cancel), idle: idle, limit: time.Now().Add(keepAliveFactor * idle)}
+}
+
+// watched is a body whose every read counts as a sign of life.
+type watched struct {
+	io.Reader
+	watch *watchdog
+}
+
+func (w *watched) Read(b []byte) (int, error) {
+	w.watch.heard()
+	return w.Reader.Read(b)
 }
 
 // heard notes that bytes arrived.
