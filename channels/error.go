@@ -3,6 +3,7 @@
 package channels
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
@@ -68,7 +69,9 @@ func Transport(err error) *Error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+	op, ok := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return &Error{Class: Unsent, Err: err}
 	}
 	return &Error{Class: Unknown, Err: err}

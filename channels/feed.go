@@ -175,6 +175,7 @@ func (f *Feed) close(ctx, sweep context.Context, g *gap) {
 	}
 	if err != nil {
 		f.log.Warn("cannot list chats, so missed messages are answered only where someone writes again", "err", err)
+		return // The gap stays open, so that a chat's next message has it read.
 	}
 	reading := make(chan struct{}, readers)
 	take := func() bool {
@@ -217,7 +218,11 @@ func (f *Feed) replay(ctx context.Context, g *gap, chat string) error {
 	if done {
 		return nil
 	}
-	if err := f.history.Replay(ctx, chat, g.since); Permanent(err) {
+	since := g.since
+	if oldest := time.Now().Add(-f.maxAge); oldest.After(since) {
+		since = oldest // The gap has been open for long.
+	}
+	if err := f.history.Replay(ctx, chat, since); Permanent(err) {
 		f.log.Warn("cannot read what a chat missed", "chat", chat, "err", err)
 	} else if err != nil {
 		return fmt.Errorf("catch up: %w", err)
