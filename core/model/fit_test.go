@@ -78,7 +78,7 @@ func TestServerThatTruncatesIsNeverSentTooMuch(t *testing.T) {
 		}
 		req.System = filler(5000)
 		if failure := mustFail(t, model.TooLong, req, e); p.count() != 1 || !strings.Contains(failure.Error(), "context_window is 4096") {
-			t.Errorf("%v after %d attempts", failure, p.count())
+			t.Errorf("%v after %d attempts", &failure, p.count())
 		}
 	}
 }

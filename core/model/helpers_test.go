@@ -85,12 +85,12 @@ func mustCall(t testing.TB, req model.Request, endpoints ...*model.Endpoint) mod
 	return reply
 }
 
-func mustFail(t *testing.T, want model.Failure, req model.Request, endpoints ...*model.Endpoint) *model.Error {
+func mustFail(t *testing.T, want model.Failure, req model.Request, endpoints ...*model.Endpoint) model.Error {
 	t.Helper()
 	_, err := model.Chain(endpoints).Call(t.Context(), req)
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok || failure.Failure != want {
 		t.Fatalf("got %v, want: %v", err, &model.Error{Failure: want})
 	}
-	return failure
+	return *failure
 }

@@ -32,13 +32,13 @@ func mustCall(t testing.TB, c model.Chain, req model.Request) model.Reply {
 	return reply
 }
 
-func wantFailure(t *testing.T, err error, want model.Failure) *model.Error {
+func wantFailure(t *testing.T, err error, want model.Failure) model.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok || failure.Failure != want {
 		t.Fatalf("got %v, want: %v", err, &model.Error{Failure: want})
 	}
-	return failure
+	return *failure
 }
 
 // streaming returns a server that sends events to every request.
