@@ -49,6 +49,7 @@ func (l *limiters) get(key string) *rate.Limiter {
 type pacer struct {
 	direct, shared *limiters
 	bot, previews  *rate.Limiter
+	threadsApart   bool
 
 	mu    sync.Mutex
 	holds map[string]time.Time // by chat, and under "" for all
@@ -58,15 +59,23 @@ func newPacer(t Traits) *pacer {
 	return &pacer{
 		direct: newLimiters(t.DirectPace, burst), shared: newLimiters(t.SharedPace, burst),
 		bot: rate.NewLimiter(rate.Every(t.BotPace), burst), previews: rate.NewLimiter(rate.Every(t.PreviewPace), burst),
-		holds: map[string]time.Time{},
+		threadsApart: t.ThreadsApart, holds: map[string]time.Time{},
 	}
+}
+
+// key returns what the platform counts as an address's chat.
+func (p *pacer) key(to chat.Address) string {
+	if p.threadsApart && to.Thread != "" {
+		return to.Thread
+	}
+	return to.Chat
 }
 
 func (p *pacer) chat(to chat.Address) *rate.Limiter {
 	if to.Direct {
-		return p.direct.get(to.Chat)
+		return p.direct.get(p.key(to))
 	}
-	return p.shared.get(to.Chat)
+	return p.shared.get(p.key(to))
 }
 
 // heed notes the retry-after in an error, and reports whether there was one.
@@ -75,7 +84,7 @@ func (p *pacer) heed(to chat.Address, err error) bool {
 	if wait <= 0 {
 		return false
 	}
-	key, now := to.Chat, time.Now()
+	key, now := p.key(to), time.Now()
 	if allChats {
 		key = ""
 	}
@@ -92,7 +101,7 @@ func (p *pacer) heed(to chat.Address, err error) bool {
 func (p *pacer) held(to chat.Address) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return max(time.Until(p.holds[to.Chat]), time.Until(p.holds[""]))
+	return max(time.Until(p.holds[p.key(to)]), time.Until(p.holds[""]))
 }
 
 // outwait returns once the platform's retry-after for a chat has passed.

@@ -75,6 +75,8 @@ type Traits struct {
 	// The least average time between two writes: to one direct chat, to one
 	// shared chat, and by the bot anywhere. Zero means no limit.
 	DirectPace, SharedPace, BotPace time.Duration
+	// ThreadsApart reports that the platform limits each thread as a chat of its own.
+	ThreadsApart bool
 	// PreviewPace is the least average time between two preview edits by the bot anywhere.
 	PreviewPace time.Duration
 }

@@ -62,7 +62,7 @@ func New(o Options) *Shell {
 	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
 	perMinute := o.Config.Limits.MessagesPerMinute
 	s.senders = newLimiters(time.Minute/time.Duration(perMinute), perMinute)
-	if s.pacer = newPacer(Traits{}); o.Channel.Pacing {
+	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
 		s.pacer = newPacer(s.traits)
 	}
 	return s

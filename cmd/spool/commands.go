@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/app"
+)
+
+// configError is a list of mistakes, each of which starts with its own position.
+type configError struct{ error }
+
+// load returns the config, and the file that it came from, or "" for the environment.
+func (e *env) load() (cfg *config.Config, path string, err error) {
+	path = e.configPath
+	for _, name := range []string{"spool.yaml", "spool.yml"} {
+		if _, err := os.Stat(name); path == "" && !errors.Is(err, fs.ErrNotExist) {
+			path = name
+		}
+	}
+	if path != "" {
+		cfg, err = config.Load(path)
+	} else if variables, envErr := config.Environment("."); envErr != nil {
+		err = envErr
+	} else {
+		cfg, err = config.FromEnv(variables)
+	}
+	if err != nil {
+		return nil, path, configError{err}
+	}
+	return cfg, path, nil
+}
+
+// scrubbed returns an error that is safe to print.
+func scrubbed(cfg *config.Config, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(cfg.Scrub(err.Error()))
+}
+
+type autoCmd struct{}
+
+func (autoCmd) Run(e *env) error {
+	cfg, _, err := e.load()
+	if err != nil {
+		return err
+	}
+	if len(cfg.Channels) > 0 {
+		return serve(e, cfg)
+	}
+	return chatCmd{Thread: "default"}.Run(e)
+}
+
+type serveCmd struct{}
+
+func (serveCmd) Run(e *env) error {
+	cfg, _, err := e.load()
+	if err != nil {
+		return err
+	}
+	return serve(e, cfg)
+}
+
+func serve(e *env, cfg *config.Config) error {
+	log := app.NewLogger(cfg, e.err, cfg.Log.Level)
+	slog.SetDefault(log) // Whatever a library prints is scrubbed too.
+	for _, warning := range cfg.Warnings {
+		log.Warn(warning)
+	}
+	return scrubbed(cfg, app.Serve(e.ctx, cfg, log))
+}
+
+type chatCmd struct {
+	Agent  string `help:"The agent to talk to, if the config leaves a doubt." placeholder:"NAME"`
+	Thread string `help:"The conversation to go on with." default:"default" placeholder:"NAME"`
+}
+
+func (c chatCmd) Validate() error {
+	if c.Thread == "" || len(c.Thread) > 100 || strings.ContainsAny(c.Thread, ":\x00") {
+		return errors.New("--thread takes 1 to 100 bytes, and no colon")
+	}
+	return nil
+}
+
+func (c chatCmd) Run(e *env) error {
+	cfg, path, err := e.load()
+	if err != nil {
+		return err
+	}
+	o := app.ChatOptions{Agent: c.Agent, Thread: c.Thread, In: e.in, Out: e.out, Interactive: isTerminal(e.in) && isTerminal(e.out)}
+	level := slog.LevelWarn
+	if cfg.Log.Level != slog.LevelInfo {
+		level = cfg.Log.Level
+	}
+	log := app.NewLogger(cfg, e.err, level)
+	if o.Interactive {
+		_, _ = fmt.Fprint(e.err, "Spool. /help lists the commands, and Ctrl-D leaves.\n\n")
+		defer fmt.Fprintln(e.out) //nolint:errcheck // It only ends the prompt's line.
+	}
+	if len(cfg.Models) == 0 && path == "" {
+		_, _ = fmt.Fprint(e.err, app.DemoNotice)
+		return app.Demo(e.ctx, o, log)
+	}
+	return scrubbed(cfg, app.Chat(e.ctx, cfg, o, log))
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor is small.
+}
+
+type checkCmd struct{}
+
+func (checkCmd) Run(e *env) error {
+	cfg, path, err := e.load()
+	if err != nil {
+		return err
+	}
+	if path == "" {
+		if path = "the environment"; len(cfg.Models) == 0 {
+			return errors.New("there is no spool.yaml here, and the environment names no model")
+		}
+	}
+	for _, warning := range cfg.Warnings {
+		_, _ = fmt.Fprintln(e.err, "warning:", warning)
+	}
+	_, err = fmt.Fprintf(e.out, "%s is valid (models: %d, agents: %d, tools: %d, channels: %d)\n",
+		path, len(cfg.Models), len(cfg.Agents), len(cfg.Tools), len(cfg.Channels))
+	return err
+}
+
+type versionCmd struct{}
+
+func (versionCmd) Run(e *env) error {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	_, err := fmt.Fprintf(e.out, "spool %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/inspect"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// source picks the store that a command reads.
+type source struct {
+	Terminal bool `help:"Use the store of spool chat, not the daemon's."`
+}
+
+func (s source) run(e *env, c inspect.Command) error {
+	if c.User != "" && !strings.Contains(c.User, ":") {
+		return errors.New("--user takes a channel's name and the platform's id, as in work:U024BE7LH")
+	}
+	if _, err := time.Parse(time.DateOnly, string(c.Since)); err != nil && c.Since != "" {
+		return errors.New("--since takes a date, as in 2026-01-31")
+	}
+	cfg, _, err := e.load()
+	if err != nil {
+		return err
+	}
+	path := app.StorePath(cfg)
+	if s.Terminal {
+		path = app.ChatStorePath(cfg)
+	}
+	return inspect.Run(e.ctx, path, cfg.Timezone, c, e.out)
+}
+
+type byUser struct {
+	User string `help:"Only this person, as channel:id." placeholder:"PERSON"`
+}
+
+type bySince struct {
+	Since store.Day `help:"Only from this date on." placeholder:"YYYY-MM-DD"`
+}
+
+type report struct {
+	source
+	JSON bool `help:"Print JSON lines."`
+}
+
+type auditCmd struct {
+	report
+	byUser
+	bySince
+	Thread chat.ThreadID `help:"Only this thread." placeholder:"ID"`
+}
+
+func (c auditCmd) Run(e *env) error {
+	return c.run(e, inspect.Command{Action: inspect.Audit, Thread: c.Thread, User: c.User, Since: c.Since, JSON: c.JSON})
+}
+
+type usageCmd struct {
+	report
+	byUser
+	bySince
+	By    string `help:"Report by user, channel, agent or turn. Default: the first three." enum:",user,channel,agent,turn" default:"" placeholder:"KIND"`
+	Every string `help:"Sum by day or month." enum:"day,month" default:"day"`
+}
+
+func (c usageCmd) Run(e *env) error {
+	return c.run(e, inspect.Command{Action: inspect.Usage, User: c.User, Since: c.Since, By: c.By, Every: c.Every, JSON: c.JSON})
+}
+
+type undeliveredCmd struct{ report }
+
+func (c undeliveredCmd) Run(e *env) error {
+	return c.run(e, inspect.Command{Action: inspect.Undelivered, JSON: c.JSON})
+}
+
+type threadsCmd struct {
+	List   listCmd   `cmd:"" help:"List the threads."`
+	Show   showCmd   `cmd:"" help:"Print a thread, or all that a person said."`
+	Export exportCmd `cmd:"" help:"Print threads with their journals, as JSON lines."`
+	Delete deleteCmd `cmd:"" help:"Erase a thread, or all that a person said."`
+}
+
+type listCmd struct {
+	report
+	byUser
+}
+
+func (c listCmd) Run(e *env) error {
+	return c.run(e, inspect.Command{Action: inspect.ListThreads, User: c.User, JSON: c.JSON})
+}
+
+// selection is a thread, a person, or a person within a thread.
+type selection struct {
+	source
+	byUser
+	Thread chat.ThreadID `arg:"" optional:"" help:"A thread's id, as list shows it."`
+}
+
+func (s selection) do(e *env, action inspect.Action) error {
+	if s.Thread == "" && s.User == "" && action != inspect.ExportThreads {
+		return errors.New("name a thread, or a person with --user")
+	}
+	return s.run(e, inspect.Command{Action: action, Thread: s.Thread, User: s.User})
+}
+
+type (
+	showCmd   struct{ selection }
+	exportCmd struct{ selection }
+	deleteCmd struct{ selection }
+)
+
+func (c showCmd) Run(e *env) error   { return c.do(e, inspect.ShowThreads) }
+func (c exportCmd) Run(e *env) error { return c.do(e, inspect.ExportThreads) }
+func (c deleteCmd) Run(e *env) error { return c.do(e, inspect.DeleteThreads) }

@@ -1,0 +1,72 @@
+// Command spool puts LLM agents into Slack, Discord and Telegram.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // Small containers have no zone files.
+
+	"github.com/alecthomas/kong"
+)
+
+// The exit codes other than 0.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+type cli struct {
+	Config string `help:"The config file. Default: spool.yaml if there is one, and otherwise the environment." short:"c" placeholder:"FILE" env:"SPOOL_CONFIG"`
+
+	Auto        autoCmd        `cmd:"" default:"1" hidden:""`
+	Serve       serveCmd       `cmd:"" help:"Run the bots."`
+	Chat        chatCmd        `cmd:"" help:"Talk to an agent in the terminal, or through a pipe."`
+	Check       checkCmd       `cmd:"" help:"Validate the config, offline."`
+	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
+	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
+	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
+	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
+	Version     versionCmd     `cmd:"" help:"Print the version."`
+}
+
+// env is what every command is given.
+type env struct {
+	ctx        context.Context
+	configPath string
+	in         io.Reader
+	out, err   io.Writer
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
+	var c cli
+	helped := false
+	parser := kong.Must(&c, kong.Name("spool"), kong.Writers(out, errOut), kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Spool puts LLM agents into Slack, Discord and Telegram.\n\nWithout a command it serves if a channel is set up, and otherwise chats."))
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	} else if err != nil {
+		_, _ = fmt.Fprintf(errOut, "spool: %v\nRun spool --help for the commands and their flags.\n", err)
+		return exitUsage
+	}
+	if err := command.Run(&env{ctx, c.Config, in, out, errOut}); err != nil {
+		if _, positioned := errors.AsType[configError](err); !positioned {
+			err = fmt.Errorf("spool: %w", err)
+		}
+		_, _ = fmt.Fprintln(errOut, err)
+		return exitFailure
+	}
+	return 0
+}

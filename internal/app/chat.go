@@ -1,0 +1,136 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/store/bolt"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/terminal"
+)
+
+const terminalChannel = "terminal"
+
+// ChatStorePath returns the file of the terminal's store.
+func ChatStorePath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "chat.db") }
+
+// ChatOptions says with whom, and through what, [Chat] talks.
+type ChatOptions struct {
+	// Agent may be empty where the config leaves no doubt.
+	Agent  string
+	Thread string
+	In     io.Reader
+	Out    io.Writer
+	// Interactive reports that a person is typing, and In is no pipe.
+	Interactive bool
+}
+
+// Chat talks in the terminal until the input or ctx ends. With a pipe, it fails if a turn did.
+func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logger) (err error) {
+	agent, err := chatAgent(cfg, o.Agent)
+	if err != nil {
+		return err
+	}
+	st, err := bolt.Open(ChatStorePath(cfg))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+
+	address := chat.Address{Channel: terminalChannel, Chat: o.Thread, Direct: true}
+	platform := terminal.New(terminal.Options{
+		Address: address, Sender: chat.Sender{Channel: terminalChannel, ID: "operator"}, In: o.In, Out: o.Out, Interactive: o.Interactive,
+		Settled: func(ctx context.Context) (bool, error) {
+			thread, err := st.Thread(ctx, address.ThreadID())
+			if err != nil || thread.Next() != nil {
+				return false, err
+			}
+			return true, st.Drained(ctx, terminalChannel)
+		},
+	})
+	began := time.Now()
+	err = newApp(forTerminal(cfg, agent), st, map[string]shell.Platform{terminalChannel: platform}, log).run(ctx)
+	if err != nil || o.Interactive {
+		return err
+	}
+	for t, err := range st.Turns(ctx, address.ThreadID()) {
+		if err != nil {
+			return err
+		} else if t.Outcome == store.Failed && t.Ended.After(began) {
+			return fmt.Errorf("turn %s failed: %s", t.ID, t.Detail)
+		}
+	}
+	return nil
+}
+
+// chatAgent returns the agent that was named, or else the one that the channels use, or the one that no other uses.
+func chatAgent(cfg *config.Config, name string) (string, error) {
+	all := slices.Sorted(maps.Keys(cfg.Agents))
+	var likely []string
+	for _, c := range cfg.Channels {
+		if !slices.Contains(likely, c.Agent) {
+			likely = append(likely, c.Agent)
+		}
+	}
+	if likely == nil {
+		likely = slices.Clone(all)
+		for _, a := range cfg.Agents {
+			likely = slices.DeleteFunc(likely, func(n string) bool { return slices.Contains(a.Tools, n) || slices.Contains(a.Subagents, n) })
+		}
+	}
+	if name == "" && len(likely) == 1 {
+		name = likely[0]
+	}
+	switch agent := cfg.Agents[name]; {
+	case len(all) == 0:
+		return "", errors.New("the config has no agent")
+	case agent == nil:
+		return "", fmt.Errorf("choose an agent with --agent: %s", strings.Join(all, ", "))
+	case cmp.Or(agent.Model, cfg.DefaultModel()) == "":
+		return "", fmt.Errorf("the agent %s has no model of its own, so it can only be a sub-agent", name)
+	}
+	return name, nil
+}
+
+// forTerminal returns the config with the terminal as its one channel. Whoever
+// sits there has the config's credentials anyway, so they hold every role and decide every approval.
+func forTerminal(original *config.Config, agent string) *config.Config {
+	cfg := *original
+	cfg.Alerts, cfg.ShutdownTimeout, cfg.Limits.MessagesPerMinute = config.Alerts{}, 0, math.MaxInt32
+	cfg.Channels = map[string]*config.Channel{
+		terminalChannel: {Name: terminalChannel, Type: terminalChannel, Agent: agent, Allow: config.Allow{Users: []string{"*"}}},
+	}
+	cfg.Roles = config.Roles{config.Admin: {terminalChannel + ":*"}}
+	for role := range original.Roles {
+		cfg.Roles[role] = cfg.Roles[config.Admin]
+	}
+	local := func(rule *config.Approval) *config.Approval {
+		if rule == nil {
+			return nil
+		}
+		return &config.Approval{When: rule.When, Timeout: rule.Timeout, Quorum: 1, Self: true}
+	}
+	cfg.Tools, cfg.Agents = map[string]*config.Tool{}, map[string]*config.Agent{}
+	for name, t := range original.Tools {
+		cfg.Tools[name] = new(*t)
+		cfg.Tools[name].Approval = local(t.Approval)
+	}
+	for name, a := range original.Agents {
+		cfg.Agents[name] = new(*a)
+		cfg.Agents[name].Approval = local(a.Approval)
+	}
+	return &cfg
+}

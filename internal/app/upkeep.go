@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const (
+	// downAfter is how long a channel may be down before the operator is told.
+	downAfter  = 2 * time.Minute
+	watchEvery = 15 * time.Second
+	sweepEvery = time.Hour
+)
+
+// alert posts plain text to the chat under alerts, at most once in each hour for one topic.
+func (a *app) alert(ctx context.Context, topic, text string) {
+	if a.cfg.Alerts.To == "" {
+		return
+	}
+	now := time.Now()
+	key := fmt.Sprint("alert:", topic, ":", now.Truncate(time.Hour).Unix())
+	post := chat.Post{ID: key, To: chat.ParseAddress(a.cfg.Alerts.To), Text: chat.Literal(a.cfg.Scrub(text))}
+	if err := a.store.Accept(ctx, chat.Arrival{Key: key, At: now, Posts: []chat.Post{post}}); err != nil && ctx.Err() == nil {
+		a.log.Error("cannot store an alert", "alert", text, "err", err)
+	}
+}
+
+// watch tells the operator when a channel has been down for a while, and when it is back.
+func (a *app) watch(ctx context.Context) {
+	const checksDown = int(downAfter / watchEvery)
+	failed := map[string]int{}
+	ticker := time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		for name, c := range a.channels {
+			switch err := c.Health(); {
+			case c.cause() != nil:
+			case err != nil:
+				if failed[name]++; failed[name] == checksDown {
+					a.log.Error("channel down", "channel", name, "err", err)
+					a.alert(ctx, "down:"+name, fmt.Sprintf("The channel %s is down, and I keep trying: %v", name, err))
+				}
+			default:
+				if failed[name] >= checksDown {
+					a.alert(ctx, "up:"+name, fmt.Sprintf("The channel %s is back.", name))
+				}
+				failed[name] = 0
+			}
+		}
+	}
+}
+
+// sweep keeps the store bounded. Threads past their retention go at once; keys alone can wait until start-up is over.
+func (a *app) sweep(ctx context.Context) {
+	first, every := time.Minute, sweepEvery
+	if a.cfg.Retention > 0 {
+		first, every = 0, min(every, max(a.cfg.Retention/4, time.Second))
+	}
+	for wait := first; ; wait = every {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		if err := a.store.Sweep(ctx, time.Now(), a.cfg.Retention); err != nil && ctx.Err() == nil {
+			a.log.Error("cannot remove what has expired", "err", err)
+		}
+	}
+}

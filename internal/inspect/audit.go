@@ -1,0 +1,85 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// act is one tool call, or one request for approval that has not led to a call.
+type act struct {
+	At        time.Time     `json:"at"`
+	Turn      chat.TurnID   `json:"turn"`
+	Thread    chat.ThreadID `json:"thread"`
+	Path      journal.Path  `json:"path"`
+	Asker     string        `json:"asker"`
+	AskerName string        `json:"asker_name,omitempty"`
+	Tool      string        `json:"tool"`
+	Args      string        `json:"args"`
+	Effect    bool          `json:"side_effect"`
+	// Outcome is a [journal.Outcome], or "not run".
+	Outcome  string             `json:"outcome"`
+	Approval chat.ApprovalState `json:"approval,omitempty"`
+	Votes    []vote             `json:"votes,omitempty"`
+}
+
+type vote struct {
+	By      string    `json:"by"`
+	Name    string    `json:"name,omitempty"`
+	At      time.Time `json:"at"`
+	Approve bool      `json:"approve"`
+	Reason  string    `json:"reason,omitempty"`
+}
+
+func (s *session) audit(ctx context.Context) error {
+	t := s.table("TIME", "TURN", "ASKER", "TOOL", "OUTCOME", "APPROVAL", "DECIDED BY", "ARGUMENTS")
+	return t.close(s.eachTurn(ctx, s.Thread, func(trace store.Trace) {
+		for _, a := range acts(trace) {
+			var voters []string
+			for _, v := range a.Votes {
+				if v.Approve == (a.Approval != chat.ApprovalDenied) {
+					voters = append(voters, v.By)
+				}
+			}
+			t.row(a, s.time(a.At), string(a.Turn), a.Asker, a.Tool, a.Outcome, string(a.Approval), strings.Join(voters, ","), a.Args)
+		}
+	}))
+}
+
+func acts(t store.Trace) (all []act) {
+	blank := act{At: t.At, Turn: t.ID, Thread: t.Address.ThreadID(), Asker: t.Sender.Key(), AskerName: t.Sender.Name, Outcome: "not run"}
+	for _, step := range t.Steps {
+		if c, a := step.Call, blank; c != nil {
+			a.At, a.Path, a.Tool, a.Args, a.Effect, a.Outcome = step.Began, step.Path, c.Tool, c.Args, c.Effect, string(c.Outcome)
+			all = append(all, a)
+		}
+	}
+	for _, approval := range t.Approvals {
+		i := slices.IndexFunc(all, func(a act) bool { return string(a.Path) == approval.Path })
+		if a := blank; i < 0 {
+			a.Path, a.Tool, a.Args = journal.Path(approval.Path), approval.Tool, approval.Args
+			i, all = len(all), append(all, a)
+		}
+		all[i].Approval = approval.State
+		for _, v := range approval.Votes {
+			all[i].Votes = append(all[i].Votes, vote{v.By.Key(), v.By.Name, v.At, v.Approve, v.Reason})
+		}
+	}
+	return all
+}
+
+func (s *session) undelivered(ctx context.Context) error {
+	t := s.table("TIME", "THREAD", "TURN", "REASON", "TEXT")
+	for r, err := range s.store.Undelivered(ctx) {
+		if err != nil {
+			return t.close(err)
+		}
+		t.row(r, s.time(r.At), string(r.To.ThreadID()), string(r.Turn), r.Reason, chat.Prefix(r.Text, 80))
+	}
+	return t.close(nil)
+}

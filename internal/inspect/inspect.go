@@ -1,0 +1,154 @@
+// Package inspect is the commands that read and erase what a store holds.
+// They run on the store directly or, while a daemon has it locked, inside that daemon.
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Action is what a [Command] does.
+type Action string
+
+// The actions.
+const (
+	Audit         Action = "audit"
+	Usage         Action = "usage"
+	ListThreads   Action = "threads list"
+	ShowThreads   Action = "threads show"
+	ExportThreads Action = "threads export"
+	DeleteThreads Action = "threads delete"
+	Undelivered   Action = "undelivered"
+)
+
+// Command is an action and what narrows it. An empty field narrows nothing.
+type Command struct {
+	Action Action
+	Thread chat.ThreadID
+	// User is a [chat.Sender.Key].
+	User string
+	// Since is a date in the config's zone.
+	Since store.Day
+	// By is "user", "channel", "agent" or "turn", and Every is "day" or "month". Both are for Usage.
+	By, Every string
+	// JSON prints an object on each line in place of a table.
+	JSON bool
+}
+
+// Store is what the commands need of a store.
+type Store interface {
+	store.Archive
+	memory.Store
+}
+
+// session is one command being run.
+type session struct {
+	Command
+	store Store
+	zone  *time.Location
+	out   io.Writer
+}
+
+func (c Command) run(ctx context.Context, st Store, zone *time.Location, out io.Writer) error {
+	s := &session{c, st, zone, out}
+	switch c.Action {
+	case Audit:
+		return s.audit(ctx)
+	case Usage:
+		return s.usage(ctx)
+	case ListThreads:
+		return s.list(ctx)
+	case ShowThreads:
+		return s.eachThread(ctx, s.show)
+	case ExportThreads:
+		return s.eachThread(ctx, s.export)
+	case DeleteThreads:
+		return s.erase(ctx)
+	case Undelivered:
+		return s.undelivered(ctx)
+	}
+	return fmt.Errorf("the running daemon does not know the command %q", c.Action)
+}
+
+// eachTurn visits the turns that the command's thread, user and date leave.
+func (s *session) eachTurn(ctx context.Context, thread chat.ThreadID, visit func(store.Trace)) error {
+	for t, err := range s.store.Turns(ctx, thread) {
+		if err != nil {
+			return err
+		}
+		if s.concerns(t.Sender.Key()) && store.DayOf(t.At.In(s.zone)) >= s.Since {
+			visit(t)
+		}
+	}
+	return nil
+}
+
+func (s *session) concerns(person string) bool { return s.User == "" || s.User == person }
+
+func (s *session) time(t time.Time) string { return t.In(s.zone).Format(time.DateTime) }
+
+// table prints records: as JSON lines, or as aligned cells.
+type table struct {
+	json  *json.Encoder
+	cells *tabwriter.Writer
+	err   error
+}
+
+func (s *session) table(header ...string) *table {
+	if s.JSON {
+		return &table{json: json.NewEncoder(s.out)}
+	}
+	t := &table{cells: tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)}
+	t.row(nil, header...)
+	return t
+}
+
+func (t *table) row(record any, cells ...string) {
+	switch {
+	case t.err != nil:
+	case t.json != nil:
+		t.err = t.json.Encode(record)
+	default:
+		for i, cell := range cells {
+			if cells[i] = printable(cell); cell == "" {
+				cells[i] = "-"
+			}
+		}
+		_, t.err = fmt.Fprintln(t.cells, strings.Join(cells, "\t"))
+	}
+}
+
+// close finishes the table, and returns the first of err and its own errors.
+func (t *table) close(err error) error {
+	if t.cells != nil && t.err == nil {
+		t.err = t.cells.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return t.err
+}
+
+// printable escapes what would break a line or steer the terminal. Stored text is other people's.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,180 @@
+// Package terminal is the shell behind spool chat: one person, one thread, and
+// a message on each line.
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/markdown"
+)
+
+const (
+	// maxLine is the most bytes in one message.
+	maxLine = 1 << 20
+	prompt  = "> "
+	// wipe returns to the start of the line and clears it.
+	wipe = "\r\x1b[K"
+)
+
+// Options is what a [Shell] is made of.
+type Options struct {
+	Address chat.Address
+	Sender  chat.Sender
+	In      io.Reader
+	Out     io.Writer
+	// Interactive shows prompts and progress, and takes lines while a turn
+	// runs. Otherwise each line waits for the answer to the one before.
+	Interactive bool
+	// Settled reports whether the thread has no turn to run, once all that it is owed has been printed.
+	Settled func(ctx context.Context) (bool, error)
+}
+
+// Shell implements [shell.Platform]. Its Listen returns nil at the end of the input.
+type Shell struct {
+	o       Options
+	printed chan struct{}
+	mu      sync.Mutex
+}
+
+var _ shell.Platform = (*Shell)(nil)
+
+// New returns a shell that has read nothing yet.
+func New(o Options) *Shell { return &Shell{o: o, printed: make(chan struct{}, 1)} }
+
+// Traits implements [shell.Platform].
+func (*Shell) Traits() shell.Traits { return shell.Traits{} }
+
+// Login implements [shell.Platform].
+func (*Shell) Login(context.Context) error { return nil }
+
+// Health implements [shell.Platform].
+func (*Shell) Health() error { return nil }
+
+// Listen implements [shell.Platform].
+func (s *Shell) Listen(ctx context.Context, _ []shell.Command, handle shell.Handler) error {
+	lines, readErr := s.read(ctx)
+	_ = s.show("")
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case line, more := <-lines:
+			if !more {
+				return errors.Join(s.settle(ctx), *readErr)
+			}
+			if err := s.take(ctx, line, handle); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// read feeds the lines of the input. The error is set before the channel is
+// closed. A read cannot be interrupted, so the goroutine may outlive ctx.
+func (s *Shell) read(ctx context.Context) (<-chan string, *error) {
+	lines, err := make(chan string), new(error)
+	go func() {
+		defer close(lines)
+		scanner := bufio.NewScanner(s.o.In)
+		scanner.Buffer(nil, maxLine)
+		for scanner.Scan() {
+			select {
+			case lines <- strings.TrimSpace(strings.TrimPrefix(scanner.Text(), "\uFEFF")):
+			case <-ctx.Done():
+				return
+			}
+		}
+		if *err = scanner.Err(); errors.Is(*err, bufio.ErrTooLong) {
+			*err = fmt.Errorf("a line is longer than the limit of %d bytes; it and what follows were not read", maxLine)
+		}
+	}()
+	return lines, err
+}
+
+func (s *Shell) take(ctx context.Context, line string, handle shell.Handler) error {
+	if line == "" {
+		return s.show("")
+	}
+	event := shell.Event{Key: "terminal:" + rand.Text(), At: time.Now(), Address: s.o.Address, Sender: s.o.Sender, Text: line, Mentioned: true}
+	if _, err := handle(ctx, event); err != nil || s.o.Interactive {
+		return err
+	}
+	return s.settle(ctx)
+}
+
+// settle waits until every turn has ended or waits for a person. Both are printed, which is the cue to look again.
+func (s *Shell) settle(ctx context.Context) error {
+	for {
+		if settled, err := s.o.Settled(ctx); settled || err != nil {
+			return err
+		}
+		select {
+		case <-s.printed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Render implements [shell.Platform].
+func (*Shell) Render(source string) (parts []shell.Part) {
+	for _, p := range markdown.Split(source, markdown.Terminal) {
+		parts = append(parts, shell.Part{Plain: p.Plain})
+	}
+	return parts
+}
+
+// Send implements [shell.Platform]. A card says how to decide it without its buttons.
+func (s *Shell) Send(_ context.Context, _ chat.Address, key string, part shell.Part) (string, error) {
+	err := s.show(part.Plain + "\n")
+	select {
+	case s.printed <- struct{}{}:
+	default:
+	}
+	return key, err
+}
+
+// Edit implements [shell.Platform] by printing the message again.
+func (s *Shell) Edit(ctx context.Context, to chat.Address, id string, part shell.Part) error {
+	_, err := s.Send(ctx, to, id, part)
+	return err
+}
+
+// ShowLoading implements [shell.Platform].
+func (s *Shell) ShowLoading(_ context.Context, _ chat.Address, activity string) error {
+	if !s.o.Interactive {
+		return nil
+	}
+	return s.write(wipe + strings.TrimSpace("… "+activity) + " ")
+}
+
+// ClearLoading implements [shell.Platform]. The next message has already overwritten the sign.
+func (*Shell) ClearLoading(context.Context, chat.Address) error { return nil }
+
+// show prints text and, for a person, a fresh prompt.
+func (s *Shell) show(text string) error {
+	if s.o.Interactive {
+		if text != "" {
+			text += "\n"
+		}
+		text = wipe + text + prompt
+	}
+	return s.write(text)
+}
+
+func (s *Shell) write(text string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := io.WriteString(s.o.Out, text)
+	return err
+}
