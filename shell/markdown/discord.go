@@ -15,59 +15,62 @@ func discordMarkup(lines []line) (string, bool) {
 var discordBlock = regexp.MustCompile(`^\s*(?:(#)#{0,2}(?:\s|$)|(-)#?\s|(>)|(\+)\s|\d+(\.)\s)`)
 
 func discordProse(b *strings.Builder, l line) {
-	spans := linkURLs(l.spans)
+	spans := linkURLs(codeWithout(l.spans, "``"))
 	for i, s := range spans {
-		// Code has no escapes: no delimiter can hold two backticks, and a mark in it would end the style around it.
-		spans[i].code = s.code && !strings.Contains(s.text, "``")
-		if spans[i].code && strings.ContainsAny(s.text, `*~\`) || s.isLink() && (strings.Contains(s.url, "~~") || strings.Contains(s.url, "*")) {
+		// Code and URLs have no escapes, and a mark in one would end the style around it.
+		if s.code && strings.ContainsAny(s.text, `*~\`) || strings.Contains(s.url, "~~") || strings.Contains(s.url, "*") {
 			spans[i].style = 0
 		}
 	}
 
 	var out strings.Builder
-	url := "" // a bare URL, held back until it is known what follows
+	var urls [][2]int // where the bare ones start and end in out
 	wasCode := false
 	for s, c := range restyle(spans) {
-		var next strings.Builder
 		for _, st := range c.close {
-			next.WriteString(st.pick("**", "*", "~~"))
+			out.WriteString(st.pick("**", "*", "~~"))
 		}
 		if len(c.close) > 0 && len(c.open) > 0 || wasCode && s.code {
-			next.WriteString(zeroWidthSpace)
+			out.WriteString(zeroWidthSpace)
 		}
 		for _, st := range c.open {
-			next.WriteString(st.pick("**", "*", "~~"))
+			out.WriteString(st.pick("**", "*", "~~"))
 		}
-		bare := s.isLink() && s.text == s.url
-		if !bare {
-			next.WriteString(discordSpan(s))
+		if s.isLink() && s.text == s.url {
+			urls = append(urls, [2]int{out.Len(), out.Len() + len(s.url)})
+			out.WriteString(s.url)
+		} else {
+			out.WriteString(discordSpan(s))
 		}
-		if url != "" && (bare || !endsURL(next.String())) {
-			url = "<" + url + ">"
-		}
-		out.WriteString(url)
-		out.WriteString(next.String())
-		if url, wasCode = "", s.code; bare {
-			url = s.url
-		}
+		wasCode = s.code
 	}
-
-	text := out.String()
-	if match := discordBlock.FindStringSubmatchIndex(text); match != nil {
-		for i := 2; i < len(match); i += 2 {
-			if match[i] >= 0 {
-				text = text[:match[i]] + `\` + text[match[i]:]
-			}
-		}
-	}
-	b.WriteString(text)
+	b.WriteString(discordLineStart(delimitURLs(out.String(), urls)))
 }
 
-// endsURL reports whether Discord would end a bare URL before markup. It reads on to the next space,
-// and gives back only trailing punctuation.
-func endsURL(markup string) bool {
-	rest := strings.TrimLeft(markup, `.,:;"')]`)
-	return rest == "" || unicode.IsSpace(firstRune(rest))
+// discordLineStart keeps a line of markup from starting a block.
+func discordLineStart(markup string) string {
+	match := discordBlock.FindStringSubmatchIndex(markup)
+	for i := 2; i < len(match); i += 2 {
+		if match[i] >= 0 {
+			return markup[:match[i]] + `\` + markup[match[i]:]
+		}
+	}
+	return markup
+}
+
+// delimitURLs puts angle brackets around each URL that would swallow what follows it. Discord reads on to
+// the next space, and gives back only trailing punctuation.
+func delimitURLs(markup string, urls [][2]int) string {
+	var b strings.Builder
+	done := 0
+	for _, url := range urls {
+		start, end := url[0], url[1]
+		if rest := strings.TrimLeft(markup[end:], `.,:;"')]`); rest != "" && !unicode.IsSpace(firstRune(rest)) {
+			b.WriteString(markup[done:start] + "<" + markup[start:end] + ">")
+			done = end
+		}
+	}
+	return b.String() + markup[done:]
 }
 
 func discordSpan(s span) string {

@@ -39,6 +39,10 @@ var examples = []struct{ name, source, plain, slack, discord, telegram string }{
 		discord: "´´ a´b ´´", telegram: "<code>a´b</code>",
 	},
 	{
+		name: "URL in code that no delimiter holds", source: "´https://example.com/a´´b´", plain: "https://example.com/a´´b",
+		slack: "<https://example.com/a>´´b", discord: `<https://example.com/a>\´\´b`, telegram: "<code>https://example.com/a´´b</code>",
+	},
+	{
 		name: "literal pairs", source: `\*a\* \_b\_ snake_case`, plain: "*a* _b_ snake_case",
 		slack: "¬*a*¬ ¬_b_¬ snake_case", discord: `\*a\* \_b\_ snake_case`,
 	},
@@ -89,6 +93,10 @@ var examples = []struct{ name, source, plain, slack, discord, telegram string }{
 	{name: "unsafe links", source: "[a](javascript:x) [b](tg://user?id=1) [c](!channel)", plain: "a (javascript:x) b (tg://user?id=1) c (!channel)"},
 	{name: "mail", source: "<a@example.com> [b@example.com](mailto:b@example.com)", plain: "a@example.com b@example.com"},
 	{name: "bare URL", source: "See https://example.com/__a__/b*c.", slack: "See <https://example.com/__a__/b*c>."},
+	{
+		name: "bare URL before punctuation and a style", source: "<https://example.com>.*a*", plain: "https://example.com.a",
+		slack: "<https://example.com>._a_", discord: "<https://example.com>.*a*", telegram: "https://example.com.<i>a</i>",
+	},
 	{
 		name: "bare URL before a no-break space", source: "https://example.com/a_b\u00a0*",
 		slack: "<https://example.com/a_b>\u00a0*", discord: "https://example.com/a_b\u00a0\\*",

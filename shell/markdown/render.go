@@ -133,6 +133,15 @@ func hug(spans []span) []span {
 	return hugged
 }
 
+// codeWithout returns spans, with code that holds a delimiter turned into text: text can escape it, and code cannot.
+func codeWithout(spans []span, delimiter string) []span {
+	spans = slices.Clone(spans)
+	for i, s := range spans {
+		spans[i].code = s.code && !strings.Contains(s.text, delimiter)
+	}
+	return spans
+}
+
 // fenced writes a listing between backticks. Neither Slack nor Discord has a longer fence or an escape inside one,
 // so a run of backticks that would close it is broken up invisibly.
 func fenced(b *strings.Builder, language, content string) {

@@ -19,11 +19,7 @@ func slackMarkup(lines []line) (string, bool) {
 }
 
 func slackProse(b *strings.Builder, l line) {
-	spans := linkURLs(l.spans)
-	for i, s := range spans {
-		// Nothing can hold a backtick inside code.
-		spans[i].code = s.code && !strings.Contains(s.text, "`")
-	}
+	spans := linkURLs(codeWithout(l.spans, "`"))
 	live := liveMarks(spans)
 	if len(spans) > 0 && strings.HasPrefix(strings.TrimSpace(spans[0].text), ">") && spans[0].look == (look{}) {
 		b.WriteString(softHyphen) // even escaped, it would start a quote
@@ -67,16 +63,16 @@ func slackSpan(s span, live string) string {
 
 // liveMarks returns the marks whose literal uses in a line could pair up: with each other, or with a real one.
 func liveMarks(spans []span) string {
-	var live string
+	var live []byte
 	for _, st := range [...]style{bold, italic, strike} {
 		if mark := st.pick("*", "_", "~"); pairsUp(spans, mark, func(s span) bool { return s.style&st != 0 }) {
-			live += mark
+			live = append(live, mark...)
 		}
 	}
 	if pairsUp(spans, "`", func(s span) bool { return s.code }) {
-		live += "`"
+		live = append(live, '`')
 	}
-	return live
+	return string(live)
 }
 
 // pairsUp is liveMarks for one mark. Marked reports whether a span is written between real ones.
