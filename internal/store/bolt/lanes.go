@@ -42,7 +42,7 @@ func (l *lanes) release(id chat.ThreadID, more bool) {
 
 func (l *lanes) take(ctx context.Context) (id chat.ThreadID, err error) {
 	err = l.await(ctx, func() bool {
-		if len(l.ready) == 0 {
+		if len(l.ready) == 0 || ctx.Err() != nil {
 			return false
 		}
 		id, l.ready = l.ready[0], l.ready[1:]
@@ -59,7 +59,7 @@ func (l *lanes) idle(ctx context.Context) error {
 
 // await waits until done, which runs under the lock, returns true.
 func (l *lanes) await(ctx context.Context, done func() bool) error {
-	for ctx.Err() == nil {
+	for {
 		l.mu.Lock()
 		if done() {
 			l.mu.Unlock()
@@ -73,9 +73,9 @@ func (l *lanes) await(ctx context.Context, done func() bool) error {
 		select {
 		case <-changed:
 		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	return ctx.Err()
 }
 
 func (l *lanes) wake() {
