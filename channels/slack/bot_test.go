@@ -97,8 +97,8 @@ func (b *bot) texts() []string {
 	return slices.Clone(b.heard)
 }
 
-func (b *bot) say(at fake.Place, text string) fake.Said {
-	return b.server.Say(fake.Message{Place: at, User: 1, Text: text})
+func (b *bot) say(at fake.Place, text string) {
+	b.server.Say(fake.Message{Place: at, User: 1, Text: text})
 }
 
 func (b *bot) hears(text string) {
