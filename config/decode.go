@@ -124,7 +124,7 @@ func (l *loader) fill(v reflect.Value, s source) {
 func allocate(pointer reflect.Value) reflect.Value {
 	if pointer.IsNil() {
 		pointer.Set(reflect.New(pointer.Type().Elem()))
-		if d, ok := pointer.Interface().(defaulter); ok {
+		if d, ok := reflect.TypeAssert[defaulter](pointer); ok {
 			d.defaults()
 		}
 	}
@@ -139,7 +139,7 @@ func (l *loader) isMapping(s source) bool {
 }
 
 func (l *loader) fillList(v reflect.Value, s source) {
-	if list, ok := v.Addr().Interface().(*[]string); ok && s.Kind == yaml.ScalarNode {
+	if list, ok := reflect.TypeAssert[*[]string](v.Addr()); ok && s.Kind == yaml.ScalarNode {
 		// One variable can hold a whole list this way.
 		text, _ := l.scalar(s)
 		*list = append([]string{}, strings.FieldsFunc(text, func(c rune) bool { return c == ',' })...)
@@ -164,7 +164,7 @@ func (l *loader) fillMap(v reflect.Value, s source) {
 		item := reflect.New(v.Type().Elem()).Elem()
 		if item.Kind() == reflect.Pointer {
 			allocate(item) // so that checks meet no nil, even after a mistake
-			if _, isEntry := item.Interface().(defaulter); isEntry {
+			if _, isEntry := reflect.TypeAssert[defaulter](item); isEntry {
 				l.entry = item.Interface()
 			}
 		}

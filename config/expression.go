@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr"
@@ -182,7 +181,7 @@ func bindVariables(text string, env func(string) (string, bool)) string {
 	var quote quoting
 	for text != "" {
 		value, length, _ := cutVariable(text, env)
-		literal := strconv.Quote(value)
+		literal := `"` + escapeLiteral(value) + `"`
 		switch {
 		case length == 0:
 			length = quote.advance(text)
@@ -190,7 +189,7 @@ func bindVariables(text string, env func(string) (string, bool)) string {
 		case quote == '`':
 			literal = strings.ReplaceAll(value, "`", "``")
 		case quote != 0:
-			literal = strings.ReplaceAll(literal[1:len(literal)-1], "'", `\x27`)
+			literal = escapeLiteral(value)
 		case jsonNumber.MatchString(value), value == "true", value == "false":
 			literal = value
 		}
@@ -198,4 +197,9 @@ func bindVariables(text string, env func(string) (string, bool)) string {
 		text = text[length:]
 	}
 	return out.String()
+}
+
+// escapeLiteral makes text fit between quotes of either kind.
+func escapeLiteral(text string) string {
+	return strings.NewReplacer(`\`, `\\`, `"`, `\u0022`, `'`, `\u0027`, "\n", `\n`, "\r", `\r`).Replace(text)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -105,7 +106,7 @@ func (h *HTTPTool) checkURL(l *loader) {
 	l.secrets.addURL(fixed)
 	h.OpenHost = !whole && !wholeHost.MatchString(fixed)
 	if !h.OpenHost {
-		if address, err := url.Parse(fixed); err != nil || address.Hostname() == "" || !httpScheme.MatchString(fixed) {
+		if address, err := url.Parse(cmp.Or(wholeHost.FindString(fixed), fixed)); err != nil || address.Hostname() == "" || !httpScheme.MatchString(fixed) {
 			l.fail(&h.URL, "url must be an address that starts with http:// or https://")
 		}
 		return

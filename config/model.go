@@ -103,8 +103,8 @@ func (m *Model) check(l *loader) {
 	m.Provider = strings.ToLower(m.Provider)
 	preset, known := all[m.Provider]
 	if !known {
-		l.fail(l.either(&m.Provider, m), "the model %q needs a provider out of %s%s",
-			m.Name, strings.Join(names(all), ", "), l.hint(m.Provider, names(all)))
+		l.fail(l.either(&m.Provider, m), "provider must be one of %s, not %q%s",
+			strings.Join(names(all), ", "), m.Provider, l.hint(m.Provider, names(all)))
 		return
 	}
 	m.Protocol, m.ContextWindow = preset.protocol, cmp.Or(m.ContextWindow, preset.contextWindow)
@@ -135,7 +135,8 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 			l.fail(&m.BaseURL, "base_url must end before %s", endpoint)
 		}
 	}
-	if m.BaseURL != preset.baseURL || preset.keyVariable == "" || l.broken[l.node(&m.BaseURL)] {
+	own := m.BaseURL == preset.baseURL || m.BaseURL == preset.baseURL+"/v1"
+	if !own || preset.keyVariable == "" || l.broken[l.node(&m.BaseURL)] {
 		return
 	}
 	if !l.given(&m.APIKey) {

@@ -21,7 +21,9 @@ var (
 		`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|authorization|cookie|webhook)([^a-z]|$)|(^|[_-])(auth|pat|dsn)$|_pwd$`)
 	// publicHeader matches the headers of a model whose values are ordinary words.
 	publicHeader = regexp.MustCompile(`(?i)^(accept|content-type|user-agent|(http-)?referer|x-(openrouter-)?title|anthropic-(beta|version))$`)
-	authScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token|bot) +`)
+	// plainKey matches the names of keys that open nothing, as a project's key does.
+	plainKey   = regexp.MustCompile(`(?i)^((project|issue|space|idempotency|sort|partition|routing)[_-]?)?key$`)
+	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot) +`)
 )
 
 // Scrub replaces each known secret in s with "[redacted]", also where it is
@@ -32,6 +34,12 @@ func (c *Config) Scrub(s string) string {
 		return s
 	}
 	return c.scrub(s)
+}
+
+// isCredential judges a value that is written in a request by the name that it stands under.
+func isCredential(name, value string) bool {
+	const shortestAPIKey = 20
+	return credentialName.MatchString(name) && (!plainKey.MatchString(name) || len(value) >= shortestAPIKey)
 }
 
 // secrets is the set of credentials that a config was seen to hold.
@@ -62,7 +70,7 @@ func (s *secrets) addURL(text string) {
 		s.addBasic(address.User.Username(), password)
 	}
 	for name, values := range address.Query() {
-		if credentialName.MatchString(name) {
+		if isCredential(name, values[0]) {
 			s.add(values[0])
 		}
 	}

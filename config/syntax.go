@@ -69,6 +69,8 @@ func (r *report) syntaxError(text string, err error) {
 		message = "this line is indented with a tab: use spaces"
 	case strings.Contains(indent, "\u00a0"):
 		message = "this line is indented with no-break spaces: use plain ones"
+	case strings.HasPrefix(line, "```"):
+		message = "remove this Markdown fence"
 	case strings.Contains(failure.ContextMsg, "alias"):
 		message = `put quotes around a value that starts with *, as in "*"`
 	case strings.Contains(failure.Message, "unknown anchor"):
@@ -81,6 +83,11 @@ func (r *report) syntaxError(text string, err error) {
 		message = `inside { } or [ ], put quotes around a value that has a variable, as in "${NAME}"`
 	case strings.HasPrefix(after, "{{"), strings.Contains(before, "{{") && !strings.Contains(before, `"`):
 		message = bracesAdvice
+	case strings.Contains(text, ":\u00a0"):
+		before, _, _ := strings.Cut(text, ":\u00a0")
+		start := strings.LastIndex(before, "\n") + 1
+		at = position(strings.Count(before, "\n")+1, len([]rune(before[start:]))+2)
+		message = "a no-break space follows this colon: use a plain one"
 	case strings.Contains(failure.Message, "mapping values"):
 		message = `unexpected ":": check the indentation, and put quotes around a value that has ": " in it`
 	case strings.Contains(failure.Message, "cannot start any token"):

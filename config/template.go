@@ -138,7 +138,7 @@ func (t *Template) decode(l *loader, s source) {
 		e.compile(l, s, rest[:length])
 		t.parts, text = append(t.parts, part{expression: e}), rest[length+len("}}"):]
 	}
-	if fixed, whole := t.prefix(); whole && credentialName.MatchString(s.name) {
+	if fixed, whole := t.prefix(); whole && isCredential(s.name, fixed) {
 		l.secrets.add(fixed)
 		t.shown, t.secret = redacted, true
 	}

@@ -19,7 +19,7 @@ const (
 
 // readFile reads just enough of an oversized file for [report.text] to refuse it.
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // the operator names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

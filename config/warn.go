@@ -87,20 +87,29 @@ func (c *Config) warnApproval(l *loader, name string, approval *Approval, roles 
 	}
 	for i := range approval.Approvers {
 		for _, person := range c.Roles.members(approval.Approvers[i : i+1]) {
-			if !c.mayAdmit(person) {
-				l.warn(&approval.Approvers[i], "%s cannot approve %q, as the channel's allow does not admit them", person, name)
+			if reason := c.shutsOut(person); reason != "" {
+				l.warn(&approval.Approvers[i], "%s cannot approve %q%s", person, name, reason)
 			}
 		}
 	}
 }
 
-// mayAdmit reports false only where it is certain that allow shuts a "channel:id" out.
-func (c *Config) mayAdmit(person string) bool {
+// shutsOut returns why allow does not admit a "channel:id", or nothing if it probably does.
+func (c *Config) shutsOut(person string) string {
 	name, id, _ := strings.Cut(person, ":")
 	ch := c.Channels[name]
-	if ch == nil || id == "*" {
-		return true
+	isGroup := func(id string) bool { return c.mayBeGroup(name + ":" + id) }
+	switch {
+	case ch == nil || id == "*":
+		return ""
+	case slices.Contains(ch.Allow.Deny, id):
+		return ", as allow.deny lists them"
+	case slices.Contains(ch.Allow.Users, id), slices.Contains(ch.Allow.Users, "*"):
+		return ""
+	case ch.Type == "discord":
+		return " unless a Discord role admits them, as allow.users does not list them"
+	case isGroup(id), slices.ContainsFunc(ch.Allow.Users, isGroup):
+		return ""
 	}
-	return !slices.Contains(ch.Allow.Deny, id) && (slices.Contains(ch.Allow.Users, id) || c.mayBeGroup(person) ||
-		slices.ContainsFunc(ch.Allow.Users, func(user string) bool { return c.mayBeGroup(name + ":" + user) }))
+	return ", as allow.users does not list them"
 }

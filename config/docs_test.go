@@ -1,0 +1,121 @@
+package config
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+)
+
+var (
+	yamlBlock = regexp.MustCompile("(?ms)^ *```yaml\n(.*?)^ *```")
+	// dangling matches what is wrong with an excerpt only because the rest of its config is not shown.
+	dangling = regexp.MustCompile(`unknown (model|agent|tool|role|channel) |at least one agent|models has none`)
+)
+
+// dummies gives a value to each variable of a text that has no default.
+func dummies(text string) func(string) (string, bool) {
+	return func(name string) (string, bool) {
+		if strings.Contains(text, "${"+name+":-") {
+			return "", false
+		}
+		if strings.HasSuffix(name, "URL") {
+			return "https://example.com", true
+		}
+		return anyVar(name)
+	}
+}
+
+func TestDocumentedConfigsLoad(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md")
+	readme, _ := filepath.Glob("../README.md")
+	blocks := 0
+	for _, page := range append(pages, readme...) {
+		data, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, block := range yamlBlock.FindAllStringSubmatch(string(data), -1) {
+			blocks++
+			if err := loadBlock(block[1]); err != "" {
+				t.Errorf("%s:\n%s\n%s", page, block[1], err)
+			}
+		}
+	}
+	if blocks == 0 {
+		t.Error("the docs have no YAML")
+	}
+}
+
+// loadBlock returns the mistakes of a script, a whole config, or an excerpt of one.
+func loadBlock(text string) string {
+	l := newLoader("block", dummies(text))
+	l.read = func(string) ([]byte, error) { return []byte("- say: hi"), nil }
+	root := newLoader("block", nil).parse([]byte(text))
+	if root != nil && member(root, "display_information") != nil {
+		return "" // a Slack manifest
+	}
+	var err error
+	if root != nil && root.Kind == yaml.SequenceNode {
+		_, err = ParseScript("block", []byte(text))
+	} else {
+		_, err = l.load([]byte(text))
+	}
+	if err == nil {
+		return ""
+	}
+	lines := strings.Split(err.Error(), "\n")
+	if root != nil && (member(root, "models") == nil || member(root, "agents") == nil) {
+		lines = slices.DeleteFunc(lines, dangling.MatchString)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestExamplesLoad(t *testing.T) {
+	err := filepath.WalkDir("../examples", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != "spool.yaml" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err == nil {
+			_, err = Parse(path, data, dummies(string(data)))
+		}
+		return err
+	})
+	if err != nil && !os.IsNotExist(err) {
+		t.Error(err)
+	}
+}
+
+func TestReferenceNamesEveryKey(t *testing.T) {
+	page, err := os.ReadFile("../docs/config.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var walk func(reflect.Type)
+	walk = func(typ reflect.Type) {
+		switch typ.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
+			walk(typ.Elem())
+		case reflect.Struct:
+			for field := range typ.Fields() {
+				key := field.Tag.Get("yaml")
+				if key == "" || key == "-" {
+					continue
+				}
+				if key != ",inline" && !regexp.MustCompile("[`.]"+key+"[`.]").Match(page) {
+					t.Errorf("docs/config.md lacks the key %s of %s", key, typ.Name())
+				}
+				walk(field.Type)
+			}
+		}
+	}
+	walk(reflect.TypeFor[Config]())
+	walk(reflect.TypeFor[ScriptRule]())
+}

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestDotenv(t *testing.T) {
+	env, err := parseDotenv(".env", []byte("\ufeff# keys\r\n\r\n"+`export PLAIN = a b  # why
+DOLLAR=pa$SWORD#1
+SINGLE='${PLAIN} \n # "x"'
+DOUBLE="${PLAIN}\n\"\${X}\" C:\dir" # why
+LINES="one
+two"
+EMPTY=
+TWICE=1
+TWICE=2
+OUTER=file`), vars("OUTER=process"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"PLAIN": "a b", "DOLLAR": "pa$SWORD#1", "SINGLE": `${PLAIN} \n # "x"`, "DOUBLE": "a b\n\"${X}\" C:\\dir",
+		"LINES": "one\ntwo", "EMPTY": "", "TWICE": "2", "OUTER": "process",
+	} {
+		value, set := env(name)
+		equal(t, name, []any{value, set}, []any{want, true})
+	}
+}
+
+func TestDotenvMistakes(t *testing.T) {
+	_, err := parseDotenv(".env", []byte("A='1\n2'\nhunter-two\nB=“hunter”\nC=${GONE}\nD=\"hunter"), vars())
+	equal(t, "error", fmt.Sprint(err), `.env:3:1: expected NAME=value
+.env:4:3: B: these are typographic quotes: use straight ones (")
+.env:5:3: the variable GONE is not set
+.env:6:3: D: the quote is never closed, or text follows it`)
+}
+
+func TestAFolderNamedDotenvIsIgnored(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, ".env"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Environment(dir); err != nil {
+		t.Error(err)
+	}
+}
