@@ -10,18 +10,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 )
 
 var (
 	binaryType  = regexp.MustCompile(`^(image|audio|video|font)/|^application/(pdf|zip|gzip)$`)
 	xmlEncoding = regexp.MustCompile(`^<\?xml[^>]{1,100}encoding=["']([\w-]+)`)
-	// inlineData matches the target of an image that is embedded in a page.
-	inlineData = regexp.MustCompile(`\]\(data:[^)]*\)`)
 )
 
 // bodyText returns a body as UTF-8: HTML as Markdown, and in place of binary data a note.
@@ -46,7 +40,7 @@ func bodyText(resp *http.Response, data []byte) string {
 	case media != "text/html" && media != "application/xhtml+xml", isJSON(text):
 		return text
 	}
-	return markdown(text, resp.Request)
+	return markdown(text, resp.Request.URL)
 }
 
 // hasControls reports characters that no text has.
@@ -73,20 +67,4 @@ func decode(data []byte, contentType string) string {
 		}
 	}
 	return strings.ToValidUTF8(string(bytes.TrimPrefix(data, []byte("\ufeff"))), "\ufffd")
-}
-
-// markdown converts a page. One that cannot be parsed stays as it is.
-func markdown(page string, req *http.Request) string {
-	// Escapes only cost a model tokens, and would hide a secret from the scrubber.
-	convert := converter.NewConverter(
-		converter.WithEscapeMode(converter.EscapeModeDisabled),
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()),
-	)
-	from := *req.URL
-	from.RawQuery = "" // it may hold a credential, which a link to "#top" would inherit
-	text, err := convert.ConvertString(page, converter.WithDomain(from.String()))
-	if err != nil {
-		return page
-	}
-	return inlineData.ReplaceAllString(text, "]()")
 }
