@@ -95,6 +95,7 @@ func (a *Agent) check(l *loader) {
 	}
 	l.checkList("tool", a.Tools, append(names(c.Tools), names(c.Agents)...))
 	l.checkList("agent", a.Subagents, names(c.Agents))
+	a.checkClashes(l)
 	l.checkRoles(a.Roles)
 	l.checkArgs(a, []string{"agent", "task"})
 	a.Approval.check(l)
@@ -110,6 +111,24 @@ func (a *Agent) check(l *loader) {
 		l.fail(&a.Reply, "reply renders a structured answer, so it needs output_schema")
 	case l.given(&a.Fixer):
 		l.fail(&a.Fixer, "fixer repairs a structured answer, so it needs output_schema")
+	}
+}
+
+// checkClashes refuses two entries that give the agent a tool of the same name.
+func (a *Agent) checkClashes(l *loader) {
+	givers := map[string]string{}
+	for i, entry := range a.Tools {
+		offered := []string{entry}
+		if tool := l.config.Tools[entry]; tool != nil {
+			offered = tool.offers()
+		}
+		for _, name := range offered {
+			if other := givers[name]; other != "" && other != entry {
+				l.fail(&a.Tools[i], "%q and %q both give this agent a tool named %s", other, entry, name)
+				break
+			}
+			givers[name] = entry
+		}
 	}
 }
 

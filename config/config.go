@@ -39,6 +39,8 @@ type Config struct {
 	// Warnings are settings that are valid but probably unwise, each with its position.
 	Warnings []string `yaml:"-"`
 
+	// solo makes the asker the one approver of everything.
+	solo  bool
 	scrub func(string) string
 }
 

@@ -75,6 +75,8 @@ func (h *HTTPTool) check(l *loader, tool *Tool) {
 	}
 }
 
+func (h *HTTPTool) effect() []any { return []any{h.Method, h.URL, h.Query, h.Headers, h.Body} }
+
 func (h *HTTPTool) checkAuth(l *loader) {
 	bearer, basic := l.given(&h.Auth.Bearer), h.Auth.Basic
 	if bearer {

@@ -10,14 +10,14 @@ import (
 // Tool is one entry under tools: what every tool has, and the settings of its type.
 type Tool struct {
 	Name string `yaml:"-"`
-	// Type is "http".
-	Type        string `yaml:"type" oneof:"http"`
+	// Type says which of the settings at the end is set.
+	Type        string `yaml:"type" oneof:"http workflow mcp code workspace knowledge"`
 	Description string `yaml:"description"`
-	Params      Params `yaml:"params"`
+	Params      Params `yaml:"params" for:"http workflow code"`
 	// Schema is the JSON Schema that params add up to: an object, closed to other properties.
 	Schema json.RawMessage `yaml:"-"`
 	// Idempotent reports that a repeated call does no harm. Default: for GET and HEAD.
-	Idempotent bool `yaml:"idempotent"`
+	Idempotent bool `yaml:"idempotent" for:"http"`
 	// ReadOnly reports an idempotent tool that has no side effect at all.
 	ReadOnly bool `yaml:"-"`
 	// Roles limits the tool to people who hold one of them.
@@ -34,8 +34,45 @@ type Tool struct {
 	// what it sends. Descriptions, secrets, roles and approval leave it alone.
 	Fingerprint string `yaml:"-"`
 
-	// HTTP is set for the type "http". In YAML its keys stand beside those above.
-	HTTP *HTTPTool `yaml:",inline" for:"http"`
+	// In YAML, the keys of these stand beside those above.
+	HTTP      *HTTPTool      `yaml:",inline" for:"http"`
+	Workflow  *WorkflowTool  `yaml:",inline" for:"workflow"`
+	MCP       *MCPTool       `yaml:",inline" for:"mcp"`
+	Code      *CodeTool      `yaml:",inline" for:"code"`
+	Workspace *WorkspaceTool `yaml:",inline" for:"workspace"`
+	Knowledge *KnowledgeTool `yaml:",inline" for:"knowledge"`
+}
+
+// toolType is the settings of one type of tool.
+type toolType interface {
+	// check also sets the entry's Idempotent and ReadOnly, and any defaults of the type's own.
+	check(l *loader, entry *Tool)
+	// effect returns the settings that decide what a call does.
+	effect() []any
+}
+
+// toolSet is a type whose entry gives several tools, its members, which bring their own descriptions and parameters.
+type toolSet interface {
+	toolType
+	// members returns the names that a model is shown, as far as they are known offline.
+	members(entry *Tool) []string
+	// approvalOf returns the rule of a member, which the entry knows by this name.
+	approvalOf(entry *Tool, member string) *Approval
+}
+
+// settings returns nil for an unknown type.
+func (t *Tool) settings() toolType {
+	return map[string]toolType{
+		"http": t.HTTP, "workflow": t.Workflow, "mcp": t.MCP, "code": t.Code, "workspace": t.Workspace, "knowledge": t.Knowledge,
+	}[t.Type]
+}
+
+// offers returns the names of the tools that the entry gives.
+func (t *Tool) offers() []string {
+	if set, ok := t.settings().(toolSet); ok {
+		return set.members(t)
+	}
+	return []string{t.Name}
 }
 
 // Approval says who must agree to a call. In YAML, true gives the defaults.
@@ -54,15 +91,23 @@ type Approval struct {
 	Timeout time.Duration `yaml:"timeout" min:"1"`
 }
 
-// ApprovalOf returns the approval rule of a tool or sub-agent, or nil if it has none.
+// ApprovalOf returns the approval rule of a tool, a sub-agent or, written as
+// "entry/member", one of an entry's several tools. It is nil if there is none.
 func (c *Config) ApprovalOf(name string) *Approval {
-	if tool := c.Tools[name]; tool != nil {
-		return tool.Approval
+	var rule *Approval
+	entry, member, _ := strings.Cut(name, "/")
+	if tool := c.Tools[entry]; tool != nil {
+		rule = tool.Approval
+		if set, ok := tool.settings().(toolSet); ok {
+			rule = set.approvalOf(tool, member)
+		}
+	} else if agent := c.Agents[entry]; agent != nil {
+		rule = agent.Approval
 	}
-	if agent := c.Agents[name]; agent != nil {
-		return agent.Approval
+	if rule != nil && c.solo {
+		return &Approval{When: rule.When, Timeout: rule.Timeout, Quorum: 1, Self: true}
 	}
-	return nil
+	return rule
 }
 
 func (t *Tool) defaults() {
@@ -72,11 +117,14 @@ func (t *Tool) defaults() {
 func (t *Tool) check(l *loader) {
 	l.checkToolName(mapKey{&l.config.Tools, t.Name}, t.Name)
 	l.need(t, &t.Type, "the tool %q needs a type", t.Name)
-	l.need(t, &t.Description, "the tool %q needs a description, which tells the model when to use it", t.Name)
-	if t.HTTP != nil {
-		t.HTTP.check(l, t)
+	_, isSet := t.settings().(toolSet)
+	if !isSet {
+		l.need(t, &t.Description, "the tool %q needs a description, which tells the model when to use it", t.Name)
 	}
-	if t.Retry.Tries > 1 && !t.Idempotent && t.Type != "" {
+	if settings := t.settings(); settings != nil {
+		settings.check(l, t)
+	}
+	if t.Retry.Tries > 1 && !t.Idempotent && t.Type != "" && !isSet {
 		l.fail(&t.Retry, "retry could repeat a side effect: set idempotent: true if a repeated call does no harm")
 	}
 	t.Schema = t.Params.schema()
@@ -85,7 +133,7 @@ func (t *Tool) check(l *loader) {
 	for i, param := range t.Params {
 		params[i] = param.Name
 	}
-	if !l.broken[l.node(&t.Params)] {
+	if !l.broken[l.node(&t.Params)] && !isSet {
 		l.checkArgs(t, params)
 	}
 	l.checkRoles(t.Roles)
@@ -94,11 +142,7 @@ func (t *Tool) check(l *loader) {
 
 // effect returns the settings that decide what a call does.
 func (t *Tool) effect() []any {
-	effect := []any{t.Type, withoutDescriptions(t.Schema)}
-	if h := t.HTTP; h != nil {
-		effect = append(effect, h.Method, h.URL, h.Query, h.Headers, h.Body)
-	}
-	return effect
+	return append([]any{t.Type, withoutDescriptions(t.Schema)}, t.settings().effect()...)
 }
 
 func (a *Approval) defaults() { a.Quorum, a.Self, a.Timeout = 1, true, 45*time.Minute }

@@ -59,7 +59,7 @@ type Output struct {
 
 // Run answers a question. Given the journal of an earlier run, it repeats none of that run's finished steps.
 func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
-	r := &run{Agent: a, in: in, offered: tools.Gather(a.Tools, in.Scope.Asker)}
+	r := &run{Agent: a, in: in, offered: tools.Gather(ctx, in.Scope, a.Tools...)}
 	r.hear(in.ChatInput)
 	for {
 		step, err := r.reply(ctx, in.Path.Child(r.out.Iterations+1))

@@ -24,7 +24,7 @@ func (in *intake) vote(ctx context.Context) error {
 		in.tell(string(in.say.NotOpen))
 		return nil
 	}
-	rule := in.o.Config.ApprovalOf(a.Tool)
+	rule := in.o.Config.ApprovalOf(a.Rule)
 	if rule == nil {
 		rule = &config.Approval{Quorum: 1, Self: true}
 	}

@@ -1,10 +1,10 @@
 package subagents
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
-	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
@@ -25,11 +25,11 @@ func delegateParams(enum string) json.RawMessage {
 	return json.RawMessage(`{"type":"object","properties":{"agent":{"type":"string"` + enum + `},` + taskProperty + `},"required":["agent","task"]}`)
 }
 
-func (d *delegation) Offer(asker chat.Asker) []*tools.Tool {
+func (d *delegation) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool {
 	description := "Hand a task to one of these agents, and get its result:"
 	var names []string
 	for _, agent := range d.agents {
-		if asker.May(agent.Roles) {
+		if scope.Asker.May(agent.Roles) {
 			names = append(names, agent.Name)
 			description += "\n- " + agent.Name + ": " + agent.Description
 		}

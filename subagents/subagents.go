@@ -30,15 +30,17 @@ func Tool(cfg *config.Agent, agent *core.Agent) *tools.Tool {
 	params := json.RawMessage(`{"type":"object","properties":{` + taskProperty + `},"required":["task"]}`)
 	return &tools.Tool{
 		Tool:   model.Tool{Name: cfg.Name, Description: cfg.Description, Schema: params},
-		Params: schema.New(params), Effect: tools.Nested, Roles: cfg.Roles, Approval: cfg.Approval,
+		Params: schema.New(params), Effect: tools.Nested, Roles: cfg.Roles, Rule: cfg.Name,
 		Timeout: cfg.Timeout, FailsTurn: cfg.OnError == "fail", Fingerprint: "agent",
-		Run: func(ctx context.Context, call tools.Call) (tools.Result, error) { return run(ctx, agent, call) },
+		Run: func(ctx context.Context, call tools.Call) (tools.Result, error) {
+			return run(ctx, cfg.Name, agent, call)
+		},
 	}
 }
 
-func run(ctx context.Context, agent *core.Agent, call tools.Call) (tools.Result, error) {
+func run(ctx context.Context, name string, agent *core.Agent, call tools.Call) (tools.Result, error) {
 	task, _ := call.Args["task"].(string)
-	out, err := agent.Run(ctx, core.Input{ChatInput: task, ThreadID: call.Address.ThreadID(), Scope: call.Scope, Path: call.Path})
+	out, err := agent.Run(ctx, core.Input{ChatInput: task, ThreadID: call.Address.ThreadID(), Scope: call.Within(name), Path: call.Path})
 
 	// What the sub-agent says rests on what its tools gave, so it is as restricted as they are.
 	var result tools.Result

@@ -26,6 +26,8 @@ type Approval struct {
 	// Path is the call's place in the turn's journal.
 	Path string `json:"path"`
 	Tool string `json:"tool"`
+	// Rule is where the config keeps the tool's approvers.
+	Rule string `json:"rule"`
 	// Args is the JSON object that the tool will be given.
 	Args  string `json:"args"`
 	Asker Sender `json:"asker"`

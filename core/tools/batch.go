@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 )
@@ -18,13 +17,20 @@ const maxParallel = 8
 // Set is the tools that one agent offers to one asker.
 type Set []*Tool
 
-// Gather asks each source for its offer.
-func Gather(sources []Source, asker chat.Asker) (set Set) {
+// Gather returns what the sources offer and the asker may use. Of two tools with one name, the first counts.
+func Gather(ctx context.Context, scope *Scope, sources ...Source) (set Set) {
 	for _, source := range sources {
-		set = append(set, source.Offer(asker)...)
+		for _, t := range source.Offer(ctx, scope) {
+			if scope.Asker.May(t.Roles) && set.find(t.Name) == nil {
+				set = append(set, t)
+			}
+		}
 	}
 	return set
 }
+
+// Offer returns the set itself.
+func (set Set) Offer(context.Context, *Scope) []*Tool { return set }
 
 // Shown returns the tools as a model is shown them.
 func (set Set) Shown() []model.Tool {

@@ -9,7 +9,8 @@ import (
 	"github.com/spool-bot/spool/core/schema"
 )
 
-func builtin(name, description, params string, run func(context.Context, Call) (Result, error)) *Tool {
+// Builtin returns a read-only tool that no entry of the config describes. Params is its JSON Schema.
+func Builtin(name, description, params string, run func(context.Context, Call) (Result, error)) *Tool {
 	source := json.RawMessage(params)
 	return &Tool{Tool: model.Tool{Name: name, Description: description, Schema: source}, Params: schema.New(source), Effect: ReadOnly, Run: run}
 }
@@ -28,7 +29,7 @@ type environment struct {
 // Environment returns the tool that tells a model the time, and where and with whom it is talking.
 func Environment() *Tool {
 	const description = "The current time and time zone, the chat platform, and who is asking."
-	return builtin("get_environment", description, `{"type":"object","properties":{}}`, func(_ context.Context, c Call) (Result, error) {
+	return Builtin("get_environment", description, `{"type":"object","properties":{}}`, func(_ context.Context, c Call) (Result, error) {
 		now := c.Now()
 		env := environment{
 			Now: now.Format(time.RFC3339), Weekday: now.Weekday().String(), Timezone: now.Location().String(),

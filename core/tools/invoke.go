@@ -104,14 +104,14 @@ var changed = Fail("tool_changed", "The tool was changed or withdrawn after this
 // approve returns no refusal for a call that needs no approval, or has it.
 // An approval that was opened holds even if the config no longer asks for one.
 func (v *invocation) approve() (refusal Failure, waiting bool) {
-	rule := v.tool.Approval
+	rule := v.Config.ApprovalOf(v.tool.Rule)
 	if rule != nil && rule.When != nil {
 		// A condition that cannot be evaluated asks a person.
 		if needed, err := rule.When.Bool(v.Vars()); err == nil && !needed {
 			rule = nil
 		}
 	}
-	a := v.Approver.Approval(v.Path, v.tool.Name, v.asked.Args, rule)
+	a := v.Approver.Approval(v.Path, v.tool, v.asked.Args, rule)
 	switch {
 	case a == nil:
 		return nil, false

@@ -48,13 +48,13 @@ type Results interface {
 }
 
 // ResultReader returns the tool that reads a cut result of the same thread in pages.
-func ResultReader(results Results) *Tool {
+func ResultReader() *Tool {
 	const params = `{"type":"object","properties":{"key":{"type":"string"},"page":{"type":"integer","minimum":1,"maximum":1000000}},"required":["key","page"]}`
-	return builtin(readResult, "Read a page of a tool result that was cut.", params, func(ctx context.Context, c Call) (Result, error) {
+	return Builtin(readResult, "Read a page of a tool result that was cut.", params, func(ctx context.Context, c Call) (Result, error) {
 		key, _ := c.Args["key"].(string)
 		n, _ := c.Args["page"].(int)
 		turn, path, _ := strings.Cut(key, "-")
-		call, err := results.Result(ctx, c.Address.ThreadID(), chat.TurnID(turn), journal.Path(path))
+		call, err := c.Results.Result(ctx, c.Address.ThreadID(), chat.TurnID(turn), journal.Path(path))
 		switch {
 		case err != nil:
 			return Result{}, err

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,8 +13,8 @@ import (
 	"github.com/spool-bot/spool/core/model"
 )
 
-// Scope is one running turn. All its agents and tools share it, at any depth,
-// and a model can change nothing in it.
+// Scope is one running turn. All its agents and tools share it, at any depth
+// but for Lineage, and a model can change nothing in it.
 type Scope struct {
 	Turn     chat.TurnID
 	Address  chat.Address
@@ -22,17 +23,29 @@ type Scope struct {
 	Journal  journal.Journal
 	Approver Approver
 	Meter    model.Meter
+	Results  Results
 	Progress chat.Progress
+	// Lineage names the sub-agents through which the turn has come here, outermost first.
+	Lineage []string
 
+	root   *Scope // nil in the top agent's, which keeps what follows for all
 	mu     sync.Mutex
 	active []string
+}
+
+// Within returns the scope of a sub-agent.
+func (s *Scope) Within(agent string) *Scope {
+	return &Scope{
+		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Config: s.Config, Journal: s.Journal, Approver: s.Approver,
+		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: append(slices.Clip(s.Lineage), agent), root: cmp.Or(s.root, s),
+	}
 }
 
 // Approver keeps a turn's approvals. It is safe for concurrent use.
 type Approver interface {
 	// Approval returns the approval of the call at a path. If there is none
 	// and a rule is given, it opens one. Otherwise it returns nil.
-	Approval(path journal.Path, tool, args string, rule *config.Approval) *chat.Approval
+	Approval(path journal.Path, tool *Tool, args string, rule *config.Approval) *chat.Approval
 }
 
 // Now returns the time in the config's zone.
@@ -40,6 +53,7 @@ func (s *Scope) Now() time.Time { return time.Now().In(s.Config.Timezone) }
 
 // show names a tool in the chat until the returned function is called.
 func (s *Scope) show(name string) (done func()) {
+	s = cmp.Or(s.root, s)
 	update := func(change func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

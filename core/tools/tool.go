@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
@@ -37,8 +36,9 @@ type Tool struct {
 	Params *schema.Schema
 	Effect Effect
 	// Roles, if any, limit the tool and its results to people who hold one.
-	Roles    []string
-	Approval *config.Approval
+	Roles []string
+	// Rule is the name under which [config.Config.ApprovalOf] knows the tool. It is empty for a built-in one.
+	Rule string
 	// Timeout, unless it is zero, caps one attempt.
 	Timeout time.Duration
 	Retry   config.Retry
@@ -54,24 +54,20 @@ type Tool struct {
 	Dispatch func(args map[string]any) *Tool
 }
 
-// Source offers tools. What it offers may depend on who asks.
+// Source offers tools. What it offers may depend on who asks, and where.
 type Source interface {
-	Offer(asker chat.Asker) []*Tool
+	// Offer is called once in each run of an agent. [Gather] drops the tools whose roles the asker lacks.
+	Offer(ctx context.Context, scope *Scope) []*Tool
 }
 
-// Offer returns the tool itself, if the asker may use it.
-func (t *Tool) Offer(asker chat.Asker) []*Tool {
-	if !asker.May(t.Roles) {
-		return nil
-	}
-	return []*Tool{t}
-}
+// Offer returns the tool itself.
+func (t *Tool) Offer(context.Context, *Scope) []*Tool { return []*Tool{t} }
 
 // Configured returns a tool with the rules of an entry under tools.
 func Configured(cfg *config.Tool, run func(context.Context, Call) (Result, error)) *Tool {
 	t := &Tool{
 		Tool:   model.Tool{Name: cfg.Name, Description: cfg.Description, Schema: cfg.Schema},
-		Params: schema.New(cfg.Schema), Roles: cfg.Roles, Approval: cfg.Approval, Timeout: cfg.Timeout, Retry: cfg.Retry,
+		Params: schema.New(cfg.Schema), Roles: cfg.Roles, Rule: cfg.Name, Timeout: cfg.Timeout, Retry: cfg.Retry,
 		FailsTurn: cfg.OnError == "fail", Fingerprint: cfg.Fingerprint, Run: run,
 	}
 	switch {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 
 	"github.com/spool-bot/spool/config"
@@ -14,7 +13,6 @@ import (
 	"github.com/spool-bot/spool/core/model/scripted"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/httptool"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/subagents"
 )
@@ -25,27 +23,23 @@ const (
 	subIterations = 15
 )
 
-// builder makes agents from the config. They share one endpoint for each model, and one value for each tool.
+// builder makes agents from the config. They share one endpoint for each model, and one toolbox.
 type builder struct {
-	cfg         *config.Config
-	endpoints   map[string]*model.Endpoint
-	tools       map[string]*tools.Tool
-	environment *tools.Tool
-	reader      *tools.Tool
+	*toolbox
+	endpoints map[string]*model.Endpoint
 }
 
-// buildAgents returns each agent that can be a channel's, which is each that has a model without a parent.
-func buildAgents(cfg *config.Config, st store.Store, log *slog.Logger) map[string]*core.Agent {
-	b := &builder{
-		cfg: cfg, endpoints: map[string]*model.Endpoint{}, tools: map[string]*tools.Tool{},
-		environment: tools.Environment(), reader: tools.ResultReader(st),
-	}
+func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
+	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}}
 	for name, m := range cfg.Models {
 		b.endpoints[name] = model.NewEndpoint(m, provider(m), log)
 	}
-	for name, t := range cfg.Tools {
-		b.tools[name] = httpTool(t)
-	}
+	return b
+}
+
+// agents returns each agent that can be a channel's, which is each that has a model without a parent.
+func (b *builder) agents() map[string]*core.Agent {
+	cfg, st, log := b.cfg, b.store, b.log
 	agents := map[string]*core.Agent{}
 	for name, settings := range cfg.Agents {
 		modelName := cmp.Or(settings.Model, cfg.DefaultModel())
@@ -73,14 +67,6 @@ func provider(cfg *config.Model) model.Provider {
 	}
 }
 
-func httpTool(cfg *config.Tool) *tools.Tool {
-	client := httptool.New(cfg)
-	return tools.Configured(cfg, func(ctx context.Context, call tools.Call) (tools.Result, error) {
-		text, err := client.Run(ctx, call.Vars(), call.Key())
-		return tools.Result{Text: text}, err
-	})
-}
-
 func (b *builder) chain(name string) model.Chain {
 	chain := model.Chain{b.endpoints[name]}
 	for _, fallback := range b.cfg.Models[name].Fallback {
@@ -92,14 +78,10 @@ func (b *builder) chain(name string) model.Chain {
 func (b *builder) agent(cfg *config.Agent, modelName string, iterations int) *core.Agent {
 	agent := &core.Agent{
 		Instructions: b.cfg.Scrub(cfg.Instructions), Model: b.chain(modelName),
-		MaxIterations: cmp.Or(cfg.MaxIterations, iterations), Tools: []tools.Source{b.environment},
+		MaxIterations: cmp.Or(cfg.MaxIterations, iterations), Tools: []tools.Source{tools.Environment()},
 	}
 	for _, name := range cfg.Tools {
-		if tool := b.tools[name]; tool != nil {
-			agent.Tools = append(agent.Tools, tool)
-		} else {
-			agent.Tools = append(agent.Tools, b.subagent(name, modelName))
-		}
+		agent.Tools = append(agent.Tools, b.source(name, modelName))
 	}
 	if len(cfg.Subagents) > 0 {
 		var delegates []*tools.Tool
@@ -109,12 +91,20 @@ func (b *builder) agent(cfg *config.Agent, modelName string, iterations int) *co
 		agent.Tools = append(agent.Tools, subagents.Delegation(delegates))
 	}
 	if len(agent.Tools) > 1 {
-		agent.Tools = append(agent.Tools, b.reader)
+		agent.Tools = append(agent.Tools, tools.ResultReader())
 	}
 	if cfg.OutputSchema != nil {
 		agent.Structure = &core.Structure{Schema: schema.New(cfg.OutputSchema), Fixer: b.chain(cmp.Or(cfg.Fixer.Model, modelName)), Tries: cfg.Fixer.Tries}
 	}
 	return agent
+}
+
+// source returns the tools of an entry, or an agent as a tool.
+func (b *builder) source(name, parentModel string) tools.Source {
+	if entry := b.cfg.Tools[name]; entry != nil {
+		return b.entry(entry, func(name string) tools.Source { return b.source(name, parentModel) })
+	}
+	return b.subagent(name, parentModel)
 }
 
 func (b *builder) subagent(name, parentModel string) *tools.Tool {

@@ -23,6 +23,7 @@ type app struct {
 	log      *slog.Logger
 	channels map[string]*channel
 	runner   *turn.Runner
+	services []func(context.Context)
 }
 
 // channel is a shell and, once it has stopped for good, why.
@@ -55,7 +56,9 @@ func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platf
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Alert: a.alert, Log: log.With("channel", name),
 		})}
 	}
-	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: buildAgents(cfg, st, log), Show: a.show, Alert: a.alert, Log: log}
+	b := newBuilder(cfg, st, log)
+	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Show: a.show, Alert: a.alert, Log: log}
+	a.services = b.services
 	return a
 }
 
@@ -77,6 +80,9 @@ func (a *app) run(ctx context.Context) error {
 				stopDelivering()
 			}
 		})
+	}
+	for _, service := range a.services {
+		rest.Go(func() { service(life) })
 	}
 	turns.Go(func() { a.runner.Run(life, accepting) })
 	rest.Go(func() { a.sweep(accepting) })

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,8 +20,6 @@ import (
 	"github.com/spool-bot/spool/shell"
 	"github.com/spool-bot/spool/shell/terminal"
 )
-
-const terminalChannel = "terminal"
 
 // ChatStorePath returns the file of the terminal's store.
 func ChatStorePath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "chat.db") }
@@ -50,19 +47,19 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 
-	address := chat.Address{Channel: terminalChannel, Chat: o.Thread, Direct: true}
+	address := chat.Address{Channel: config.Terminal, Chat: o.Thread, Direct: true}
 	platform := terminal.New(terminal.Options{
-		Address: address, Sender: chat.Sender{Channel: terminalChannel, ID: "operator"}, In: o.In, Out: o.Out, Interactive: o.Interactive,
+		Address: address, Sender: chat.Sender{Channel: config.Terminal, ID: "operator"}, In: o.In, Out: o.Out, Interactive: o.Interactive,
 		Settled: func(ctx context.Context) (bool, error) {
 			thread, err := st.Thread(ctx, address.ThreadID())
 			if err != nil || thread.Next() != nil {
 				return false, err
 			}
-			return true, st.Drained(ctx, terminalChannel)
+			return true, st.Drained(ctx, config.Terminal)
 		},
 	})
 	began := time.Now()
-	err = newApp(forTerminal(cfg, agent), st, map[string]shell.Platform{terminalChannel: platform}, log).run(ctx)
+	err = newApp(cfg.ForTerminal(agent), st, map[string]shell.Platform{config.Terminal: platform}, log).run(ctx)
 	if err != nil || o.Interactive {
 		return err
 	}
@@ -103,34 +100,4 @@ func chatAgent(cfg *config.Config, name string) (string, error) {
 		return "", fmt.Errorf("the agent %s has no model of its own, so it can only be a sub-agent", name)
 	}
 	return name, nil
-}
-
-// forTerminal returns the config with the terminal as its one channel. Whoever
-// sits there has the config's credentials anyway, so they hold every role and decide every approval.
-func forTerminal(original *config.Config, agent string) *config.Config {
-	cfg := *original
-	cfg.Alerts, cfg.ShutdownTimeout, cfg.Limits.MessagesPerMinute = config.Alerts{}, 0, math.MaxInt32
-	cfg.Channels = map[string]*config.Channel{
-		terminalChannel: {Name: terminalChannel, Type: terminalChannel, Agent: agent, Allow: config.Allow{Users: []string{"*"}}},
-	}
-	cfg.Roles = config.Roles{config.Admin: {terminalChannel + ":*"}}
-	for role := range original.Roles {
-		cfg.Roles[role] = cfg.Roles[config.Admin]
-	}
-	local := func(rule *config.Approval) *config.Approval {
-		if rule == nil {
-			return nil
-		}
-		return &config.Approval{When: rule.When, Timeout: rule.Timeout, Quorum: 1, Self: true}
-	}
-	cfg.Tools, cfg.Agents = map[string]*config.Tool{}, map[string]*config.Agent{}
-	for name, t := range original.Tools {
-		cfg.Tools[name] = new(*t)
-		cfg.Tools[name].Approval = local(t.Approval)
-	}
-	for name, a := range original.Agents {
-		cfg.Agents[name] = new(*a)
-		cfg.Agents[name].Approval = local(a.Approval)
-	}
-	return &cfg
 }

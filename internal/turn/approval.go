@@ -10,12 +10,13 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 )
 
 // Approval implements [tools.Approver]. A new approval is stored by the commit
 // that suspends the turn, so no decision can come before the turn waits for it.
-func (u *run) Approval(path journal.Path, tool, args string, rule *config.Approval) *chat.Approval {
+func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) *chat.Approval {
 	var a chat.Approval
 	if i := slices.IndexFunc(u.claim.Approvals, func(a chat.Approval) bool { return a.Path == string(path) }); i >= 0 {
 		a = u.claim.Approvals[i]
@@ -23,7 +24,7 @@ func (u *run) Approval(path journal.Path, tool, args string, rule *config.Approv
 		return nil
 	} else {
 		a = chat.Approval{
-			ID: chat.NewApprovalID(), Turn: u.claim.ID, Path: string(path), Tool: tool, Args: args, Asker: u.claim.Sender,
+			ID: chat.NewApprovalID(), Turn: u.claim.ID, Path: string(path), Tool: tool.Name, Rule: tool.Rule, Args: args, Asker: u.claim.Sender,
 			To: u.claim.Address, Quorum: rule.Quorum, Expires: time.Now().Add(rule.Timeout), State: chat.ApprovalOpen,
 		}
 		if a.PostID = a.ID; rule.To != "" {
@@ -42,11 +43,11 @@ func (u *run) Approval(path journal.Path, tool, args string, rule *config.Approv
 // asker's own thread takes the place of the preview; failing one, a notice does.
 func (u *run) suspend(slot chat.Post) error {
 	var posts []chat.Post
-	var tools []string
+	var called []string
 	filled := false
 	for i := range u.awaited {
 		a := &u.awaited[i]
-		if tools = append(tools, a.Tool); u.claim.Approval(a.ID) != nil {
+		if called = append(called, a.Tool); u.claim.Approval(a.ID) != nil {
 			continue
 		}
 		card := a.Card()
@@ -58,7 +59,7 @@ func (u *run) suspend(slot chat.Post) error {
 		posts = append(posts, card)
 	}
 	if !filled {
-		slot.Text = u.Config.Messages.Waiting.With("tools", names(tools))
+		slot.Text = u.Config.Messages.Waiting.With("tools", names(called))
 		posts = append(posts, slot)
 	}
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
@@ -70,7 +71,7 @@ func (u *run) suspend(slot chat.Post) error {
 	for _, a := range u.awaited {
 		u.expiry.set(a.Expires)
 	}
-	u.log(slog.LevelInfo, "turn waits for approval", "tools", tools)
+	u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
 	return nil
 }
 

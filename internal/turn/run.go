@@ -42,7 +42,7 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 		u.steps[step.Path] = step
 	}
 	u.scope = &tools.Scope{
-		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u,
+		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: r.Queue,
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
 	}
 	return u

@@ -1,0 +1,8 @@
+package app
+
+import (
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+func (*toolbox) code(*config.Tool) tools.Source { return tools.Set{} }

@@ -1,0 +1,42 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/httptool"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// toolbox makes the entries under tools. Each is made once, and only if something uses it.
+type toolbox struct {
+	cfg   *config.Config
+	store store.Store
+	log   *slog.Logger
+	made  map[string]tools.Source
+	// services keep tools working. Each runs from the start until the last turn has ended, and returns when ctx ends.
+	services []func(ctx context.Context)
+}
+
+// entry returns the tools of an entry. Resolve finds what a workflow's steps name.
+func (b *toolbox) entry(cfg *config.Tool, resolve func(name string) tools.Source) tools.Source {
+	if cfg.Workflow != nil {
+		return b.workflow(cfg, resolve) // Its agents may take the model of whoever calls it, so it is not shared.
+	}
+	if b.made[cfg.Name] == nil {
+		b.made[cfg.Name] = map[string]func(*config.Tool) tools.Source{
+			"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge,
+		}[cfg.Type](cfg)
+	}
+	return b.made[cfg.Name]
+}
+
+func (*toolbox) http(cfg *config.Tool) tools.Source {
+	client := httptool.New(cfg)
+	return tools.Configured(cfg, func(ctx context.Context, call tools.Call) (tools.Result, error) {
+		text, err := client.Run(ctx, call.Vars(), call.Key())
+		return tools.Result{Text: text}, err
+	})
+}
