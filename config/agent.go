@@ -20,6 +20,8 @@ type Agent struct {
 	InstructionsFile string `yaml:"instructions_file"`
 	// Tools names entries under tools, or agents, which then are tools of their own name.
 	Tools []string `yaml:"tools"`
+	// Builtins gives a channel's agent the standard built-in tools. Default: true.
+	Builtins bool `yaml:"builtins"`
 	// Subagents names the agents that delegate_subagent reaches.
 	Subagents []string `yaml:"subagents"`
 	// Roles limits the agent to people who hold one of them.
@@ -78,6 +80,7 @@ const (
 
 func (a *Agent) defaults() {
 	a.Memory.Window, a.Timeout, a.OnBusy, a.OnError, a.Fixer.Tries = 50, 15*time.Minute, "queue", "return", 2
+	a.Builtins = true
 }
 
 func (a *Agent) check(l *loader) {
@@ -146,7 +149,7 @@ func (a *Agent) readInstructions(l *loader) {
 	}
 }
 
-// children returns the items of an agent's lists that name other agents.
+// children returns the items of an agent's lists that name other agents, and the calls of agents in its workflows.
 func (c *Config) children(a *Agent) []*string {
 	var found []*string
 	for _, list := range [][]string{a.Subagents, a.Tools} {
@@ -154,13 +157,15 @@ func (c *Config) children(a *Agent) []*string {
 			if c.Agents[name] != nil {
 				found = append(found, &list[i])
 			}
+			found = append(found, c.agentsBehind(name)...)
 		}
 	}
 	return found
 }
 
-// checkDelegation checks the graph of agents and their sub-agents.
+// checkDelegation checks the graph of agents, their sub-agents and their workflows.
 func (c *Config) checkDelegation(l *loader) {
+	c.checkWorkflows(l)
 	chains := map[string][]string{} // the longest that starts at each agent
 	delegated := map[string]bool{}
 	var walk func(path []string) []string

@@ -48,6 +48,7 @@ func (c *Config) check(l *loader) {
 		model.Name = name
 		model.check(l)
 	}
+	c.addListedBuiltins()
 	for name, tool := range sorted(c.Tools) {
 		tool.Name = name
 		tool.check(l)
@@ -104,7 +105,8 @@ func (l *loader) checkToolName(place any, name string) {
 	switch {
 	case !toolName.MatchString(name):
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
-	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result"}, name):
+	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result"}, name),
+		slices.Contains(standardBuiltins, name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
 		l.fail(place, "%q is the name of a built-in tool", name)
 	}
 }

@@ -94,9 +94,14 @@ func TestExamplesLoad(t *testing.T) {
 }
 
 func TestReferenceNamesEveryKey(t *testing.T) {
-	page, err := os.ReadFile("../docs/config.md")
-	if err != nil {
-		t.Fatal(err)
+	var page []byte
+	pages, _ := filepath.Glob("../docs/*.md")
+	for _, path := range pages {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page = append(page, text...)
 	}
 	var walk func(reflect.Type)
 	walk = func(typ reflect.Type) {
@@ -110,7 +115,7 @@ func TestReferenceNamesEveryKey(t *testing.T) {
 					continue
 				}
 				if key != ",inline" && !regexp.MustCompile("[`.]"+key+"[`.]").Match(page) {
-					t.Errorf("docs/config.md lacks the key %s of %s", key, typ.Name())
+					t.Errorf("docs/ lacks the key %s of %s", key, typ.Name())
 				}
 				walk(field.Type)
 			}

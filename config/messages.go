@@ -42,6 +42,7 @@ type Messages struct {
 	Muted         Message `yaml:"muted"`
 	NothingToStop Message `yaml:"nothing_to_stop"`
 	NotYours      Message `yaml:"not_yours"`
+	HandOff       Message `yaml:"hand_off"`
 
 	Card        Message `yaml:"card"`
 	CardOpen    Message `yaml:"card_open"`
@@ -82,6 +83,7 @@ func defaultMessages() Messages {
 		Muted:         "I will stay quiet here until I am mentioned.",
 		NothingToStop: "Nothing is running here.",
 		NotYours:      "Only the person who asked, or an admin, can do that here.",
+		HandOff:       "Please take over. I will stay quiet here until I am mentioned.",
 
 		Card:        "**Approval needed:** {tool}, asked by {asker}",
 		CardOpen:    "Approvals: {votes} of {quorum}. Open until {expires}. Use the buttons, or write `!approve {id}` or `!deny {id} reason`.",

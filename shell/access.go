@@ -42,9 +42,9 @@ func (in *intake) chatIDs() []string {
 	return append([]string{in.Address.Chat, in.Address.Thread}, in.Aliases...)
 }
 
-func (in *intake) describe(ctx context.Context, sender chat.Sender) (chat.Sender, error) {
-	if directory, ok := in.o.Platform.(Directory); ok {
-		return directory.Describe(ctx, sender, in.Server)
+func (s *Shell) describe(ctx context.Context, sender chat.Sender, server string) (chat.Sender, error) {
+	if directory, ok := s.o.Platform.(Directory); ok {
+		return directory.Describe(ctx, sender, server)
 	}
 	return sender, nil
 }

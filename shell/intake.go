@@ -64,7 +64,7 @@ func (in *intake) decide(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	if in.Sender, err = in.describe(ctx, in.Sender); err != nil {
+	if in.Sender, err = in.describe(ctx, in.Sender, in.Server); err != nil {
 		return fmt.Errorf("look up the sender: %w", err)
 	}
 	switch {

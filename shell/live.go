@@ -39,6 +39,7 @@ type live struct {
 
 	mu             sync.Mutex
 	text, activity string
+	plan           string
 	messageID      string
 	shown, stopped bool
 	busy           bool // a tick is running
@@ -66,6 +67,12 @@ func (l *live) Text(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.text = text
+}
+
+func (l *live) Plan(checklist string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.plan = checklist
 }
 
 func (l *live) Activity(names string) {
@@ -155,7 +162,7 @@ func (l *live) preview(ctx context.Context) {
 	defer l.editing.Unlock()
 	l.mu.Lock()
 	stopped, messageID, activity, post := l.stopped, l.messageID, l.activity, l.post
-	post.Text = strings.TrimSpace(chat.Prefix(l.text, maxPreview))
+	post.Text = strings.TrimSpace(l.plan + "\n\n" + chat.Prefix(l.text, maxPreview))
 	l.mu.Unlock()
 	if activity != "" {
 		post.Text = strings.TrimSpace(post.Text + "\n\n" + l.o.Config.Messages.Working.With("activity", chat.Literal(activity)))

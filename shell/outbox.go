@@ -147,9 +147,11 @@ func (s *Shell) render(p chat.Post) []Part {
 		return parts
 	}
 	text := s.o.Config.Scrub(p.Text)
-	switch parts := s.o.Platform.Render(text); {
-	case len(parts) == 0:
-		return []Part{{Plain: blank}}
+	parts := s.o.Platform.Render(text)
+	if len(parts) == 0 {
+		parts = []Part{{Plain: blank}}
+	}
+	switch parts[0].Notify = p.Notify; {
 	case p.Preview:
 		return parts[:1]
 	case len(parts) > maxParts:

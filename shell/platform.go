@@ -91,6 +91,8 @@ type Part struct {
 	// Plain is the same text without markup.
 	Plain   string
 	Buttons []Button
+	// Notify holds the ids of at most 20 people and groups, to be mentioned ahead of a short text.
+	Notify []string
 	// File, if set, is all that the message holds. Such a message is never edited.
 	File *File
 }

@@ -87,25 +87,30 @@ func (in *intake) listening() bool {
 // backstory returns what admitted people, and other bots, have said in the
 // thread so far. Without it the question is still answered.
 func (in *intake) backstory(ctx context.Context) []chat.Remark {
-	historian, ok := in.o.Platform.(Historian)
-	if !ok {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, backstoryTimeout)
 	defer cancel()
-	remarks, err := historian.Before(ctx, in.Event, maxBackstory)
-	var heard []chat.Remark
-	for i := 0; i < len(remarks) && err == nil; i++ {
-		r := remarks[i]
-		if !r.Sender.Bot {
-			r.Sender, err = in.describe(ctx, r.Sender)
-		}
-		if err == nil && r.Text != "" && (in.admitsPerson(r.Sender) || r.Sender.Bot && !in.denies(r.Sender)) {
-			heard = append(heard, chat.Remark{Sender: r.Sender, Text: in.o.Config.Scrub(r.Text)})
-		}
-	}
+	heard, err := in.readThread(ctx, in.Event)
 	if err != nil {
 		in.o.Log.Warn("cannot read all of the thread so far", "thread", in.Address.ThreadID(), "err", err)
 	}
 	return heard
+}
+
+// readThread returns what it could read before any error.
+func (s *Shell) readThread(ctx context.Context, e Event) (heard []chat.Remark, err error) {
+	historian, ok := s.o.Platform.(Historian)
+	if !ok {
+		return nil, nil
+	}
+	remarks, err := historian.Before(ctx, e, maxBackstory)
+	for i := 0; i < len(remarks) && err == nil; i++ {
+		r := remarks[i]
+		if !r.Sender.Bot {
+			r.Sender, err = s.describe(ctx, r.Sender, e.Server)
+		}
+		if err == nil && r.Text != "" && (s.admitsPerson(r.Sender) || r.Sender.Bot && !s.denies(r.Sender)) {
+			heard = append(heard, chat.Remark{Sender: r.Sender, Text: s.o.Config.Scrub(r.Text)})
+		}
+	}
+	return heard, err
 }

@@ -20,9 +20,11 @@ const (
 	codeReplyNeedsHistory = 160002
 )
 
-// Draft is what a message of the bot's is to show. It never notifies anyone that it mentions.
+// Draft is what a message of the bot's is to show. Of those whom it mentions, it notifies only the listed.
 type Draft struct {
 	Content string
+	// NotifyUsers and NotifyRoles hold ids.
+	NotifyUsers, NotifyRoles []string
 	// NoUnfurl keeps Discord from fetching and showing the pages that Content links to.
 	NoUnfurl bool
 	Buttons  []Button
@@ -55,6 +57,7 @@ type payload struct {
 func (d Draft) payload() payload {
 	p := payload{Content: d.Content, Components: []discordgo.ActionsRow{}}
 	p.AllowedMentions.Parse = []discordgo.AllowedMentionType{}
+	p.AllowedMentions.Users, p.AllowedMentions.Roles = d.NotifyUsers, d.NotifyRoles
 	if d.NoUnfurl {
 		p.Flags = discordgo.MessageFlagsSuppressEmbeds
 	}

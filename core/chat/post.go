@@ -11,6 +11,8 @@ type Post struct {
 	Turn TurnID `json:"turn,omitempty"`
 	// Text is Markdown.
 	Text string `json:"text,omitempty"`
+	// Notify holds the ids of people and groups to mention ahead of a short Text. They come from the config alone.
+	Notify []string `json:"notify,omitempty"`
 	// Card, if set, is shown in place of Text.
 	Card *Approval `json:"card,omitempty"`
 	// Preview marks an answer that is still growing.
@@ -51,6 +53,8 @@ type Landing struct {
 type Progress interface {
 	// Text shows the answer so far.
 	Text(text string)
+	// Plan shows a checklist, in Markdown, above the answer.
+	Plan(checklist string)
 	// Activity names the tools and sub-agents at work, or with "" none.
 	Activity(names string)
 	// Stop ends the showing, and reports whether anything may have been shown.

@@ -5,6 +5,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/spool-bot/spool/config"
@@ -89,6 +90,14 @@ type Call struct {
 
 // Key returns the call's idempotency key, which is the same in every attempt and after every restart.
 func (c Call) Key() string { return string(c.Turn) + "-" + string(c.Path) }
+
+// Decode reads the arguments into a struct.
+func (c Call) Decode(into any) error {
+	if err := json.Unmarshal([]byte(schema.Encode(c.Args)), into); err != nil {
+		return Fail("invalid_arguments", err.Error())
+	}
+	return nil
+}
 
 // Vars returns what expressions can see of the call.
 func (c Call) Vars() config.Vars {

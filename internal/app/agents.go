@@ -47,6 +47,12 @@ func (b *builder) agents() map[string]*core.Agent {
 			continue
 		}
 		agent := b.agent(settings, modelName, topIterations)
+		for _, entry := range cfg.Builtins(settings) {
+			agent.Tools = append(agent.Tools, b.builtin(entry))
+		}
+		if len(agent.Tools) > 1 {
+			agent.Tools = append(agent.Tools, tools.ResultReader())
+		}
 		agent.Memory = &memory.Memory{Store: st, Window: settings.Memory.Window, Room: cfg.Models[modelName].ContextWindow, Log: log}
 		if settings.Memory.Summarize {
 			agent.Memory.Summarizer = agent.Model

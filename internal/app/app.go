@@ -57,6 +57,7 @@ func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platf
 		})}
 	}
 	b := newBuilder(cfg, st, log)
+	b.channels = a.channels
 	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Show: a.show, Alert: a.alert, Log: log}
 	a.services = b.services
 	return a
@@ -134,5 +135,6 @@ func (a *app) show(ctx context.Context, post chat.Post) chat.Progress {
 type unseen struct{}
 
 func (unseen) Text(string)     {}
+func (unseen) Plan(string)     {}
 func (unseen) Activity(string) {}
 func (unseen) Stop() bool      { return false }

@@ -15,7 +15,9 @@ type toolbox struct {
 	cfg   *config.Config
 	store store.Store
 	log   *slog.Logger
-	made  map[string]tools.Source
+	// channels is empty where no platform runs.
+	channels map[string]*channel
+	made     map[string]tools.Source
 	// services keep tools working. Each runs from the start until the last turn has ended, and returns when ctx ends.
 	services []func(ctx context.Context)
 }
@@ -27,7 +29,7 @@ func (b *toolbox) entry(cfg *config.Tool, resolve func(name string) tools.Source
 	}
 	if b.made[cfg.Name] == nil {
 		b.made[cfg.Name] = map[string]func(*config.Tool) tools.Source{
-			"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge,
+			"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge, "builtin": b.builtin,
 		}[cfg.Type](cfg)
 	}
 	return b.made[cfg.Name]

@@ -18,6 +18,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/builtin"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -27,6 +28,11 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	end := store.Ending{Outcome: store.Answered, Messages: out.Messages}
 	if cause == nil {
 		post.Text, cause = u.present(out)
+		for _, step := range u.steps {
+			if reason, marked := builtin.MarkedFailed(step); marked {
+				end.Outcome, end.Detail = store.Failed, "marked by the agent: "+reason
+			}
+		}
 	}
 	if cause != nil {
 		post.Text, end = u.apologise(out.Messages, done, cause)

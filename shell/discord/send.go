@@ -21,6 +21,9 @@ func (s *Shell) Send(ctx context.Context, to chat.Address, key string, part shel
 	}
 	d := draft(part)
 	d.ReplyTo = replyTo
+	if err := s.summon(ctx, channel, part.Notify, &d); err != nil {
+		return "", err
+	}
 	id, err := s.client.Post(ctx, channel, key, d)
 	if err != nil {
 		return "", err
@@ -31,7 +34,11 @@ func (s *Shell) Send(ctx context.Context, to chat.Address, key string, part shel
 // Edit implements [shell.Platform].
 func (s *Shell) Edit(ctx context.Context, _ chat.Address, id string, part shell.Part) error {
 	channel, message, _ := strings.Cut(id, "/")
-	return s.client.Edit(ctx, channel, message, draft(part))
+	d := draft(part)
+	if err := s.summon(ctx, channel, part.Notify, &d); err != nil {
+		return err
+	}
+	return s.client.Edit(ctx, channel, message, d)
 }
 
 // Find implements [shell.Finder].

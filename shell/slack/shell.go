@@ -116,6 +116,9 @@ func content(part shell.Part) slack.Content {
 	if part.Markup == "" {
 		c = slack.Content{Text: part.Plain, Literal: true}
 	}
+	if len(part.Notify) > 0 {
+		c = slack.Content{Text: mentions(part.Notify) + markdown.Escape(part.Plain, markdown.Slack)}
+	}
 	for _, b := range part.Buttons {
 		c.Buttons = append(c.Buttons, slack.Button{Label: b.Label, Value: b.Data, Danger: b.Danger})
 	}

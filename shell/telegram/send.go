@@ -34,6 +34,9 @@ func (s *Shell) Send(ctx context.Context, to chat.Address, _ string, part shell.
 	if part.File != nil {
 		return s.client.SendFile(ctx, at, part.File.Name, part.File.Data)
 	}
+	if len(part.Notify) > 0 && part.Markup != "" {
+		part.Markup = s.mentions(ctx, to, part.Notify) + part.Markup
+	}
 	return s.client.Send(ctx, at, post(part))
 }
 

@@ -1,0 +1,111 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxSummoned is how many people and groups one hand-off notifies.
+const maxSummoned = 20
+
+// BuiltinTool is the settings of a tool of the type "builtin". The entry's name
+// says which built-in tool it is, and the entry gives it roles, approval and these.
+type BuiltinTool struct {
+	// People are whom hand_off calls: people, groups or role names.
+	People []string `yaml:"people" min:"1"`
+	// Chats are where a platform's action tool may post, each as "channel:id".
+	Chats []string `yaml:"chats" min:"1"`
+}
+
+// standardBuiltins are those that a top-level agent has without listing them, where they apply.
+var standardBuiltins = []string{
+	"write_todos", "mark_session_failed",
+	"slack_context", "slack_action", "discord_context", "discord_action", "telegram_context", "telegram_action",
+}
+
+// optionalBuiltins are those that an agent must list. A config may use their names for tools of its own.
+var optionalBuiltins = []string{"calculator", "think", "hand_off"}
+
+// Builtins returns the entries of the built-in tools that an agent has without listing them, as a channel's agent.
+func (c *Config) Builtins(a *Agent) (entries []*Tool) {
+	for _, name := range standardBuiltins {
+		if entry := c.Tools[name]; a.Builtins && entry != nil {
+			entries = append(entries, entry)
+		} else if a.Builtins {
+			entries = append(entries, newBuiltin(name))
+		}
+	}
+	return entries
+}
+
+func newBuiltin(name string) *Tool {
+	t := &Tool{Name: name, Type: "builtin", Builtin: &BuiltinTool{}}
+	t.defaults()
+	return t
+}
+
+// addListedBuiltins gives an entry to each built-in tool that an agent lists and the config does not describe.
+func (c *Config) addListedBuiltins() {
+	for _, a := range c.Agents {
+		for _, name := range a.Tools {
+			if c.Tools[name] == nil && c.Agents[name] == nil && name != "hand_off" && isBuiltin(name) {
+				if c.Tools == nil {
+					c.Tools = map[string]*Tool{}
+				}
+				c.Tools[name] = newBuiltin(name)
+			}
+		}
+	}
+}
+
+func isBuiltin(name string) bool {
+	return slices.Contains(standardBuiltins, name) || slices.Contains(optionalBuiltins, name)
+}
+
+// Summoned returns the bare ids of those whom hand_off calls in a channel.
+func (c *Config) Summoned(entry *Tool, channel string) (ids []string) {
+	for _, person := range c.Roles.members(entry.Builtin.People) {
+		if id, here := strings.CutPrefix(person, channel+":"); here && len(ids) < maxSummoned {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (b *BuiltinTool) check(l *loader, entry *Tool) {
+	l.refer(mapKey{&l.config.Tools, entry.Name}, "built-in tool", entry.Name, slices.Concat(standardBuiltins, optionalBuiltins))
+	// Posts and reminders are stored under the call's key, so a repeat does nothing.
+	entry.Idempotent, entry.ReadOnly = true, len(b.Chats) == 0
+
+	if entry.Name == "hand_off" {
+		l.need(entry, &b.People, "hand_off needs people to call")
+	} else if l.given(&b.People) {
+		l.fail(&b.People, "only hand_off takes people")
+	}
+	for i, person := range b.People {
+		if strings.Contains(person, ":") {
+			l.checkPerson(&b.People[i])
+		} else {
+			l.refer(&b.People[i], "role", person, l.config.Roles.names())
+		}
+	}
+	switch people := l.config.Roles.members(b.People); {
+	case slices.ContainsFunc(people, func(p string) bool { return strings.HasSuffix(p, ":*") }):
+		l.fail(&b.People, "hand_off cannot call everyone: name people or groups")
+	case len(people) > maxSummoned:
+		l.fail(&b.People, "hand_off calls at most %d people and groups", maxSummoned)
+	}
+
+	if l.given(&b.Chats) && !strings.HasSuffix(entry.Name, "_action") {
+		l.fail(&b.Chats, "only slack_action, discord_action and telegram_action take chats")
+	}
+	for i := range b.Chats {
+		l.checkChat(&b.Chats[i])
+	}
+}
+
+func (*BuiltinTool) effect() []any { return nil }
+
+func (*BuiltinTool) members(entry *Tool) []string { return []string{entry.Name} }
+
+func (*BuiltinTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
