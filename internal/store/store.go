@@ -40,7 +40,8 @@ type Store interface {
 	State() State
 	// Resume makes this process one that works on the queue. It takes up what
 	// was left unfinished, and counts a crash against each turn that was
-	// running if the last such process did not Close.
+	// running if the last such process did not Close. A turn that was next in
+	// its thread may count as running.
 	Resume(ctx context.Context) error
 	// Health returns nil if the store takes writes.
 	Health(ctx context.Context) error
@@ -67,7 +68,8 @@ type Queue interface {
 	// claim lasts until Suspend, Finish or Close. If the turn is stopped,
 	// before or during it, interrupt is called with ErrStopped.
 	Claim(ctx context.Context, interrupt context.CancelCauseFunc) (Claim, error)
-	// Queued returns the turns that stand behind a claimed one and have not begun.
+	// Queued returns the turns that stand behind a claimed one and have not
+	// begun. A stopped turn is not among them, and is given none.
 	Queued(ctx context.Context, c Claim) ([]chat.Request, error)
 	// Record commits progress. Steps reset the turn's count of crashes.
 	Record(ctx context.Context, c Claim, p Progress) error
@@ -105,6 +107,9 @@ type Outbox interface {
 type Archive interface {
 	// Threads lists the threads in the order of their ids.
 	Threads(ctx context.Context) iter.Seq2[ThreadInfo, error]
+	// Survey lists one thread, or with "" all, as Threads does, and loads no turn. Given
+	// a [chat.Sender.Key], it keeps to that person's turns, and the threads in which they have spoken.
+	Survey(ctx context.Context, thread chat.ThreadID, person string) iter.Seq2[Overview, error]
 	// Turns lists a thread's turns, or with "" all, oldest first.
 	Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[Trace, error]
 	// Ledger lists usage by account and day.

@@ -92,7 +92,7 @@ type Progress struct {
 	Tally Tally
 	Steps []journal.Step
 	Posts []chat.Post
-	// Joined are queued turns that have become part of this one, and end with it.
+	// Joined are queued turns that have become part of this one, and end with it. Others are ignored.
 	Joined []chat.TurnID
 	// Spent is charged, on Day, to each of the turn's accounts.
 	Spent model.Usage
@@ -116,6 +116,32 @@ type ThreadInfo struct {
 	Remarks uint64 `json:"remarks,omitempty"`
 	// Active is when it last changed.
 	Active time.Time `json:"active"`
+}
+
+// Reset makes the thread forget what came before, and whatever its unfinished turns will say.
+func (t *ThreadInfo) Reset() {
+	// Skipping a number leaves the latest remarks behind too.
+	t.Span, t.Remarks = memory.Span{First: t.End + 1, End: t.End + 1}, 0
+	for i := range t.Turns {
+		t.Turns[i].Forgotten = true
+	}
+}
+
+// Running marks a turn as begun, and keeps it ahead of those woken meanwhile:
+// after a crash, the head of the queue is taken for the turn that was running.
+func (t *ThreadInfo) Running(id chat.TurnID) {
+	if p := t.Turn(id); p != nil {
+		running := *p
+		running.Begun = true
+		t.Remove(id)
+		t.Turns = slices.Insert(t.Turns, 0, running)
+	}
+}
+
+// Overview is a thread, and how many of its turns are kept, finished or not.
+type Overview struct {
+	ThreadInfo
+	Asked int
 }
 
 // Refusal is a post that will never be delivered. Its JSON names are part of the stored format.

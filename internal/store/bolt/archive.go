@@ -16,6 +16,40 @@ func (s *Store) Threads(ctx context.Context) iter.Seq2[store.ThreadInfo, error] 
 	return list(ctx, s, bucketThreads, "", func(t *tx, id string, _ []byte) store.ThreadInfo { return *t.thread(chat.ThreadID(id)) })
 }
 
+// Survey implements [store.Archive].
+func (s *Store) Survey(ctx context.Context, thread chat.ThreadID, person string) iter.Seq2[store.Overview, error] {
+	survey := func(t *tx, id string, record []byte) *store.Overview {
+		if record == nil {
+			return nil
+		}
+		o := store.Overview{ThreadInfo: *t.thread(chat.ThreadID(id))}
+		for _, asker := range t.scan(bucketThreadTurns, under(id), "") {
+			if person == "" || person == string(asker) {
+				o.Asked++
+			}
+		}
+		if person != "" && o.Asked == 0 && !t.overheard(o.ID, person) {
+			return nil
+		}
+		return &o
+	}
+	found := list(ctx, s, bucketThreads, "", survey)
+	if id := string(thread); id != "" {
+		found = func(yield func(*store.Overview, error) bool) {
+			yield(fetch(s, func(t *tx) *store.Overview { return survey(t, id, t.get(bucketThreads, id)) }))
+		}
+	}
+	return func(yield func(store.Overview, error) bool) {
+		for o, err := range found {
+			if err != nil {
+				yield(store.Overview{}, err)
+			} else if o != nil && !yield(*o, nil) {
+				return
+			}
+		}
+	}
+}
+
 // Turns implements [store.Archive].
 func (s *Store) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[store.Trace, error] {
 	if thread == "" {
@@ -49,6 +83,9 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 	for k, asker := range t.scan(bucketThreadTurns, prefix, "") {
 		if turn := chat.TurnID(child(k)); theirs(string(asker)) {
 			erased[turn] = true
+			for _, a := range t.turn(turn).Approvals {
+				t.delete(bucketRefusals, postKey(a.Card())) // It may have been for another chat.
+			}
 			t.delete(bucketTurns, string(turn))
 			t.deleteWhere(bucketSteps, under(turn), nil)
 			t.deleteWhere(bucketResults, under(turn), nil)

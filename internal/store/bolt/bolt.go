@@ -6,16 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/store"
@@ -39,10 +35,13 @@ type Store struct {
 	inheritedTurns sync.Map
 	inheritedPosts atomic.Uint64
 
-	mu     sync.Mutex
-	fence  uint64
-	claims map[chat.ThreadID]claim
-	posts  map[string]*lanes // by channel
+	// fence is the latest claim's. It starts at the time of opening, so that none is used twice.
+	fence atomic.Uint64
+
+	mu         sync.Mutex
+	claims     map[chat.ThreadID]claim
+	postFences map[chat.ThreadID]uint64
+	posts      map[string]*lanes // by channel
 }
 
 var _ store.Store = (*Store)(nil)
@@ -53,65 +52,12 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
 	}
-	return &Store{db: db, writer: startWriter(db), turns: newLanes(), claims: map[chat.ThreadID]claim{}, posts: map[string]*lanes{}}, nil
-}
-
-func openFile(path string) (*bbolt.DB, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+	s := &Store{
+		db: db, writer: startWriter(db), turns: newLanes(),
+		claims: map[chat.ThreadID]claim{}, postFences: map[chat.ThreadID]uint64{}, posts: map[string]*lanes{},
 	}
-	// The lock of a killed process can outlast it by a moment.
-	options := &bbolt.Options{Timeout: 300 * time.Millisecond, FreelistType: bbolt.FreelistMapType}
-	if runtime.GOOS != "windows" && strconv.IntSize == 64 {
-		// Address space is free, and remapping stalls every reader. Windows would grow the file to match.
-		options.InitialMmapSize = 1 << 30
-	}
-	db, err := bbolt.Open(path, 0o600, options)
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	} else if err != nil {
-		return nil, err
-	}
-	if err := prepare(db); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
-}
-
-// prepare checks the format of a store, or lays out a new one.
-func prepare(db *bbolt.DB) error {
-	var found string
-	err := db.View(func(btx *bbolt.Tx) error {
-		if meta := btx.Bucket([]byte(bucketMeta)); meta != nil {
-			found = string(meta.Get([]byte(metaFormat)))
-		} else if name, _ := btx.Cursor().First(); name != nil {
-			return errors.New("the file is another program's database")
-		}
-		return nil
-	})
-	switch {
-	case err != nil || found == strconv.Itoa(format):
-		return err
-	case found != "":
-		return fmt.Errorf("it has format %s, and this version of Spool reads format %d: use a newer one", found, format)
-	}
-	err = db.Update(func(btx *bbolt.Tx) error {
-		for _, name := range buckets {
-			if _, err := btx.CreateBucket([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return btx.Bucket([]byte(bucketMeta)).Put([]byte(metaFormat), []byte(strconv.Itoa(format)))
-	})
-	if err != nil || runtime.GOOS == "windows" {
-		return err
-	}
-	// The new file survives a power cut only once its folder is synced.
-	dir, err := os.Open(filepath.Dir(db.Path()))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	s.fence.Store(uint64(max(time.Now().UnixNano(), 0)))
+	return s, nil
 }
 
 // Resume implements [store.Store].

@@ -53,6 +53,9 @@ func (s *Store) Accept(ctx context.Context, a chat.Arrival) error {
 
 func (s *Store) changeThread(t *tx, a chat.Arrival, now time.Time) {
 	thread := t.thread(a.Thread)
+	if a.Reset {
+		thread.Reset()
+	}
 	thread.Apply(a)
 	for _, id := range a.Stop {
 		if thread.Turn(id) == nil {
@@ -66,10 +69,6 @@ func (s *Store) changeThread(t *tx, a chat.Arrival, now time.Time) {
 				c.interrupt(store.ErrStopped)
 			}
 		})
-	}
-	if a.Reset {
-		// Skipping a number leaves the latest remarks behind too.
-		thread.Span, thread.Remarks = memory.Span{First: thread.End + 1, End: thread.End + 1}, 0
 	}
 	for _, remark := range a.Heard {
 		t.overhear(thread, memory.Overheard(remark, now))
@@ -90,6 +89,7 @@ func (t *tx) thread(id chat.ThreadID) *store.ThreadInfo {
 // putThread stores a thread that has just been active, and offers it if it has a turn to run.
 func (s *Store) putThread(t *tx, thread *store.ThreadInfo) {
 	thread.Active = time.Now()
+	thread.Running(s.claimOn(thread.ID).turn)
 	t.put(bucketThreads, string(thread.ID), t.encode(thread))
 	switch listed := t.get(bucketActive, string(thread.ID)) != nil; {
 	case len(thread.Turns) == 0 && listed:

@@ -28,11 +28,22 @@ func (l *lanes) offer(id chat.ThreadID) {
 	}
 }
 
-// release ends a take. If more is true, or the thread was offered meanwhile, it is ready again.
-func (l *lanes) release(id chat.ThreadID, more bool) {
+// release ends a take. If the thread was offered meanwhile, it is ready again.
+func (l *lanes) release(id chat.ThreadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if more || l.again[id] {
+	l.end(id, l.again[id])
+}
+
+// settle is release for the writer, which makes the offers and so knows better whether there is more.
+func (l *lanes) settle(id chat.ThreadID, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.end(id, more)
+}
+
+func (l *lanes) end(id chat.ThreadID, more bool) {
+	if more {
 		l.ready = append(l.ready, id)
 		l.wake()
 	} else if delete(l.again, id); len(l.again) == 0 {

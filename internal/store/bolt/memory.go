@@ -3,20 +3,24 @@ package bolt
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// exchangeKey orders the remarks that share a number by their index, and the turn after them all.
+// turnIndex puts a turn after the remarks that share its number.
+const turnIndex = math.MaxUint64
+
+// exchangeKey orders the exchanges that share a number by their index.
 func exchangeKey(thread chat.ThreadID, number, index uint64) string {
 	return under(thread) + string(numbered(number, numbered(index, nil)))
 }
 
 // remember appends a turn's exchange to a thread, which the caller then stores.
 func (t *tx) remember(thread *store.ThreadInfo, e memory.Exchange) {
-	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, math.MaxUint64), t.encode(e))
+	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, turnIndex), t.encode(e))
 	thread.End, thread.Remarks = thread.End+1, 0
 }
 
@@ -27,6 +31,17 @@ func (t *tx) overhear(thread *store.ThreadInfo, e memory.Exchange) {
 		t.delete(bucketMemory, exchangeKey(thread.ID, thread.End, thread.Remarks-memory.MaxRemarks))
 	}
 	thread.Remarks++
+}
+
+// overheard reports whether a thread holds a remark of the person's.
+func (t *tx) overheard(thread chat.ThreadID, person string) bool {
+	turnSuffix := string(numbered(turnIndex, nil))
+	for k, v := range t.scan(bucketMemory, under(thread), "") {
+		if !strings.HasSuffix(k, turnSuffix) && decode[memory.Exchange](t, v).Speaker == person {
+			return true
+		}
+	}
+	return false
 }
 
 // Span implements [memory.Store].

@@ -30,6 +30,21 @@ func (s *Store) postLanes(channel string) *lanes {
 	return s.posts[channel]
 }
 
+// postFence returns the fence of the claim on a thread's posts, or 0.
+func (s *Store) postFence(thread chat.ThreadID) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.postFences[thread]
+}
+
+func (s *Store) setPostFence(thread chat.ThreadID, fence uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.postFences[thread] = fence; fence == 0 {
+		delete(s.postFences, thread)
+	}
+}
+
 func (s *Store) offerPost(t *tx, to chat.Address) {
 	t.then(func() { s.postLanes(to.Channel).offer(to.ThreadID()) })
 }
@@ -88,19 +103,21 @@ func (s *Store) ClaimPost(ctx context.Context, channel string) (chat.Delivery, e
 			return d
 		})
 		if err == nil && d.Revision > 0 {
+			d.Fence = s.fence.Add(1)
+			s.setPostFence(thread, d.Fence)
 			return d, nil
 		}
-		if lanes.release(thread, false); err != nil {
+		if lanes.release(thread); err != nil {
 			return chat.Delivery{}, err
 		}
 	}
 }
 
 // landed returns the stored form of a claimed post with the claimer's parts, and its place in the queue.
-func (t *tx) landed(d chat.Delivery) (stored chat.Delivery, place uint64) {
+func (s *Store) landed(t *tx, d chat.Delivery) (stored chat.Delivery, place uint64) {
 	key := postKey(d.Post)
 	stored, place = t.post(key), owedSince(t.get(bucketOutbox, key))
-	if place == 0 {
+	if place == 0 || !t.holds(d.Fence, s.postFence(d.To.ThreadID())) {
 		t.fail(store.ErrNotClaimed)
 	}
 	stored.Parts = d.Parts
@@ -112,13 +129,13 @@ func (s *Store) UpdatePost(ctx context.Context, d chat.Delivery) (chat.Delivery,
 	var latest chat.Delivery
 	err := s.update(ctx, func(t *tx) {
 		var place uint64
-		latest, place = t.landed(d)
+		latest, place = s.landed(t, d)
 		t.put(bucketOutbox, postKey(d.Post), numbered(place, t.encode(latest)))
 	})
 	if err != nil {
 		return d, err
 	}
-	latest.Doubtful = d.Doubtful
+	latest.Doubtful, latest.Fence = d.Doubtful, d.Fence
 	return latest, nil
 }
 
@@ -126,7 +143,7 @@ func (s *Store) UpdatePost(ctx context.Context, d chat.Delivery) (chat.Delivery,
 func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string) error {
 	return s.update(ctx, func(t *tx) {
 		key, thread := postKey(d.Post), d.To.ThreadID()
-		stored, place := t.landed(d)
+		stored, place := s.landed(t, d)
 		if stored.Revision == d.Revision {
 			place = 0
 			if refusal != "" && !d.Preview {
@@ -139,7 +156,11 @@ func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string)
 			t.put(bucketOutbox, key, numbered(place, t.encode(stored)))
 		}
 		next, _ := t.oldestOwed(thread)
-		t.then(func() { s.postLanes(d.To.Channel).release(thread, next != "") })
+		t.ended = append(t.ended, d.Fence)
+		t.then(func() {
+			s.setPostFence(thread, 0)
+			s.postLanes(d.To.Channel).settle(thread, next != "")
+		})
 	})
 }
 

@@ -35,7 +35,7 @@ func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (s
 		if err == nil && c.Fence != 0 {
 			return c, nil
 		}
-		if s.turns.release(id, false); err != nil {
+		if s.turns.release(id); err != nil {
 			return store.Claim{}, err
 		}
 	}
@@ -61,8 +61,7 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 	if err != nil || next == nil {
 		return store.Claim{}, err
 	}
-	s.fence++
-	c.Fence = s.fence
+	c.Fence = s.fence.Add(1)
 	_, c.Inherited = s.inheritedTurns.LoadAndDelete(c.ID)
 	s.claims[id] = claim{c.ID, c.Fence, interrupt}
 	if next.Stopped {
@@ -74,7 +73,11 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 // Queued implements [store.Queue].
 func (s *Store) Queued(_ context.Context, c store.Claim) ([]chat.Request, error) {
 	return fetch(s, func(t *tx) (queued []chat.Request) {
-		for _, p := range t.thread(c.Address.ThreadID()).Turns {
+		thread := t.thread(c.Address.ThreadID())
+		if own := thread.Turn(c.ID); own == nil || own.Stopped {
+			return nil
+		}
+		for _, p := range thread.Turns {
 			if p.ID != c.ID && !p.Begun && !p.Stopped {
 				queued = append(queued, t.turn(p.ID).Request)
 			}
@@ -105,7 +108,7 @@ func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, aw
 			s.withdraw(t, turn)
 		}
 		turn.Round++
-		s.unclaim(t, thread.ID)
+		s.unclaim(t, c)
 	})
 }
 
@@ -118,7 +121,7 @@ func (s *Store) Finish(ctx context.Context, c store.Claim, p store.Progress, end
 			t.remember(thread, memory.Exchange{Turn: turn.ID, At: turn.At, Speaker: turn.Sender.Key(), Messages: end.Messages})
 		}
 		thread.Remove(turn.ID)
-		s.unclaim(t, thread.ID)
+		s.unclaim(t, c)
 	})
 }
 
@@ -127,7 +130,7 @@ func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, ch
 	return s.update(ctx, func(t *tx) {
 		thread, turn := t.thread(c.Address.ThreadID()), t.turn(c.ID)
 		pending := thread.Turn(c.ID)
-		if pending == nil || s.claimOn(thread.ID).fence != c.Fence {
+		if pending == nil || !t.holds(c.Fence, s.claimOn(thread.ID).fence) {
 			t.fail(store.ErrNotClaimed)
 			return
 		}
@@ -137,6 +140,9 @@ func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, ch
 			t.putStep(turn.ID, step)
 		}
 		for _, id := range p.Joined {
+			if queued := thread.Turn(id); queued == nil || queued.Begun {
+				continue
+			}
 			joined := t.turn(id)
 			joined.Outcome, joined.Detail, joined.Ended = store.Joined, string(turn.ID), time.Now()
 			t.putTurn(joined)
@@ -153,12 +159,14 @@ func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, ch
 }
 
 // unclaim frees a thread once the transaction is committed.
-func (s *Store) unclaim(t *tx, id chat.ThreadID) {
+func (s *Store) unclaim(t *tx, c store.Claim) {
+	id := c.Address.ThreadID()
+	t.ended = append(t.ended, c.Fence)
 	t.then(func() {
 		s.mu.Lock()
 		delete(s.claims, id)
 		s.mu.Unlock()
-		s.turns.release(id, false)
+		s.turns.release(id)
 	})
 }
 

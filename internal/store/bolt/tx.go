@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -21,6 +22,8 @@ type tx struct {
 	err   error
 	after []func()
 	open  map[bucket]*bbolt.Bucket
+	// ended are the fences of the claims that this transaction ends. Until it is committed, they are still registered.
+	ended []uint64
 }
 
 func (s *Store) view(read func(*tx)) error {
@@ -74,6 +77,11 @@ func (t *tx) fail(err error) {
 
 // then runs f once the transaction has been committed, before its caller hears of that.
 func (t *tx) then(f func()) { t.after = append(t.after, f) }
+
+// holds reports whether a fence is that of the registered claim, which is 0 if there is none.
+func (t *tx) holds(fence, registered uint64) bool {
+	return fence != 0 && fence == registered && !slices.Contains(t.ended, fence)
+}
 
 func (t *tx) bucket(b bucket) *bbolt.Bucket {
 	if t.open == nil {

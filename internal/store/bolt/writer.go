@@ -44,6 +44,7 @@ func startWriter(db *bbolt.DB) *writer {
 func (w *writer) stop() {
 	w.quitOnce.Do(func() { close(w.quit) })
 	w.running.Wait()
+	w.failing.Store(true)
 }
 
 // update commits a change. Once the writer has it, ctx no longer matters, so an error always means "not committed".

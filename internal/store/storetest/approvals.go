@@ -1,0 +1,157 @@
+package storetest
+
+import (
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+func approvalTests() []test {
+	return []test{
+		{"a waiting turn frees its thread, across a crash", func(r *rig) {
+			h := r.begin("a", "waits")
+			a := r.approval(h, "ap")
+			r.suspend(h, a)
+			r.crash()
+			r.noTurn()
+			r.equal("the approval", r.openApproval("ap"), a)
+			r.equal("an unknown one", r.openApproval("none"), nil)
+			r.equal("what a later turn knows", r.begin("a", "later").Elsewhere, []chat.Approval{a})
+			r.equal("what another thread knows", r.begin("b", "other").Elsewhere, nil)
+		}},
+		{"a decided turn goes ahead of the queue, once the running one has ended", func(r *rig) {
+			h := r.begin("a", "waits")
+			a := r.approval(h, "ap")
+			r.suspend(h, a)
+			running := r.begin("a", "running")
+			r.ask("a", "queued")
+			r.vote(a, "bob", true)
+			r.noTurn()
+			r.equal("queued", r.queued(running), []string{"queued"})
+			r.finish(running)
+			h = r.claim("waits")
+			r.equal("round and decision", []any{h.Round, h.Approval("ap").State}, []any{1, chat.ApprovalGranted})
+			r.finish(h)
+			r.claim("queued")
+		}},
+		{"a decision that comes while the turn runs is not lost", func(r *rig) {
+			h := r.begin("a", "first")
+			x, y, z := r.approval(h, "x"), r.approval(h, "y"), r.approval(h, "z")
+			r.suspend(h, x, y, z)
+			r.vote(x, "bob", true)
+			h = r.claim("first")
+			r.vote(y, "bob", true)
+			r.noTurn()
+			r.suspend(h, y, z)
+			h = r.claim("first")
+			r.equal("the decision", h.Approval("y").State, chat.ApprovalGranted)
+			r.suspend(h, z)
+			r.noTurn()
+			r.equal("approvals", len(r.turns("a")[0].Approvals), 3)
+		}},
+		{"a quorum counts people, and each vote revises the card", func(r *rig) {
+			h := r.begin("a", "first")
+			a := r.approval(h, "ap")
+			a.Quorum, a.To = 2, address("approvers")
+			r.suspend(h, a)
+			d := r.claimPost("ap")
+			d.Parts = []chat.Landing{{ID: "m1", Revision: d.Revision}}
+			r.settle(d)
+			r.vote(a, "bob", true)
+			r.vote(a, "bob", true)
+			r.noTurn()
+			card := r.deliver("ap").Card
+			r.equal("after one person", []any{card.State, len(card.Votes)}, []any{chat.ApprovalOpen, 1})
+			r.vote(a, "cyd", true)
+			r.equal("the card's message", r.closed(a, chat.ApprovalGranted).Parts, d.Parts)
+			r.equal("votes", len(r.claim("first").Approval("ap").Votes), 2)
+		}},
+		{"a vote on a closed or unknown approval changes nothing", func(r *rig) {
+			h := r.begin("a", "first")
+			a := r.approval(h, "ap")
+			r.suspend(h, a)
+			r.vote(a, "bob", false)
+			r.closed(a, chat.ApprovalDenied)
+			r.vote(a, "cyd", true)
+			r.vote(chat.Approval{ID: "none"}, "cyd", true)
+			r.noPost()
+			r.equal("votes", len(r.claim("first").Approval("ap").Votes), 1)
+		}},
+		{"approvals expire as they fall due", func(r *rig) {
+			r.expire(r.began, time.Time{})
+			h := r.begin("a", "first")
+			soon, late := r.approval(h, "soon"), r.approval(h, "late")
+			late.Expires = soon.Expires.Add(time.Hour)
+			r.suspend(h, soon, late)
+			r.expire(soon.Expires.Add(-time.Second), soon.Expires)
+			r.noTurn()
+			r.expire(soon.Expires, late.Expires)
+			r.closed(soon, chat.ApprovalExpired)
+			r.deliver("late")
+			r.suspend(r.claim("first"), late)
+			r.expire(late.Expires.Add(time.Hour), time.Time{})
+			r.closed(late, chat.ApprovalExpired)
+			r.claim("first")
+		}},
+		{"the end of a turn withdraws what is open", func(r *rig) {
+			h := r.begin("a", "first")
+			x, y := r.approval(h, "x"), r.approval(h, "y")
+			r.suspend(h, x, y)
+			r.vote(x, "bob", false)
+			r.finish(r.claim("first"))
+			r.closed(x, chat.ApprovalDenied)
+			r.closed(y, chat.ApprovalWithdrawn)
+			r.expire(r.began, time.Time{})
+			r.noTurn()
+		}},
+	}
+}
+
+// approval returns a new one, whose card has the same id.
+func (r *rig) approval(h *held, id string) chat.Approval {
+	return chat.Approval{
+		ID: id, Turn: h.ID, Path: "1." + id, Tool: "refund", Args: `{"order":"7"}`, Asker: h.Sender,
+		PostID: id, To: h.Address, Quorum: 1, Expires: r.began.Add(time.Hour), State: chat.ApprovalOpen,
+	}
+}
+
+// suspend posts the cards that are new, as a runner does.
+func (r *rig) suspend(h *held, awaited ...chat.Approval) {
+	r.t.Helper()
+	var p store.Progress
+	for _, a := range awaited {
+		if h.Approval(a.ID) == nil {
+			p.Posts = append(p.Posts, a.Card())
+		}
+	}
+	r.ok(r.Suspend(r.ctx, h.Claim, p, awaited))
+}
+
+func (r *rig) vote(a chat.Approval, who string, approve bool) {
+	r.t.Helper()
+	r.accept(chat.Arrival{Key: "vote:" + r.unique(), Vote: &chat.Vote{Approval: a.ID, By: person(who), At: r.began, Approve: approve, Quorum: a.Quorum}})
+}
+
+func (r *rig) openApproval(id string) *chat.Approval {
+	r.t.Helper()
+	a, err := r.OpenApproval(r.ctx, id)
+	r.ok(err)
+	return a
+}
+
+// closed checks that an approval has closed, and delivers the card that says so.
+func (r *rig) closed(a chat.Approval, state chat.ApprovalState) chat.Delivery {
+	r.t.Helper()
+	r.equal("the open approval", r.openApproval(a.ID), nil)
+	d := r.deliver(a.PostID)
+	r.equal("the card", d.Card.State, state)
+	return d
+}
+
+func (r *rig) expire(now, wantNext time.Time) {
+	r.t.Helper()
+	next, err := r.Expire(r.ctx, now)
+	r.ok(err)
+	r.equal("the next expiry", next.UTC(), wantNext.UTC())
+}
