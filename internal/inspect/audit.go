@@ -26,6 +26,8 @@ type act struct {
 	Outcome  string             `json:"outcome"`
 	Approval chat.ApprovalState `json:"approval,omitempty"`
 	Votes    []vote             `json:"votes,omitempty"`
+
+	deciders []string
 }
 
 type vote struct {
@@ -40,13 +42,7 @@ func (s *session) audit(ctx context.Context) error {
 	t := s.table("TIME", "TURN", "ASKER", "TOOL", "OUTCOME", "APPROVAL", "DECIDED BY", "ARGUMENTS")
 	return t.close(s.eachTurn(ctx, s.Thread, func(trace store.Trace) {
 		for _, a := range acts(trace) {
-			var voters []string
-			for _, v := range a.Votes {
-				if v.Approve == (a.Approval != chat.ApprovalDenied) {
-					voters = append(voters, v.By)
-				}
-			}
-			t.row(a, s.time(a.At), string(a.Turn), a.Asker, a.Tool, a.Outcome, string(a.Approval), strings.Join(voters, ","), a.Args)
+			t.row(a, s.time(a.At), string(a.Turn), a.Asker, a.Tool, a.Outcome, string(a.Approval), strings.Join(a.deciders, ","), a.Args)
 		}
 	}))
 }
@@ -66,6 +62,9 @@ func acts(t store.Trace) (all []act) {
 			i, all = len(all), append(all, a)
 		}
 		all[i].Approval = approval.State
+		for _, v := range approval.Deciders() {
+			all[i].deciders = append(all[i].deciders, v.By.Key())
+		}
 		for _, v := range approval.Votes {
 			all[i].Votes = append(all[i].Votes, vote{v.By.Key(), v.By.Name, v.At, v.Approve, v.Reason})
 		}

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -50,6 +51,8 @@ type Command struct {
 type Store interface {
 	store.Archive
 	memory.Store
+	// Result is as for [store.Queue].
+	Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error)
 }
 
 // session is one command being run.
@@ -72,7 +75,7 @@ func (c Command) run(ctx context.Context, st Store, zone *time.Location, out io.
 	case ShowThreads:
 		return s.eachThread(ctx, s.show)
 	case ExportThreads:
-		return s.eachThread(ctx, s.export)
+		return s.export(ctx)
 	case DeleteThreads:
 		return s.erase(ctx)
 	case Undelivered:

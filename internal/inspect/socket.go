@@ -15,11 +15,16 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/store/bolt"
 )
 
-// errorTrailer carries a command's error, which may come after its output has begun.
-const errorTrailer = "Spool-Error"
+const (
+	// errorTrailer carries a command's error, which may come after its output has begun.
+	errorTrailer = "Spool-Error"
+	// maxError is the most bytes of an error that are sent.
+	maxError = 64 << 10
+)
 
 // Run runs a command on the store at path, and writes its output.
 func Run(ctx context.Context, path string, zone *time.Location, c Command, out io.Writer) error {
@@ -46,7 +51,10 @@ func (c Command) send(ctx context.Context, conn net.Conn, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
+	transport := &http.Transport{
+		DialContext:    func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		ReadBufferSize: 4 * maxError, // A trailer must fit in it, escaped.
+	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
 		return fmt.Errorf("ask the daemon: %w", err)
@@ -71,7 +79,7 @@ func Handler(st Store, zone *time.Location) http.Handler {
 			err = c.run(r.Context(), st, zone, w)
 		}
 		if err != nil {
-			w.Header().Set(errorTrailer, url.QueryEscape(err.Error()))
+			w.Header().Set(errorTrailer, url.QueryEscape(chat.Prefix(err.Error(), maxError)))
 		}
 	})
 }

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,10 +15,11 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// dossier is all that is kept of a thread or, for a command with a User, of that person in it.
+// dossier is the conversation of a thread or, for a command with a User, that person's part in it.
 type dossier struct {
 	Thread  chat.ThreadID     `json:"thread"`
 	Active  time.Time         `json:"active"`
+	State   chat.Thread       `json:"state"`
 	Summary string            `json:"summary,omitempty"`
 	Memory  []memory.Exchange `json:"memory"`
 	Turns   []store.Trace     `json:"turns"`
@@ -30,25 +30,20 @@ var errNoThread = errors.New("no stored thread matches; spool threads list shows
 // eachThread visits the threads that the command names, or in which its user has spoken.
 func (s *session) eachThread(ctx context.Context, visit func(dossier) error) error {
 	found := false
-	for info, err := range s.store.Threads(ctx) {
+	for o, err := range s.store.Survey(ctx, s.Thread, s.User) {
 		if err != nil {
 			return err
 		}
-		if s.Thread != "" && info.ID != s.Thread {
-			continue
+		d := dossier{Thread: o.ID, Active: o.Active, State: s.narrow(o.Thread)}
+		if s.User == "" {
+			d.Summary = o.Summary.Text
 		}
-		d := dossier{Thread: info.ID, Active: info.Active}
-		if d.Memory, err = s.store.Exchanges(ctx, info.ID, 0, info.End+1); err != nil {
+		if d.Memory, err = s.store.Exchanges(ctx, o.ID, 0, o.End+1); err != nil {
 			return err
 		}
 		d.Memory = slices.DeleteFunc(d.Memory, func(e memory.Exchange) bool { return !s.concerns(e.Speaker) })
-		if err := s.eachTurn(ctx, info.ID, func(t store.Trace) { d.Turns = append(d.Turns, t) }); err != nil {
+		if err := s.eachTurn(ctx, o.ID, func(t store.Trace) { d.Turns = append(d.Turns, t) }); err != nil {
 			return err
-		}
-		if s.User == "" {
-			d.Summary = info.Summary.Text
-		} else if len(d.Memory)+len(d.Turns) == 0 {
-			continue
 		}
 		found = true
 		if err := visit(d); err != nil {
@@ -61,30 +56,32 @@ func (s *session) eachThread(ctx context.Context, visit func(dossier) error) err
 	return nil
 }
 
+// narrow leaves out of a thread's state the people whom the command does not concern.
+func (s *session) narrow(t chat.Thread) chat.Thread {
+	t.Followers = slices.DeleteFunc(t.Followers, func(f chat.Follower) bool { return !s.concerns(f.Key) })
+	t.Turns = slices.DeleteFunc(t.Turns, func(p chat.Pending) bool { return !s.concerns(p.Asker) })
+	if !s.concerns(t.LastAsker) {
+		t.LastAsker = ""
+	}
+	return t
+}
+
 func (s *session) list(ctx context.Context) error {
 	t := s.table("THREAD", "ACTIVE", "TURNS", "UNFINISHED")
-	err := s.eachThread(ctx, func(d dossier) error {
-		unfinished := 0
-		for _, turn := range d.Turns {
-			if turn.Outcome == "" {
-				unfinished++
-			}
+	for o, err := range s.store.Survey(ctx, s.Thread, s.User) {
+		if err != nil {
+			return t.close(err)
 		}
+		unfinished := len(s.narrow(o.Thread).Turns)
 		t.row(struct {
 			Thread     chat.ThreadID `json:"thread"`
 			Active     time.Time     `json:"active"`
 			Turns      int           `json:"turns"`
 			Unfinished int           `json:"unfinished"`
-		}{d.Thread, d.Active, len(d.Turns), unfinished}, string(d.Thread), s.time(d.Active), strconv.Itoa(len(d.Turns)), strconv.Itoa(unfinished))
-		return nil
-	})
-	if errors.Is(err, errNoThread) {
-		err = nil
+		}{o.ID, o.Active, o.Asked, unfinished}, string(o.ID), s.time(o.Active), strconv.Itoa(o.Asked), strconv.Itoa(unfinished))
 	}
-	return t.close(err)
+	return t.close(nil)
 }
-
-func (s *session) export(d dossier) error { return json.NewEncoder(s.out).Encode(d) }
 
 // show prints the conversation, and then the turns that have left nothing in it.
 func (s *session) show(d dossier) error {
@@ -129,21 +126,45 @@ func (s *session) show(d dossier) error {
 }
 
 func (s *session) erase(ctx context.Context) error {
-	var busy []error
+	threads, err := s.doomed(ctx)
+	if err != nil {
+		return err
+	}
+	var errs []error
 	erased := 0
-	err := s.eachThread(ctx, func(d dossier) error {
-		found, err := s.store.Erase(ctx, d.Thread, s.User)
-		if errors.Is(err, store.ErrBusy) {
-			busy = append(busy, fmt.Errorf("thread %s was kept: %w; wait for them, or write /stop there", d.Thread, err))
-			return nil
-		}
+	for _, thread := range threads {
+		found, err := s.store.Erase(ctx, thread, s.User)
 		if found {
 			erased++
 		}
-		return err
-	})
+		if errors.Is(err, store.ErrBusy) {
+			errs = append(errs, fmt.Errorf("thread %s was kept: %w; wait for them, or write /stop there", printable(string(thread)), err))
+		} else if err != nil {
+			errs = append(errs, err)
+			break
+		}
+	}
 	if erased > 0 {
 		_, _ = fmt.Fprintf(s.out, "threads erased from: %d\n", erased)
+	} else if len(errs) == 0 {
+		return errNoThread
 	}
-	return errors.Join(append(busy, err)...)
+	return errors.Join(errs...)
+}
+
+// doomed returns the threads to erase from. One that is named need not be listed: a chat may have only refusals.
+func (s *session) doomed(ctx context.Context) (threads []chat.ThreadID, err error) {
+	switch {
+	case s.Thread != "":
+		return []chat.ThreadID{s.Thread}, nil
+	case s.User == "":
+		return nil, errors.New("name a thread, or a person")
+	}
+	for o, err := range s.store.Survey(ctx, "", s.User) {
+		if err != nil {
+			return nil, err
+		}
+		threads = append(threads, o.ID)
+	}
+	return threads, nil
 }
