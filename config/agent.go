@@ -10,6 +10,8 @@ import (
 // Agent is one entry under agents.
 type Agent struct {
 	Name string `yaml:"-"`
+	// Kind makes it a specialist, which runs no loop.
+	Kind string `yaml:"kind" oneof:"chain classifier extractor summarizer"`
 	// Description tells a parent agent what this one is for.
 	Description string `yaml:"description"`
 	// Model names an entry under models. Empty, which "auto" also gives, means
@@ -24,6 +26,14 @@ type Agent struct {
 	Builtins bool `yaml:"builtins"`
 	// Subagents names the agents that delegate_subagent reaches.
 	Subagents []string `yaml:"subagents"`
+	// Background lets a channel's agent run its subagents as jobs.
+	Background bool `yaml:"background"`
+	// Params, if set, are what it takes as a tool in place of a task, and Schema is what they add up to.
+	Params Params          `yaml:"params"`
+	Schema json.RawMessage `yaml:"-"`
+	// Prompt, if set, words its question from its arguments.
+	Prompt  *Template     `yaml:"prompt" sees:"args"`
+	Context []ContextTool `yaml:"context" short:"tool"`
 	// Roles limits the agent to people who hold one of them.
 	Roles  []string `yaml:"roles" min:"1"`
 	Memory Memory   `yaml:"memory"`
@@ -38,6 +48,13 @@ type Agent struct {
 	Approval *Approval `yaml:"approval" on:""`
 	// OnError is as for a [Tool], when the agent is run as a sub-agent.
 	OnError string `yaml:"on_error" oneof:"return fail"`
+	// Retry is for a sub-agent that fails. It goes on from where it was. Default: 1 try, 1s.
+	Retry Retry `yaml:"retry" short:"tries"`
+
+	// Categories, Fallback and Preset are a classifier's. Fallback names the category for what fits no other.
+	Categories map[string]*Category `yaml:"categories" short:"description"`
+	Fallback   string               `yaml:"fallback"`
+	Preset     string               `yaml:"preset" oneof:"sentiment"`
 
 	// OutputSchema, if set, is a valid JSON Schema that the answer must follow.
 	OutputSchema json.RawMessage `yaml:"output_schema" is:"schema"`
@@ -72,15 +89,11 @@ func (c *Config) DefaultModel() string {
 	return ""
 }
 
-const (
-	autoModel = "auto"
-	// maxNesting is how many levels of sub-agents can stand below an agent.
-	maxNesting = 3
-)
+const autoModel = "auto"
 
 func (a *Agent) defaults() {
 	a.Memory.Window, a.Timeout, a.OnBusy, a.OnError, a.Fixer.Tries = 50, 15*time.Minute, "queue", "return", 2
-	a.Builtins = true
+	a.Builtins, a.Retry = true, Retry{Tries: 1, Wait: time.Second}
 }
 
 func (a *Agent) check(l *loader) {
@@ -97,10 +110,11 @@ func (a *Agent) check(l *loader) {
 		}
 	}
 	l.checkList("tool", a.Tools, append(names(c.Tools), names(c.Agents)...))
-	l.checkList("agent", a.Subagents, names(c.Agents))
+	l.checkList("agent", a.Subagents, append(names(c.Agents), Self))
 	a.checkClashes(l)
 	l.checkRoles(a.Roles)
-	l.checkArgs(a, []string{"agent", "task"})
+	a.checkInput(l)
+	a.checkKind(l)
 	a.Approval.check(l)
 	a.readInstructions(l)
 
@@ -152,13 +166,11 @@ func (a *Agent) readInstructions(l *loader) {
 // children returns the items of an agent's lists that name other agents, and the calls of agents in its workflows.
 func (c *Config) children(a *Agent) []*string {
 	var found []*string
-	for _, list := range [][]string{a.Subagents, a.Tools} {
-		for i, name := range list {
-			if c.Agents[name] != nil {
-				found = append(found, &list[i])
-			}
-			found = append(found, c.agentsBehind(name)...)
+	for _, name := range a.uses() {
+		if c.Agents[*name] != nil {
+			found = append(found, name)
 		}
+		found = append(found, c.agentsBehind(*name)...)
 	}
 	return found
 }
@@ -182,8 +194,8 @@ func (c *Config) checkDelegation(l *loader) {
 				continue
 			}
 			chain := walk(append(path, *child))
-			if len(chain) > maxNesting {
-				l.fail(child, "sub-agents are nested more than %d deep: %s → %s", maxNesting, name, strings.Join(chain, " → "))
+			if len(chain) > MaxNesting {
+				l.fail(child, "sub-agents are nested more than %d deep: %s → %s", MaxNesting, name, strings.Join(chain, " → "))
 			} else if len(chain) > len(longest) {
 				longest = chain
 			}
@@ -196,7 +208,7 @@ func (c *Config) checkDelegation(l *loader) {
 	}
 
 	for name, a := range sorted(c.Agents) {
-		if delegated[name] {
+		if delegated[name] && c.listed(name) {
 			l.need(a, &a.Description, "the sub-agent %q needs a description, which tells its parent when to use it", name)
 		}
 		if delegated[name] && !c.answers(name) || l.implicit || l.broken[l.node(&c.Models)] {
@@ -214,6 +226,16 @@ func (c *Config) checkDelegation(l *loader) {
 func (c *Config) answers(agent string) bool {
 	for _, channel := range c.Channels {
 		if slices.Contains(channel.agents(), agent) {
+			return true
+		}
+	}
+	return false
+}
+
+// listed reports whether a model chooses the agent from among its tools or sub-agents.
+func (c *Config) listed(agent string) bool {
+	for _, a := range c.Agents {
+		if slices.Contains(a.Tools, agent) || slices.Contains(a.Subagents, agent) {
 			return true
 		}
 	}

@@ -105,7 +105,7 @@ func (l *loader) checkToolName(place any, name string) {
 	switch {
 	case !toolName.MatchString(name):
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
-	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result"}, name),
+	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", Self}, name),
 		slices.Contains(standardBuiltins, name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
 		l.fail(place, "%q is the name of a built-in tool", name)
 	}

@@ -150,12 +150,17 @@ func (l *loader) fillList(v reflect.Value, s source) {
 		nodes := items(s.Node)
 		v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
 		for i, node := range nodes {
-			l.decode(v.Index(i), source{Node: node, name: "an item of " + s.name}, node)
+			l.decode(v.Index(i), source{node, "an item of " + s.name, itemTag(s.tag)}, node)
 		}
 	}
 	if v.Len() == 0 && s.tag.Get("min") != "" && !l.broken[s.Node] {
 		l.reject(s.Node, "%s is empty: list something, or remove the key to set no limit", s.name)
 	}
+}
+
+// itemTag returns the part of a list's tag that holds for its items.
+func itemTag(tag reflect.StructTag) reflect.StructTag {
+	return reflect.StructTag(`short:"` + tag.Get("short") + `"`)
 }
 
 func (l *loader) fillMap(v reflect.Value, s source) {

@@ -10,16 +10,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 )
 
+// Answerer is an [Agent], or a specialist that stands in for one.
+type Answerer interface {
+	// Run answers a question. Given the journal of an earlier run, it repeats none of that run's finished steps.
+	Run(ctx context.Context, in Input) (Output, error)
+}
+
 // Agent is a model with instructions and tools. It keeps nothing between
 // calls, so one value serves any number of turns at once.
 type Agent struct {
+	// Name is its name in the config.
+	Name         string
 	Instructions string
 	Model        model.Caller
 	Tools        []tools.Source
@@ -31,35 +38,10 @@ type Agent struct {
 	Structure *Structure
 }
 
-// Input is one question to an agent.
-type Input struct {
-	ChatInput string
-	ThreadID  chat.ThreadID
-	// Scope is the running turn, with who is asking.
-	Scope *tools.Scope
-	// Path is the call under which a sub-agent's steps stand. It is empty for the top agent.
-	Path journal.Path
-	// Context is told to the model after the question, and is not remembered.
-	Context string
-	// Steer, if set, returns the messages that join the turn ahead of its next model call.
-	Steer func(ctx context.Context) ([]string, error)
-}
-
-// Output is an agent's answer.
-type Output struct {
-	// Text is Markdown or, for an agent with a Structure, JSON.
-	Text string
-	// Cut reports that the model's token limit ended Text.
-	Cut bool
-	// Messages are the exchange from the question on. Even after an error, each call in them has a result.
-	Messages []model.Message
-	// Iterations counts the model's replies.
-	Iterations int
-}
-
-// Run answers a question. Given the journal of an earlier run, it repeats none of that run's finished steps.
+// Run implements [Answerer].
 func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
 	r := &run{Agent: a, in: in, offered: tools.Gather(ctx, in.Scope, a.Tools...)}
+	r.out = Output{Agent: a.Name, JSON: a.Structure != nil, Needs: in.Needs}
 	r.hear(in.ChatInput)
 	for {
 		step, err := r.reply(ctx, in.Path.Child(r.out.Iterations+1))
@@ -74,6 +56,9 @@ func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
 		}
 		results, err := r.offered.Run(ctx, in.Scope, step)
 		r.out.Messages = append(append(r.out.Messages, message), results...)
+		for _, result := range results {
+			r.out.Needs = Restrict(r.out.Needs, result.Needs)
+		}
 		if err != nil {
 			return r.out, err
 		}
@@ -93,7 +78,7 @@ func (r *run) top() bool { return r.in.Path == "" }
 
 func (r *run) hear(texts ...string) {
 	for _, text := range texts {
-		r.out.Messages = append(r.out.Messages, memory.Said(r.in.Scope.Asker.Sender, text, r.in.Scope.Address.Direct || !r.top()))
+		r.out.Messages = append(r.out.Messages, r.in.said(text))
 	}
 }
 
@@ -175,7 +160,10 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 		system = append(system, "Several people write in this chat. Each of their messages starts with the writer's name; yours do not.")
 	}
 	system = append(system, "Today is "+scope.Now().Format("Monday, 2006-01-02")+" ("+scope.Config.Timezone.String()+").")
-	if req.NoCalls {
+	if r.in.Briefing != "" {
+		system = append(system, r.in.Briefing)
+	}
+	if req.NoCalls && len(r.offered) > 0 {
 		system = append(system, "You may call no more tools. Answer with what you have, and say what is left undone.")
 	}
 	req.System = strings.TrimSpace(strings.Join(system, "\n\n"))

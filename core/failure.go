@@ -17,6 +17,9 @@ func Reason(err error) string {
 	return "something went wrong on my side"
 }
 
+// Fail returns an error with a [Reason]. Its cause, which may be nil, is for the log.
+func Fail(reason string, cause error) error { return failure{reason, cause} }
+
 type failure struct {
 	reason string
 	cause  error

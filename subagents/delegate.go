@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
@@ -29,7 +30,7 @@ func (d *delegation) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool 
 	description := "Hand a task to one of these agents, and get its result:"
 	var names []string
 	for _, agent := range d.agents {
-		if scope.Asker.May(agent.Roles) {
+		if scope.Asker.May(agent.Roles) && len(scope.Lineage) < config.MaxNesting {
 			names = append(names, agent.Name)
 			description += "\n- " + agent.Name + ": " + agent.Description
 		}

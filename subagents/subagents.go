@@ -1,5 +1,6 @@
-// Package subagents makes agents callable as tools. A sub-agent runs inside
-// its parent's turn, so it has the asker's identity, roles, budget and stop.
+// Package subagents makes agents callable as tools, in the foreground and as
+// background jobs, and holds the specialists, which answer without a loop.
+// A sub-agent runs inside its parent's turn, so it has the asker's identity, roles, budget and stop.
 package subagents
 
 import (
@@ -25,53 +26,71 @@ type report struct {
 	Iterations int             `json:"iterations"`
 }
 
-// Tool returns an agent as a tool of its own name, which takes a task.
-func Tool(cfg *config.Agent, agent *core.Agent) *tools.Tool {
-	params := json.RawMessage(`{"type":"object","properties":{` + taskProperty + `},"required":["task"]}`)
+// Tool returns an agent as a tool of its own name, which takes its params or else a task.
+func Tool(cfg *config.Agent, agent core.Answerer) *tools.Tool {
+	params := cfg.Schema
+	if params == nil {
+		params = json.RawMessage(`{"type":"object","properties":{` + taskProperty + `},"required":["task"]}`)
+	}
 	return &tools.Tool{
 		Tool:   model.Tool{Name: cfg.Name, Description: cfg.Description, Schema: params},
 		Params: schema.New(params), Effect: tools.Nested, Roles: cfg.Roles, Rule: cfg.Name,
-		Timeout: cfg.Timeout, FailsTurn: cfg.OnError == "fail", Fingerprint: "agent",
-		Run: func(ctx context.Context, call tools.Call) (tools.Result, error) {
-			return run(ctx, cfg.Name, agent, call)
-		},
+		Timeout: cfg.Timeout, Retry: cfg.Retry, FailsTurn: cfg.OnError == "fail", Fingerprint: "agent",
+		Run: func(ctx context.Context, call tools.Call) (tools.Result, error) { return run(ctx, cfg, agent, call) },
 	}
 }
 
-func run(ctx context.Context, name string, agent *core.Agent, call tools.Call) (tools.Result, error) {
-	task, _ := call.Args["task"].(string)
-	out, err := agent.Run(ctx, core.Input{ChatInput: task, ThreadID: call.Address.ThreadID(), Scope: call.Within(name), Path: call.Path})
+// Copy returns the tool for [config.Self]. The agent is already running for
+// this asker, so its copy needs no role and no approval.
+func Copy(cfg *config.Agent, agent core.Answerer) *tools.Tool {
+	return Tool(&config.Agent{
+		Name: config.Self, Description: "A fresh copy of you, without this conversation.", Timeout: cfg.Timeout, Retry: cfg.Retry,
+	}, agent)
+}
 
-	// What the sub-agent says rests on what its tools gave, so it is as restricted as they are.
-	var result tools.Result
+func run(ctx context.Context, cfg *config.Agent, agent core.Answerer, call tools.Call) (tools.Result, error) {
+	if len(call.Lineage) >= config.MaxNesting {
+		// The config is checked for this, but a copy adds a level to any chain.
+		return tools.Result{}, tools.Fail("too_deep", "Sub-agents cannot be nested any deeper. Do the task yourself.")
+	}
+	in := core.Input{ThreadID: call.Address.ThreadID(), Scope: call.Within(cfg.Name), Path: call.Path, Args: call.Args}
+	if in.ChatInput, _ = call.Args["task"].(string); cfg.Schema != nil {
+		in.ChatInput = schema.Encode(call.Args)
+	}
+	out, err := agent.Run(ctx, in)
+
 	used := []string{}
 	for _, m := range out.Messages {
-		for _, roles := range m.Needs {
-			if !slices.ContainsFunc(result.Needs, func(known []string) bool { return slices.Equal(known, roles) }) {
-				result.Needs = append(result.Needs, roles)
-			}
-		}
 		for _, c := range m.Calls {
 			if !slices.Contains(used, c.Name) {
 				used = append(used, c.Name)
 			}
 		}
 	}
+	result := tools.Result{Needs: out.Needs}
 	if tools.Halts(err) {
 		return result, err
 	} else if err != nil {
-		return result, tools.Fail("subagent_failed", explain(ctx, err, used))
+		return result, explain(ctx, err, used)
 	}
 	output := out.Text
-	if agent.Structure == nil {
+	if !out.JSON {
 		output = schema.Encode(output)
 	}
 	result.Text = schema.Encode(report{json.RawMessage(output), out.Cut, used, out.Iterations})
 	return result, nil
 }
 
+// unfinished is a sub-agent's failure. Another try is always safe: it goes on from the sub-agent's journal.
+type unfinished string
+
+func (u unfinished) Error() string { return string(u) }
+func (unfinished) Code() string    { return "subagent_failed" }
+func (unfinished) Temporary() bool { return true }
+func (unfinished) Uncertain() bool { return false }
+
 // explain words a failure for the parent. A provider's own words stay out of the thread's history.
-func explain(ctx context.Context, err error, used []string) string {
+func explain(ctx context.Context, err error, used []string) tools.Failure {
 	text := "The sub-agent did not finish: " + core.Reason(err)
 	if ctx.Err() != nil {
 		text = "The sub-agent did not finish in time"
@@ -79,5 +98,32 @@ func explain(ctx context.Context, err error, used []string) string {
 	if len(used) > 0 {
 		text += ". It had already called " + strings.Join(used, ", ") + ", which may have taken effect"
 	}
-	return text + "."
+	return unfinished(text + ".")
+}
+
+// Prompted returns an agent that is asked by a template over its arguments, in place of the plain task.
+func Prompted(prompt *config.Template, agent core.Answerer) core.Answerer {
+	return prompted{prompt, agent}
+}
+
+type prompted struct {
+	prompt *config.Template
+	agent  core.Answerer
+}
+
+func (p prompted) Run(ctx context.Context, in core.Input) (core.Output, error) {
+	text, err := p.prompt.Text(vars(in))
+	if err != nil {
+		return core.Output{}, core.Fail("my prompt template does not fit the request", err)
+	}
+	in.Args, in.ChatInput = vars(in).Args, in.Scope.Config.Scrub(text)
+	return p.agent.Run(ctx, in)
+}
+
+// vars returns what an agent's templates see. A channel's agent has the message as its task.
+func vars(in core.Input) config.Vars {
+	if in.Args == nil {
+		in.Args = map[string]any{"task": in.ChatInput}
+	}
+	return tools.Call{Scope: in.Scope, Args: in.Args}.Vars()
 }

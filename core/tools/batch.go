@@ -50,6 +50,9 @@ func (set Set) Fingerprints(calls []model.Call) []string {
 	return prints
 }
 
+// Has reports whether the set holds a tool.
+func (set Set) Has(name string) bool { return set.find(name) != nil }
+
 func (set Set) find(name string) *Tool {
 	if i := slices.IndexFunc(set, func(t *Tool) bool { return t.Name == name }); i >= 0 {
 		return set[i]

@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
@@ -24,7 +25,7 @@ import (
 
 // finish ends the turn with its answer or, given a cause, with a notice of why there is none.
 func (u *run) finish(post chat.Post, out core.Output, cause error) error {
-	done := u.closeJournal()
+	done, unknown := u.closeJournal()
 	end := store.Ending{Outcome: store.Answered, Messages: out.Messages}
 	if cause == nil {
 		post.Text, cause = u.present(out)
@@ -35,7 +36,7 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 		}
 	}
 	if cause != nil {
-		post.Text, end = u.apologise(out.Messages, done, cause)
+		post.Text, end = u.apologise(out.Messages, done, unknown, cause)
 	}
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
 		return u.Queue.Finish(ctx, c, p, end)
@@ -50,8 +51,8 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	return err
 }
 
-// closeJournal marks each side effect that was cut short as unknown, and returns the names of those that were done.
-func (u *run) closeJournal() (done []string) {
+// closeJournal marks each side effect that was cut short as unknown, and returns the names of the side effects by outcome.
+func (u *run) closeJournal() (done, unknown []string) {
 	steps := slices.Collect(maps.Values(u.steps))
 	journal.Sort(steps)
 	for _, step := range steps {
@@ -64,18 +65,21 @@ func (u *run) closeJournal() (done []string) {
 			call.Outcome = journal.Unknown
 			step.Call, step.Ended = &call, time.Now()
 			u.Note(step)
+			fallthrough
+		case step.Call.Outcome == journal.Unknown:
+			unknown = append(unknown, step.Call.Tool)
 		}
 	}
-	return done
+	return done, unknown
 }
 
 // present returns an answer as the chat shows it.
 func (u *run) present(out core.Output) (string, error) {
-	cfg := u.Config.Agents[u.claim.Agent]
+	cfg := u.Config.Agents[out.Agent]
 	switch {
 	case out.Cut:
 		return closeFence(out.Text) + "\n\n" + string(u.Config.Messages.CutOff), nil
-	case cfg.OutputSchema == nil:
+	case !out.JSON:
 		return out.Text, nil
 	case cfg.Reply == nil:
 		var pretty bytes.Buffer
@@ -91,6 +95,9 @@ func (u *run) present(out core.Output) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", failure("my reply template does not fit the answer"), err)
 	}
+	if strings.TrimSpace(text) == "" {
+		return "", failure("my reply template made nothing of the answer")
+	}
 	return text, nil
 }
 
@@ -103,7 +110,7 @@ func closeFence(text string) string {
 }
 
 // apologise returns the notice and the ending of a turn without an answer.
-func (u *run) apologise(messages []model.Message, done []string, cause error) (notice string, end store.Ending) {
+func (u *run) apologise(messages []model.Message, done, unknown []string, cause error) (notice string, end store.Ending) {
 	say, id := u.Config.Messages, string(u.claim.ID)
 	end = store.Ending{Outcome: store.Failed, Detail: u.Config.Scrub(cause.Error())}
 	note := "[This turn failed before it could answer."
@@ -120,14 +127,30 @@ func (u *run) apologise(messages []model.Message, done []string, cause error) (n
 		notice += "\n" + say.AlreadyDone.With("tools", names(done))
 		note += " Already done: " + strings.Join(done, ", ") + "."
 	}
+	if len(unknown) > 0 {
+		note += " Outcome unknown: " + strings.Join(unknown, ", ") + "."
+	}
+	if e, ok := errors.AsType[*model.Error](cause); ok && (e.Failure == model.Refused || e.Failure == model.Filtered) {
+		messages = withoutLatest(messages)
+	}
 	// A question that only made the model fail is forgotten, or it could do so in every later turn.
 	if end.Outcome == store.Stopped || u.calledTools() {
 		if len(messages) == 0 {
-			messages = []model.Message{{Role: model.RoleUser, Text: u.claim.Input}}
+			messages = []model.Message{memory.Said(u.claim.Sender, u.claim.Input, u.claim.Address.Direct)}
 		}
 		end.Messages = append(slices.Clip(messages), model.Message{Role: model.RoleAssistant, Text: note + "]"})
 	}
 	return notice, end
+}
+
+// withoutLatest blanks what the model was told after its last reply. It has
+// refused a request that held just that more, and would refuse each later one.
+func withoutLatest(messages []model.Message) []model.Message {
+	messages = slices.Clone(messages)
+	for i := len(messages) - 1; i >= 0 && messages[i].Role != model.RoleAssistant; i-- {
+		messages[i].Text = "[Left out, as the model refused a request that held it.]"
+	}
+	return messages
 }
 
 func (u *run) calledTools() bool {

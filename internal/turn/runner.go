@@ -29,7 +29,7 @@ type Runner struct {
 	Queue  store.Queue
 	Config *config.Config
 	// Agents are the top-level agents, by name.
-	Agents map[string]*core.Agent
+	Agents map[string]core.Answerer
 	// Show begins to show a turn, under the post that will end it.
 	Show func(ctx context.Context, post chat.Post) chat.Progress
 	// Alert tells the operator something. The topic keeps it from being repeated.
