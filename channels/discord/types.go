@@ -123,10 +123,13 @@ type Reaction struct {
 
 func (r *Reaction) valid() bool { return isID(r.UserID) && isID(r.ChannelID) && isID(r.MessageID) }
 
-// TimeOf returns when Discord made an id.
+// TimeOf returns when Discord made an id. The id's counter stands as
+// nanoseconds, so that the messages of one millisecond keep their order.
 func TimeOf(id string) time.Time {
+	const counterMask = 1<<12 - 1
 	t, _ := discordgo.SnowflakeTimestamp(id)
-	return t
+	n, _ := strconv.ParseInt(id, 10, 64)
+	return t.Add(time.Duration(n & counterMask))
 }
 
 // idAt returns the greatest id that Discord can make in the millisecond of t.
