@@ -43,7 +43,9 @@ type Options struct {
 type Shell struct {
 	o       Options
 	printed chan struct{}
-	mu      sync.Mutex
+
+	mu   sync.Mutex
+	fail context.CancelCauseFunc // ends Listen, once that runs
 }
 
 var _ shell.Platform = (*Shell)(nil)
@@ -60,8 +62,21 @@ func (*Shell) Login(context.Context) error { return nil }
 // Health implements [shell.Platform].
 func (*Shell) Health() error { return nil }
 
-// Listen implements [shell.Platform].
+// Listen implements [shell.Platform]. It fails if the output cannot be written.
 func (s *Shell) Listen(ctx context.Context, _ []shell.Command, handle shell.Handler) error {
+	writable, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	s.mu.Lock()
+	s.fail = fail
+	s.mu.Unlock()
+	err := s.converse(writable, handle)
+	if writable.Err() != nil && ctx.Err() == nil {
+		return context.Cause(writable)
+	}
+	return err
+}
+
+func (s *Shell) converse(ctx context.Context, handle shell.Handler) error {
 	lines, readErr := s.read(ctx)
 	_ = s.show("")
 	for {
@@ -176,5 +191,8 @@ func (s *Shell) write(text string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_, err := io.WriteString(s.o.Out, text)
+	if err != nil && s.fail != nil {
+		s.fail(fmt.Errorf("write the output: %w", err))
+	}
 	return err
 }
