@@ -62,7 +62,7 @@ func (in *intake) readCommand() {
 	if offers(builtins(), name) {
 		// Other bots have these too, so they count only where this one is spoken to.
 		route, _ := in.match()
-		known = in.Address.Direct || in.Mentioned || in.joined() || route.Respond == config.RespondAlways
+		known = in.Address.Direct || in.Mentioned || in.present() || route.Respond == config.RespondAlways
 	}
 	if known {
 		in.Kind, in.Name, in.Text = KindCommand, name, args

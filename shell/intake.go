@@ -22,20 +22,18 @@ type intake struct {
 	arrival chat.Arrival
 	// commit says that the arrival is to be stored. An event that causes nothing costs no write.
 	commit bool
-	aside  string
+	// counted says that the event, once stored, counts against its sender's limit.
+	counted bool
+	aside   string
 }
 
-// handle implements [Handler].
+// handle implements [Handler]. It judges no event by its age: only the wire knows whether one is live.
 func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
 	if e.Sender.Bot && (s.o.Channel.AllowBots == 0 || e.Kind != KindMessage) {
 		return "", nil
 	}
 	if seen, err := s.o.Inbox.Seen(ctx, e.Key); err != nil || seen {
 		return "", err
-	}
-	if age := time.Since(e.At); age > max(s.o.Channel.CatchUp, minCatchUp) {
-		s.o.Log.Warn("skipping a message older than catch_up", "thread", e.Address.ThreadID(), "age", age.Round(time.Second))
-		return "", nil
 	}
 	e.Text, e.Quote = strings.TrimSpace(s.o.Config.Scrub(e.Text)), s.o.Config.Scrub(e.Quote)
 	in := &intake{Shell: s, Event: e, say: &s.o.Config.Messages, arrival: chat.Arrival{Key: e.Key, At: e.At}}
@@ -49,11 +47,11 @@ func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
 	if in.commit {
 		err = s.o.Inbox.Accept(ctx, in.arrival)
 	}
+	if err == nil && in.counted {
+		s.senders.get(e.Sender.ID).ReserveN(e.At, 1)
+	}
 	return in.aside, err
 }
-
-// minCatchUp keeps a short catch_up, and a clock that is a little off, from dropping live messages.
-const minCatchUp = 2 * time.Minute
 
 func (in *intake) decide(ctx context.Context) error {
 	in.readCommand()
@@ -69,7 +67,7 @@ func (in *intake) decide(ctx context.Context) error {
 	}
 	switch {
 	case !in.admitsPerson(in.Sender):
-		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key(), in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
+		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key()+":"+in.Address.Chat, in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
 	case in.isCommand("approve", "deny"):
 		// A card may be sent to a chat in which the bot takes no questions.
 		return in.vote(ctx)
@@ -88,10 +86,11 @@ func (in *intake) decide(ctx context.Context) error {
 // answer takes an admitted event that is meant for the bot.
 func (in *intake) answer(ctx context.Context) error {
 	limits, thread := in.o.Config.Limits, string(in.Address.ThreadID())
+	in.counted = in.senders.get(in.Sender.ID).TokensAt(in.At) >= 1
 	switch {
 	case in.Sender.Bot && in.thread.BotTurns >= in.o.Channel.AllowBots:
 		return in.refuse(ctx, "bots:"+thread, time.Hour, in.say.BotLimit.With("limit", strconv.Itoa(in.o.Channel.AllowBots)))
-	case !in.senders.get(in.Sender.ID).AllowN(in.At, 1):
+	case !in.counted:
 		return in.refuse(ctx, "fast:"+thread+":"+in.Sender.ID, time.Minute, in.say.TooFast.With("limit", strconv.Itoa(limits.MessagesPerMinute)))
 	case in.builtin():
 	case in.route.Reply != "":
@@ -103,7 +102,7 @@ func (in *intake) answer(ctx context.Context) error {
 		return in.refuse(ctx, "role:"+thread+":"+in.Sender.ID, time.Minute, string(in.say.NoRole))
 	case len(in.thread.Turns) >= limits.Backlog:
 		return in.refuse(ctx, "backlog:"+thread+":"+in.Sender.ID, time.Minute, in.say.Backlog.With("limit", strconv.Itoa(limits.Backlog)))
-	case in.Kind == KindMessage && in.Text == "" && !in.Mentioned, in.Text == "" && in.Files > 0:
+	case in.Kind == KindMessage && in.Text == "" && (in.Files > 0 || in.Quote == "" && !in.Mentioned):
 		return in.refuse(ctx, "files:"+thread, time.Minute, string(in.say.NoText))
 	default:
 		in.ask(ctx)
@@ -138,6 +137,8 @@ func (in *intake) input() string {
 		lines = append(lines, "[reacted with "+in.Name+"]")
 	case in.Kind == KindOpened:
 		lines = append(lines, "[opened the chat]")
+	case in.Text == "" && !in.Mentioned:
+		lines = append(lines, "[forwarded this]")
 	case in.Text == "":
 		lines = append(lines, "[mentioned you]")
 	default:

@@ -29,13 +29,14 @@ type live struct {
 	timer *time.Timer
 
 	// Each is held during its I/O, so that the courier can wait for that.
-	ticking, editing sync.Mutex
+	ticking, editing gate
 
 	// These belong to the tick.
 	ticks        int
 	signAt       time.Time
 	signActivity string
 	previewed    string
+	plain        bool // the platform has refused a preview's markup
 
 	mu             sync.Mutex
 	text, activity string
@@ -45,10 +46,27 @@ type live struct {
 	busy           bool // a tick is running
 }
 
+// gate is a mutex for which one can stop waiting.
+type gate chan struct{}
+
+func (g gate) hold() (release func()) {
+	g <- struct{}{}
+	return func() { <-g }
+}
+
+// pass returns once whoever holds the gate has released it, or ctx has ended.
+func (g gate) pass(ctx context.Context) {
+	select {
+	case g <- struct{}{}:
+		<-g
+	case <-ctx.Done():
+	}
+}
+
 // Show begins to show a turn, under the post that will end it. The result must be stopped.
 func (s *Shell) Show(ctx context.Context, post chat.Post) chat.Progress {
 	post.Preview = true
-	l := &live{Shell: s, ctx: ctx, post: post}
+	l := &live{Shell: s, ctx: ctx, post: post, ticking: make(gate, 1), editing: make(gate, 1)}
 	s.lives.Store(post.ID, l)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -101,24 +119,21 @@ func (l *live) landed(messageID string) {
 }
 
 // awaitEdit keeps a late edit from overwriting the answer.
-func (l *live) awaitEdit() {
+func (l *live) awaitEdit(ctx context.Context) {
 	if l != nil {
-		l.editing.Lock()
-		defer l.editing.Unlock()
+		l.editing.pass(ctx)
 	}
 }
 
 // awaitTick keeps a late loading sign from outliving its clearing.
-func (l *live) awaitTick() {
+func (l *live) awaitTick(ctx context.Context) {
 	if l != nil {
-		l.ticking.Lock()
-		defer l.ticking.Unlock()
+		l.ticking.pass(ctx)
 	}
 }
 
 func (l *live) tick() {
-	l.ticking.Lock()
-	defer l.ticking.Unlock()
+	defer l.ticking.hold()()
 	l.mu.Lock()
 	stopped, activity := l.stopped, l.activity
 	l.busy, l.shown = !stopped, l.shown || !stopped
@@ -150,16 +165,17 @@ func (l *live) tick() {
 func (l *live) sign(ctx context.Context, activity string) {
 	every := l.traits.LoadingEvery
 	due := l.signAt.IsZero() || activity != l.signActivity || every > 0 && time.Since(l.signAt) > every-tickEvery
-	if !due || l.pacer.held(l.post.To) > 0 || !l.pacer.bot.Allow() {
+	if !due || l.signs.held(l.post.To) > 0 || !l.pacer.bot.Allow() {
 		return
 	}
 	l.signAt, l.signActivity = time.Now(), activity
-	l.report(l.o.Platform.ShowLoading(ctx, l.post.To, activity))
+	if l.report(l.signs, l.o.Platform.ShowLoading(ctx, l.post.To, activity)) {
+		l.signAt = time.Time{}
+	}
 }
 
 func (l *live) preview(ctx context.Context) {
-	l.editing.Lock()
-	defer l.editing.Unlock()
+	defer l.editing.hold()()
 	l.mu.Lock()
 	stopped, messageID, activity, post := l.stopped, l.messageID, l.activity, l.post
 	post.Text = strings.TrimSpace(l.plan + "\n\n" + chat.Prefix(l.text, maxPreview))
@@ -171,6 +187,9 @@ func (l *live) preview(ctx context.Context) {
 		return
 	}
 	part := l.render(post)[0]
+	if l.plain {
+		part.Markup = ""
+	}
 	var err error
 	switch {
 	case part.Plain == l.previewed:
@@ -182,17 +201,22 @@ func (l *live) preview(ctx context.Context) {
 	default:
 		return
 	}
-	if l.report(err); err == nil || classify(err).Permanent() {
+	switch l.report(l.pacer, err); {
+	case err == nil:
 		l.previewed = part.Plain
-	}
-	if err != nil && classify(err).Permanent() && !classify(err).BadMarkup() {
+	case classify(err).BadMarkup() && !l.plain:
+		l.plain = true
+	case classify(err).Permanent():
 		l.landed("")
 	}
 }
 
-// report heeds a retry-after. Nothing else comes of a failure here: the answer is still owed.
-func (l *live) report(err error) {
-	if err != nil && !l.pacer.heed(l.post.To, err) {
-		l.o.Log.Debug("cannot show progress", "turn", l.post.Turn, "err", err)
+// report heeds a retry-after, and reports whether there was one. Nothing else
+// comes of a failure here: the answer is still owed.
+func (l *live) report(p *pacer, err error) bool {
+	if err == nil {
+		return false
 	}
+	l.o.Log.Debug("cannot show progress", "turn", l.post.Turn, "err", err)
+	return p.heed(l.post.To, err)
 }

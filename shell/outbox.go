@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -13,8 +14,8 @@ import (
 const (
 	// maxParts is the most messages that an answer takes. A longer one is sent as a file.
 	maxParts = 20
-	// maxTries is about a day of trying, after which a post counts as refused, so that its thread goes on.
-	maxTries = 2880
+	// giveUpAfter is how long one process tries a post. It then counts as refused, so that its thread goes on.
+	giveUpAfter = 24 * time.Hour
 )
 
 // Deliver drains the channel's outbox until ctx ends. Threads are served side by side.
@@ -60,6 +61,7 @@ type courier struct {
 
 func (c *courier) run(ctx context.Context) {
 	var refusal string
+	began := time.Now()
 	for try := 0; ; try++ {
 		err := c.attempt(ctx)
 		if err == nil {
@@ -68,7 +70,7 @@ func (c *courier) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if classify(err).Permanent() || try == maxTries {
+		if classify(err).Permanent() || time.Since(began) > giveUpAfter {
 			refusal = c.o.Config.Scrub(err.Error())
 			break
 		}
@@ -80,8 +82,9 @@ func (c *courier) run(ctx context.Context) {
 			return
 		}
 	}
-	if c.Loading {
-		c.clearLoading(ctx)
+	// A refusal is settled even at shutdown, so that it is never tried again.
+	if c.Loading && !c.clearLoading(ctx) && refusal == "" {
+		return
 	}
 	// What has landed is recorded even at shutdown.
 	if !c.persist(ctx, func() error { return c.o.Outbox.SettlePost(context.WithoutCancel(ctx), c.Delivery, refusal) }) {
@@ -98,19 +101,26 @@ func (c *courier) run(ctx context.Context) {
 	}
 }
 
-// save records what has landed, and takes up the post's latest revision.
-func (c *courier) save(ctx context.Context) bool {
-	return c.persist(ctx, func() error {
-		latest, err := c.o.Outbox.UpdatePost(context.WithoutCancel(ctx), c.Delivery)
-		if err == nil {
-			c.Delivery = latest
-		}
+// record stores what has landed, and returns the post's latest revision.
+func (c *courier) record(ctx context.Context) (latest chat.Delivery, ok bool) {
+	ok = c.persist(ctx, func() (err error) {
+		latest, err = c.o.Outbox.UpdatePost(context.WithoutCancel(ctx), c.Delivery)
 		return err
 	})
+	return latest, ok
+}
+
+// save records what has landed, and takes up the post's latest revision.
+func (c *courier) save(ctx context.Context) bool {
+	latest, ok := c.record(ctx)
+	if ok {
+		c.Delivery = latest
+	}
+	return ok
 }
 
 func (c *courier) attempt(ctx context.Context) error {
-	c.live(c.ID).awaitEdit()
+	c.live(c.ID).awaitEdit(ctx)
 	revision, parts := c.Revision, c.render(c.Post)
 	for len(parts) < len(c.Parts) {
 		parts = append(parts, Part{Plain: blank})
@@ -224,21 +234,27 @@ func (c *courier) write(ctx context.Context, part Part, call func(Part) error) e
 	return err
 }
 
-// clearLoading tries a few times: a sign that stays is not worth holding up the thread for long.
-func (c *courier) clearLoading(ctx context.Context) {
+// clearLoading tries a few times: a sign that stays is not worth holding up
+// the thread for long. It reports false if ctx ended first, and the post then
+// stays owed. Before any wait it records what has landed, lest that be sent again.
+func (c *courier) clearLoading(ctx context.Context) bool {
 	const tries = 4
-	c.live(c.ID).awaitTick()
-	for try := 0; c.pacer.outwait(ctx, c.To) == nil; try++ {
+	if showing := c.live(c.ID); showing != nil || c.signs.held(c.To) > 0 || ctx.Err() != nil {
+		c.record(ctx)
+		showing.awaitTick(ctx)
+	}
+	for try := 0; c.signs.outwait(ctx, c.To) == nil; try++ {
 		err := c.o.Platform.ClearLoading(ctx, c.To)
 		if err == nil {
-			return
+			return true
 		}
 		if classify(err).Permanent() || try == tries-1 {
 			c.o.Log.Warn("cannot clear the loading sign", "thread", c.To.ThreadID(), "err", err)
-			return
+			return true
 		}
-		if !c.pacer.heed(c.To, err) {
+		if c.record(ctx); !c.signs.heed(c.To, err) {
 			sleep(ctx, backoff(try))
 		}
 	}
+	return false
 }

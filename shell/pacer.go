@@ -115,16 +115,18 @@ func (p *pacer) outwait(ctx context.Context, to chat.Address) error {
 // wait returns when a write that is owed may be made. The chat's own wait
 // comes first, so that a slow chat takes nothing from the bot's allowance.
 func (p *pacer) wait(ctx context.Context, to chat.Address) error {
-	if err := p.outwait(ctx, to); err != nil {
-		return err
+	for {
+		if err := p.outwait(ctx, to); err != nil {
+			return err
+		}
+		if err := p.chat(to).Wait(ctx); err != nil {
+			return err
+		}
+		// Writes that meet a retry-after here queue anew, or they would all leave at its end.
+		if err := p.bot.Wait(ctx); err != nil || p.held(to) <= 0 {
+			return err
+		}
 	}
-	if err := p.chat(to).Wait(ctx); err != nil {
-		return err
-	}
-	if err := p.bot.Wait(ctx); err != nil {
-		return err
-	}
-	return p.outwait(ctx, to)
 }
 
 // spare reports whether a write that is not owed would leave room for one that is.

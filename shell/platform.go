@@ -77,6 +77,8 @@ type Traits struct {
 	DirectPace, SharedPace, BotPace time.Duration
 	// ThreadsApart reports that the platform limits each thread as a chat of its own.
 	ThreadsApart bool
+	// SignsApart reports that it limits loading signs apart from messages, so that a wait for one holds up none of the other.
+	SignsApart bool
 	// PreviewPace is the least average time between two preview edits by the bot anywhere.
 	PreviewPace time.Duration
 }

@@ -77,11 +77,18 @@ func (in *intake) addressed(routed bool) bool {
 // joined reports whether the bot has been asked anything in the thread.
 func (in *intake) joined() bool { return in.thread.LastAsker != "" }
 
+// present reports whether the bot had joined the thread when the event
+// happened. Catching up brings back what it ignored before that, and must not change the verdict.
+func (in *intake) present() bool {
+	followers := in.thread.Followers
+	return in.joined() && (len(followers) == 0 || !followers[0].Since.After(in.At))
+}
+
 // listening reports whether a message that is not for the bot enters the
 // thread's memory. Where a thread cannot be read afterwards, now is the only chance.
 func (in *intake) listening() bool {
 	_, readable := in.o.Platform.(Historian)
-	return in.Kind == KindMessage && in.Text != "" && (in.joined() || !readable)
+	return in.Kind == KindMessage && in.Text != "" && (in.present() || !readable)
 }
 
 // backstory returns what admitted people, and other bots, have said in the

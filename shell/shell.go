@@ -54,6 +54,7 @@ type Shell struct {
 	loggedIn chan struct{}
 	senders  *limiters
 	pacer    *pacer
+	signs    *pacer   // holds back loading signs; it is pacer unless they count apart
 	lives    sync.Map // post id: *live
 }
 
@@ -64,6 +65,9 @@ func New(o Options) *Shell {
 	s.senders = newLimiters(time.Minute/time.Duration(perMinute), perMinute)
 	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
 		s.pacer = newPacer(s.traits)
+	}
+	if s.signs = s.pacer; s.traits.SignsApart {
+		s.signs = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart})
 	}
 	return s
 }

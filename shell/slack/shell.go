@@ -43,6 +43,7 @@ func (*Shell) Traits() shell.Traits {
 		Previews: true,
 		// A status lasts two minutes.
 		LoadingEvery: time.Minute,
+		SignsApart:   true,
 		DirectPace:   time.Second,
 		SharedPace:   time.Second,
 		// Of a workspace's 50 edits a minute, this leaves ten for finished answers.
