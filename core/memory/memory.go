@@ -6,6 +6,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -14,6 +15,9 @@ import (
 
 // MaxRemarks is how many remarks are kept between two turns. Beyond it the oldest go.
 const MaxRemarks = 50
+
+// ErrStore marks a failure to read the store. It may pass, and nothing has been lost by it.
+var ErrStore = errors.New("cannot read the store")
 
 // Exchange is one finished turn, tool calls included, or one remark. It is remembered whole or not at all.
 type Exchange struct {

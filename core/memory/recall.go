@@ -40,7 +40,7 @@ type Recollection struct {
 func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, asker chat.Asker, meter model.Meter) (Recollection, error) {
 	span, err := m.Store.Span(ctx, thread)
 	if err != nil {
-		return Recollection{}, fmt.Errorf("read memory: %w", err)
+		return Recollection{}, fmt.Errorf("%w: %w", ErrStore, err)
 	}
 	start := windowStart(span, m.Window)
 	from := start
@@ -50,7 +50,7 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, asker chat.As
 	}
 	exchanges, err := m.Store.Exchanges(ctx, thread, from, span.End+1)
 	if err != nil {
-		return Recollection{}, fmt.Errorf("read memory: %w", err)
+		return Recollection{}, fmt.Errorf("%w: %w", ErrStore, err)
 	}
 	var r Recollection
 	if m.Summarizer != nil {
@@ -76,10 +76,15 @@ func windowStart(span Span, window int) uint64 {
 }
 
 // visible replaces, in place, the results that need a role which the asker lacks.
+// The reasoning that follows one goes too: it may quote the result, and no chat has shown it.
 func visible(messages []model.Message, asker chat.Asker) []model.Message {
+	tainted := false
 	for i, m := range messages {
 		if !Cleared(asker, m.Needs) {
-			messages[i].Text = withheld
+			messages[i].Text, tainted = withheld, true
+		}
+		if tainted {
+			messages[i].Opaque = nil
 		}
 	}
 	return messages

@@ -44,7 +44,7 @@ func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exch
 			write(&transcript, old[0])
 			upto, old = old[0].Number+1, old[1:]
 		}
-		next, err := m.extend(ctx, summary.Text, transcript.String(), meter)
+		next, err := m.extend(ctx, summary.Text, abridge(transcript.String(), m.Room*3/2), meter)
 		if err == nil {
 			summary = Summary{Text: next, Upto: upto}
 			err = m.Store.SaveSummary(ctx, thread, summary)
@@ -64,6 +64,15 @@ func (m *Memory) extend(ctx context.Context, summary, transcript string, meter m
 		err = errors.New("the model gave no text")
 	}
 	return reply.Message.Text, err
+}
+
+// abridge leaves out the middle of a transcript of more than limit bytes.
+// Otherwise one turn that the summariser has no room for would stop the summary for good.
+func abridge(transcript string, limit int) string {
+	if len(transcript) <= limit {
+		return transcript
+	}
+	return chat.Prefix(transcript, limit/2) + "\n[…]\n" + transcript[len(chat.Prefix(transcript, len(transcript)-limit/2)):]
 }
 
 func splitAt(exchanges []Exchange, number uint64) (below, rest []Exchange) {
