@@ -37,7 +37,7 @@ func (v *invocation) run(ctx context.Context) error {
 	v.began = time.Now()
 	if started {
 		v.began = step.Began
-		if refusal != nil || v.tool.Effect == SideEffect {
+		if refusal != nil || v.tool.Effect == SideEffect || step.Call.Tool != v.tool.Name || step.Call.Args != v.asked.Args {
 			call := *step.Call
 			call.Outcome, call.Result = journal.Unknown, unknownOutcome("it was interrupted")
 			return v.finish(ctx, call)
@@ -61,9 +61,32 @@ func (v *invocation) run(ctx context.Context) error {
 		}
 	}
 	if refusal != nil {
-		return v.finish(ctx, v.record(journal.Refused, report(refusal.Code(), refusal.Error())))
+		return v.finish(ctx, v.refused(refusal))
 	}
 	return v.execute(ctx, false)
+}
+
+// refused records a call that may not run. One that had begun steps of its own under an
+// earlier config is not reported as not run, or the model would have them taken again.
+func (v *invocation) refused(why Failure) journal.Call {
+	if v.begun() {
+		const partly = "This call had begun, and may not go on. What it did until then may have taken effect, so do not repeat it unless asked to."
+		return v.record(journal.Failed, report(why.Code(), partly))
+	}
+	return v.record(journal.Refused, report(why.Code(), why.Error()))
+}
+
+// begun reports whether the call has a first step. That may be a nested call too, which has no record until it ends.
+func (v *invocation) begun() bool {
+	const maxDepth = 16
+	path := v.Path
+	for range maxDepth {
+		path = path.Child(1)
+		if _, found := v.Journal.Step(path); found {
+			return true
+		}
+	}
+	return false
 }
 
 // prepare settles the tool and the arguments, or says why the call cannot run.
@@ -110,6 +133,9 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 		if needed, err := rule.When.Bool(v.Vars()); err == nil && !needed {
 			rule = nil
 		}
+	}
+	if rule != nil && v.Config.Scrub(v.asked.Args) != v.asked.Args {
+		return Fail("invalid_arguments", "The arguments hold a credential, which cannot be shown for approval."), false
 	}
 	a := v.Approver.Approval(v.Path, v.tool, v.asked.Args, rule)
 	switch {
@@ -186,17 +212,21 @@ func unknownOutcome(why string) string {
 	return report("outcome_unknown", "The outcome is unknown: "+why+". The call may have taken effect, so do not repeat it. The user has been told.")
 }
 
+// record returns the call with a result that is free of secrets and within the limit.
 func (v *invocation) record(outcome journal.Outcome, result string) journal.Call {
-	return journal.Call{
+	call := journal.Call{
 		Tool: chat.Prefix(v.asked.Name, 200), Args: chat.Prefix(v.asked.Args, maxArgs),
-		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome, Result: result,
+		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome,
 	}
+	if outcome != journal.Intended {
+		call.Result, call.Whole = cut(v.Config.Scrub(result), v.Key())
+	}
+	return call
 }
 
-// result records what a tool gave, free of secrets, within the limit, and restricted as the tool is.
+// result records what a tool gave, restricted as the tool is.
 func (v *invocation) result(outcome journal.Outcome, text string, needs [][]string) journal.Call {
-	call := v.record(outcome, "")
-	call.Result, call.Whole = cut(v.Config.Scrub(text), v.Key())
+	call := v.record(outcome, text)
 	if call.Needs = needs; len(v.tool.Roles) > 0 {
 		call.Needs = append(slices.Clip(needs), v.tool.Roles)
 	}
