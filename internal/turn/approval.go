@@ -16,6 +16,7 @@ import (
 
 // Approval implements [tools.Approver]. A new approval is stored by the commit
 // that suspends the turn, so no decision can come before the turn waits for it.
+// Its time runs from then too: until then, Expires is its timeout after the zero time.
 func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) *chat.Approval {
 	var a chat.Approval
 	if i := slices.IndexFunc(u.claim.Approvals, func(a chat.Approval) bool { return a.Path == string(path) }); i >= 0 {
@@ -25,7 +26,7 @@ func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *c
 	} else {
 		a = chat.Approval{
 			ID: chat.NewApprovalID(), Turn: u.claim.ID, Path: string(path), Tool: tool.Name, Rule: tool.Rule, Args: args, Asker: u.claim.Sender,
-			To: u.claim.Address, Quorum: rule.Quorum, Expires: time.Now().Add(rule.Timeout), State: chat.ApprovalOpen,
+			To: u.claim.Address, Quorum: rule.Quorum, Expires: time.Time{}.Add(rule.Timeout), State: chat.ApprovalOpen,
 		}
 		if a.PostID = a.ID; rule.To != "" {
 			a.To = chat.ParseAddress(rule.To)
@@ -45,11 +46,13 @@ func (u *run) suspend(slot chat.Post) error {
 	var posts []chat.Post
 	var called []string
 	filled := false
+	u.awaited = slices.DeleteFunc(u.awaited, u.abandoned)
 	for i := range u.awaited {
 		a := &u.awaited[i]
 		if called = append(called, a.Tool); u.claim.Approval(a.ID) != nil {
 			continue
 		}
+		a.Expires = time.Now().Add(a.Expires.Sub(time.Time{}))
 		card := a.Card()
 		if !filled && a.To == slot.To {
 			a.PostID, filled = slot.ID, true
@@ -73,6 +76,16 @@ func (u *run) suspend(slot chat.Post) error {
 	}
 	u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
 	return nil
+}
+
+// abandoned reports whether an approval stands under a call that has ended without it, as a sub-agent does at its timeout.
+func (u *run) abandoned(a chat.Approval) bool {
+	for i, r := range a.Path {
+		if r == '.' && u.steps[journal.Path(a.Path[:i])].Call != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // expire closes approvals as they fall due, until ctx ends.

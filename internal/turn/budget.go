@@ -2,7 +2,6 @@ package turn
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/spool-bot/spool/config"
@@ -37,7 +36,7 @@ func (u *run) Allow(ctx context.Context) error {
 			}
 			stored, err := u.Queue.Spent(ctx, account, from)
 			if err != nil {
-				return tools.Halt(fmt.Errorf("read usage: %w", err))
+				return unreadable(err)
 			}
 			used, whose, per = stored.Plus(uncommitted), account.Kind+" "+account.Name, budget.Per+" and "+budget.Every
 		}

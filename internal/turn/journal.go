@@ -3,10 +3,14 @@ package turn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -19,7 +23,12 @@ func (u *run) Step(path journal.Path) (journal.Step, bool) {
 }
 
 // Note implements [journal.Journal]. The thread hears of an unknown outcome in the commit that records it.
+// What the tools of an agent with roles give is as restricted as the agent.
 func (u *run) Note(step journal.Step) {
+	if agent := u.Config.Agents[u.claim.Agent]; step.Call != nil && agent != nil && len(agent.Roles) > 0 {
+		step.Call = new(*step.Call)
+		step.Call.Needs = append(slices.Clip(step.Call.Needs), agent.Roles)
+	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.steps[step.Path] = step
@@ -38,11 +47,27 @@ func (u *run) Commit(_ context.Context, step journal.Step) error {
 	return u.commit(u.Queue.Record)
 }
 
+// Result implements [tools.Results].
+func (u *run) Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error) {
+	call, err := u.Queue.Result(ctx, thread, turn, path)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return call, nil
+}
+
+// unreadable marks a failed read of the store, after which the turn goes on from its journal.
+func unreadable(err error) error { return tools.Halt(fmt.Errorf("%w: %w", memory.ErrStore, err)) }
+
 // commit writes all that has been noted, and the given posts. While the store
-// fails it keeps them and tries again, with the turn's clock paused.
+// fails it keeps them and tries again, with the turn's clock paused. Once it
+// has given up, all later commits fail too: the steps that it held may be theirs.
 func (u *run) commit(write func(context.Context, store.Claim, store.Progress) error, posts ...chat.Post) error {
 	u.committing.Lock()
 	defer u.committing.Unlock()
+	if u.lost != nil {
+		return u.lost
+	}
 	u.mu.Lock()
 	p := u.next
 	u.next = store.Progress{}
@@ -64,5 +89,6 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	for err != nil && !errors.Is(err, store.ErrNotClaimed) && pause(u.life, storeRetry) {
 		err = try()
 	}
+	u.lost = err
 	return err
 }

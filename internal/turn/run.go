@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
@@ -28,6 +29,7 @@ type run struct {
 	clock *clock
 
 	committing sync.Mutex // held during a commit, so that they land in order
+	lost       error      // why a commit was given up; guarded by committing
 
 	mu      sync.Mutex
 	steps   map[journal.Path]journal.Step
@@ -42,7 +44,7 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 		u.steps[step.Path] = step
 	}
 	u.scope = &tools.Scope{
-		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: r.Queue,
+		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: u,
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
 	}
 	return u
@@ -68,7 +70,7 @@ func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 	defer u.clock.stop()
 	u.scope.Progress = u.Show(u.life, u.slot())
 
-	out, err := u.answer(ctx)
+	out, err := u.persevere(ctx)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, tools.ErrWaiting) {
 		err = context.Cause(ctx)
 	}
@@ -85,6 +87,23 @@ func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 	}
 	if err != nil {
 		u.log(slog.LevelWarn, "turn left unfinished", "err", err)
+	}
+}
+
+// persevere answers, and waits out a store that cannot be read. That counts
+// against the deadline, so that a damaged record ends in a notice too.
+func (u *run) persevere(ctx context.Context) (core.Output, error) {
+	for first := true; ; first = false {
+		out, err := u.answer(ctx)
+		if !errors.Is(err, memory.ErrStore) || ctx.Err() != nil {
+			return out, err
+		}
+		if first {
+			u.log(slog.LevelError, "the turn waits for the store", "err", err)
+		}
+		if u.awaited = nil; !pause(ctx, storeRetry) {
+			return out, err
+		}
 	}
 }
 
@@ -116,7 +135,11 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 func (u *run) steer(ctx context.Context) (texts []string, err error) {
 	queued, err := u.Queue.Queued(ctx, u.claim)
 	if err != nil {
-		return nil, fmt.Errorf("read the queue: %w", err)
+		return nil, unreadable(err)
+	}
+	if ctx.Err() != nil {
+		// What was read may have been written after a stop, and is then the next turn's.
+		return nil, context.Cause(ctx)
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
