@@ -18,8 +18,13 @@ import (
 // that suspends the turn, so no decision can come before the turn waits for it.
 // Its time runs from then too: until then, Expires is its timeout after the zero time.
 func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) *chat.Approval {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	here := func(a chat.Approval) bool { return a.Path == string(path) }
 	var a chat.Approval
-	if i := slices.IndexFunc(u.claim.Approvals, func(a chat.Approval) bool { return a.Path == string(path) }); i >= 0 {
+	if i := slices.IndexFunc(u.awaited, here); i >= 0 {
+		return new(u.awaited[i]) // A sub-agent that is tried again comes by twice.
+	} else if i := slices.IndexFunc(u.claim.Approvals, here); i >= 0 {
 		a = u.claim.Approvals[i]
 	} else if rule == nil {
 		return nil
@@ -33,8 +38,6 @@ func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *c
 		}
 	}
 	if a.State == chat.ApprovalOpen {
-		u.mu.Lock()
-		defer u.mu.Unlock()
 		u.awaited = append(u.awaited, a)
 	}
 	return &a
@@ -81,7 +84,7 @@ func (u *run) suspend(slot chat.Post) error {
 // abandoned reports whether an approval stands under a call that has ended without it, as a sub-agent does at its timeout.
 func (u *run) abandoned(a chat.Approval) bool {
 	for i, r := range a.Path {
-		if r == '.' && u.steps[journal.Path(a.Path[:i])].Call != nil {
+		if above := u.steps[journal.Path(a.Path[:i])].Call; r == '.' && above != nil && above.Outcome != journal.Intended {
 			return true
 		}
 	}

@@ -101,7 +101,7 @@ func (u *run) persevere(ctx context.Context) (core.Output, error) {
 		if first {
 			u.log(slog.LevelError, "the turn waits for the store", "err", err)
 		}
-		if u.awaited = nil; !pause(ctx, storeRetry) {
+		if !pause(ctx, storeRetry) {
 			return out, err
 		}
 	}
@@ -136,10 +136,6 @@ func (u *run) steer(ctx context.Context) (texts []string, err error) {
 	queued, err := u.Queue.Queued(ctx, u.claim)
 	if err != nil {
 		return nil, unreadable(err)
-	}
-	if ctx.Err() != nil {
-		// What was read may have been written after a stop, and is then the next turn's.
-		return nil, context.Cause(ctx)
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
