@@ -18,8 +18,8 @@ type Expression struct {
 	program *vm.Program
 	// shown is the source, without the credentials of its variables.
 	shown string
-	// args names the arguments that it reads.
-	args []string
+	// args and steps name the arguments and the steps that it reads, and names the variables.
+	args, steps, names []string
 	// plain reports that it is one argument and nothing more.
 	plain bool
 }
@@ -88,20 +88,27 @@ func (e *Expression) compile(l *loader, s source, text string) {
 	if l.expand(s.Node, text); l.broken[s.Node] {
 		return
 	}
-	program, err := expr.Compile(bindVariables(text, l.env), expr.Env(Vars{}))
+	program, err := expr.Compile(bindVariables(text, l.env), language()...)
 	if err != nil {
 		l.reject(s.Node, "in the expression %q: %s", e.shown, strings.NewReplacer("type config.", "", "Vars", "").Replace(cause(err)))
 		return
 	}
 	e.program = program
 	root := program.Node()
-	_, e.plain = argument(root)
+	_, e.plain = property(root, "args")
+	restricted := []string{"args", "output", "response", "steps", "item", "index", "error"}
 	ast.Walk(&root, visitor(func(node ast.Node) {
-		if name, ok := argument(node); ok {
+		if name, ok := property(node, "args"); ok {
 			e.args = append(e.args, name)
 		}
+		if name, ok := property(node, "steps"); ok {
+			e.steps = append(e.steps, name)
+		}
 		id, ok := node.(*ast.IdentifierNode)
-		if ok && slices.Contains([]string{"args", "output", "response"}, id.Value) && !slices.Contains(strings.Fields(s.tag.Get("sees")), id.Value) {
+		if !ok {
+			return
+		}
+		if e.names = append(e.names, id.Value); slices.Contains(restricted, id.Value) && !slices.Contains(strings.Fields(s.tag.Get("sees")), id.Value) {
 			l.reject(s.Node, "an expression in %s cannot use %s", s.name, id.Value)
 		}
 	}))
@@ -110,23 +117,25 @@ func (e *Expression) compile(l *loader, s source, text string) {
 }
 
 // mayBeBool reports whether the expression's type, as far as it is known, suits a condition.
-func (e *Expression) mayBeBool() bool {
+func (e *Expression) mayBeBool() bool { return e.mayBe(reflect.Bool) }
+
+func (e *Expression) mayBe(want reflect.Kind) bool {
 	if e.program == nil {
 		return true
 	}
 	kind := e.program.Node().Type().Kind()
-	return kind == reflect.Bool || kind == reflect.Interface
+	return kind == want || kind == reflect.Interface
 }
 
 type visitor func(ast.Node)
 
 func (v visitor) Visit(node *ast.Node) { v(*node) }
 
-// argument returns the name in args.name.
-func argument(node ast.Node) (string, bool) {
+// property returns the name in variable.name.
+func property(node ast.Node, variable string) (string, bool) {
 	if access, ok := node.(*ast.MemberNode); ok {
 		owner, _ := access.Node.(*ast.IdentifierNode)
-		if name, _ := access.Property.(*ast.StringNode); owner != nil && name != nil && owner.Value == "args" {
+		if name, _ := access.Property.(*ast.StringNode); owner != nil && name != nil && owner.Value == variable {
 			return name.Value, true
 		}
 	}

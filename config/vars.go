@@ -13,6 +13,23 @@ type Vars struct {
 	Output any `expr:"output"`
 	// Response is what an http tool received. Only its pick expression has it.
 	Response ResponseVars `expr:"response"`
+
+	// Steps holds the values of a workflow's earlier steps, by id.
+	Steps map[string]any `expr:"steps"`
+	// Item and Index, which counts from 0, are those of the innermost for_each.
+	Item  any `expr:"item"`
+	Index int `expr:"index"`
+	// Error is what the innermost on_error was entered for.
+	Error ErrorVars `expr:"error"`
+}
+
+// ErrorVars describes a step's failure to an expression.
+type ErrorVars struct {
+	// Code is the kind of error, in snake case.
+	Code    string `expr:"code" json:"code"`
+	Message string `expr:"message" json:"message"`
+	// Step is the id of the step that failed or, if it has none, what it calls.
+	Step string `expr:"step" json:"step"`
 }
 
 // UserVars describes the asker to an expression.

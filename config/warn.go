@@ -8,9 +8,18 @@ import (
 // warn records what is valid but probably unwise. It needs a config without mistakes.
 func (c *Config) warn(l *loader) {
 	used := map[string]bool{}
+	var use func(entry string)
+	use = func(entry string) {
+		if !used[entry] {
+			used[entry] = true
+			for _, call := range c.callsOf(entry) {
+				use(entryOf(*call))
+			}
+		}
+	}
 	for name, a := range sorted(c.Agents) {
-		for _, tool := range a.Tools {
-			used[tool] = true
+		for _, tool := range a.uses() {
+			use(*tool)
 		}
 		c.warnApproval(l, name, a.Approval, a.Roles)
 	}
@@ -58,15 +67,22 @@ func (c *Config) warnOpenEffects(l *loader, ch *Channel) {
 		if seen[name] {
 			return
 		}
-		if t := c.Tools[name]; t != nil && !t.ReadOnly && t.Approval == nil && open(t.Roles) {
+		entry := entryOf(name)
+		if t := c.Tools[entry]; t != nil && !t.ReadOnly && open(t.Roles) && c.ApprovalOf(name) == nil {
 			seen[name] = true
-			l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, name)
+			// A workflow does nothing but what its steps do.
+			if t.Workflow == nil {
+				l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, name)
+			}
+			for _, call := range c.callsOf(entry) {
+				visit(*call, true)
+			}
 		}
 		// An agent's approval guards it only as a sub-agent.
 		if a := c.Agents[name]; a != nil && open(a.Roles) && (!delegated || a.Approval == nil) {
 			seen[name] = true
-			for _, child := range slices.Concat(a.Tools, a.Subagents) {
-				visit(child, true)
+			for _, child := range a.uses() {
+				visit(*child, true)
 			}
 		}
 	}

@@ -1,8 +1,227 @@
 package config
 
+import (
+	"iter"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxSteps is how many steps one workflow can have, with those inside others.
+const maxSteps = 200
+
+// stepID is what can follow "steps." in an expression.
+var stepID = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
+
 // WorkflowTool is the settings of a tool of the type "workflow".
-type WorkflowTool struct{}
+type WorkflowTool struct {
+	Steps *Block `yaml:"steps" min:"1"`
+	// Output is the result. Unset, it is the value of the last step that ran.
+	Output *Data `yaml:"output" sees:"args steps"`
 
-func (*WorkflowTool) check(l *loader, entry *Tool) { l.fail(&entry.Type, "this type of tool is not available") }
+	// config has the entries that the steps call.
+	config *Config
+}
 
-func (*WorkflowTool) effect() []any { return nil }
+// Block is steps that run in order. In YAML it is their list, or a single one.
+type Block struct{ List []Step }
+
+// Step is one step of a workflow. Exactly one of Call, Value, Fail and Steps is set: its action.
+type Step struct {
+	// ID, if set, is the name under which later steps see its value.
+	ID string `yaml:"id"`
+	// If, where it is false, has Else run in place of the step.
+	If   *Expression `yaml:"if" sees:"args steps item index error"`
+	Else *Block      `yaml:"else" min:"1"`
+	// ForEach gives a list. The action, with OnError, is repeated for each item.
+	ForEach *Expression `yaml:"for_each" sees:"args steps item index error"`
+
+	// Call names a tool, an agent or, as "entry/member", one of an entry's several tools.
+	Call  string    `yaml:"call"`
+	Args  *Data     `yaml:"args" sees:"args steps item index error"`
+	Value *Data     `yaml:"value" sees:"args steps item index error"`
+	Fail  *Template `yaml:"fail" sees:"args steps item index error"`
+	Steps *Block    `yaml:"steps" min:"1"`
+
+	// OnError runs if the action fails. The error stands unless one of its steps runs.
+	OnError *Block `yaml:"on_error" min:"1"`
+}
+
+func (b *Block) decode(l *loader, s source) { l.fillList(reflect.ValueOf(&b.List).Elem(), s) }
+
+// All yields each step, and after it those inside it. A nil block has none.
+func (b *Block) All() iter.Seq[*Step] { return func(yield func(*Step) bool) { b.walk(yield) } }
+
+func (b *Block) walk(yield func(*Step) bool) bool {
+	for i := 0; b != nil && i < len(b.List); i++ {
+		s := &b.List[i]
+		if !yield(s) || !s.Steps.walk(yield) || !s.OnError.walk(yield) || !s.Else.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *WorkflowTool) check(l *loader, entry *Tool) {
+	w.config = l.config
+	if !l.given(&entry.Timeout) {
+		entry.Timeout = 0 // Each step has its own.
+	}
+	if entry.Retry.Tries > 1 {
+		l.reject(l.node(&entry.Retry), "a workflow is not retried: set retry on the tools that its steps call")
+	}
+	l.need(entry, &w.Steps, "the workflow %q needs steps", entry.Name)
+	c := &stepChecker{loader: l, seen: map[string]bool{}}
+	steps := slices.Collect(w.Steps.All())
+	if len(steps) > maxSteps {
+		l.fail(&w.Steps, "a workflow has at most %d steps, and this one has %d", maxSteps, len(steps))
+		return
+	}
+	for _, s := range steps {
+		switch {
+		case !l.given(&s.ID):
+		case slices.Contains(c.ids, s.ID):
+			l.fail(&s.ID, "two steps have the id %q", s.ID)
+		case !stepID.MatchString(s.ID):
+			l.fail(&s.ID, "a step's id is at most %d ASCII letters, digits or _, starting with a letter", maxName)
+		default:
+			c.ids = append(c.ids, s.ID)
+		}
+	}
+	c.block(w.Steps, nil)
+	c.templates(nil, w.Output.templates())
+}
+
+// effect covers all that the steps reach. An agent's own calls have their own fingerprints.
+func (w *WorkflowTool) effect() []any {
+	reached := map[string]any{}
+	var visit func(*WorkflowTool)
+	visit = func(from *WorkflowTool) {
+		for _, call := range from.calls() {
+			name := entryOf(*call)
+			switch t := w.config.Tools[name]; {
+			case t == nil, reached[name] != nil:
+			case t.Workflow != nil:
+				reached[name] = []any{withoutDescriptions(t.Schema), t.Workflow}
+				visit(t.Workflow)
+			default:
+				reached[name] = t.effect()
+			}
+		}
+	}
+	visit(w)
+	return []any{w, reached}
+}
+
+// stepChecker follows a workflow in the order in which it runs.
+type stepChecker struct {
+	*loader
+	ids []string
+	// seen holds the steps that have ended, and whether their value is still there.
+	seen map[string]bool
+}
+
+// block checks steps. Locals are those of item, index and error that they can use.
+func (c *stepChecker) block(b *Block, locals []string) {
+	for i := 0; b != nil && i < len(b.List); i++ {
+		s := &b.List[i]
+		c.shape(s)
+		c.expression(locals, s.If)
+		c.expression(locals, s.ForEach)
+		inner := locals
+		if c.given(&s.ForEach) {
+			inner = slices.Concat(locals, []string{"item", "index"})
+		}
+		c.templates(inner, slices.Concat(s.Args.templates(), s.Value.templates(), []*Template{s.Fail}))
+		c.block(s.Steps, inner)
+		c.block(s.OnError, slices.Concat(inner, []string{"error"}))
+		if s.ForEach != nil {
+			for _, inside := range slices.Concat(slices.Collect(s.Steps.All()), slices.Collect(s.OnError.All())) {
+				c.seen[inside.ID] = false
+			}
+		}
+		c.block(s.Else, locals)
+		c.seen[s.ID] = true
+	}
+}
+
+// shape checks that a step's keys go together.
+func (c *stepChecker) shape(s *Step) {
+	actions := slices.DeleteFunc([]any{&s.Call, &s.Value, &s.Fail, &s.Steps}, func(key any) bool { return !c.given(key) })
+	switch {
+	case len(actions) != 1:
+		c.fail(s, "a step needs exactly one of call, value, fail and steps")
+	case c.given(&s.Call):
+		c.need(s, &s.Call, "call is empty")
+	case c.given(&s.Args):
+		c.fail(&s.Args, "args go with call")
+	}
+	if c.given(&s.Else) && !c.given(&s.If) {
+		c.fail(&s.Else, "else needs if")
+	}
+	if s.If != nil && !s.If.mayBeBool() {
+		c.fail(&s.If, "if must be true or false, as args.amount > 100 is")
+	}
+	if s.ForEach != nil && !s.ForEach.mayBe(reflect.Slice) {
+		c.fail(&s.ForEach, "for_each must be a list, as steps.search.items is")
+	}
+}
+
+func (c *stepChecker) templates(locals []string, templates []*Template) {
+	for _, t := range templates {
+		for i := 0; t != nil && i < len(t.parts); i++ {
+			c.expression(locals, t.parts[i].expression)
+		}
+	}
+}
+
+func (c *stepChecker) expression(locals []string, e *Expression) {
+	if e == nil {
+		return
+	}
+	for _, id := range e.steps {
+		switch there, ended := c.seen[id]; {
+		case !slices.Contains(c.ids, id):
+			c.refer(e, "step", id, c.ids)
+		case !ended:
+			c.fail(e, "the step %q has not run yet at this point", id)
+		case !there:
+			c.fail(e, "the step %q is inside a for_each: use the list that is the value of that loop", id)
+		}
+	}
+	for name, home := range sorted(map[string]string{"item": "for_each", "index": "for_each", "error": "on_error"}) {
+		if slices.Contains(e.names, name) && !slices.Contains(locals, name) {
+			c.fail(e, "%s exists only inside %s", name, home)
+		}
+	}
+}
+
+// templates returns the strings in a value, which may be nil.
+func (d *Data) templates() (found []*Template) {
+	var visit func(any)
+	visit = func(node any) {
+		switch node := node.(type) {
+		case *Template:
+			found = append(found, node)
+		case map[string]any:
+			for _, child := range sorted(node) {
+				visit(child)
+			}
+		case []any:
+			for _, child := range node {
+				visit(child)
+			}
+		}
+	}
+	if d != nil {
+		visit(d.root)
+	}
+	return found
+}
+
+// entryOf returns the entry or the agent that a step's call names.
+func entryOf(call string) string {
+	entry, _, _ := strings.Cut(call, "/")
+	return entry
+}

@@ -3,9 +3,10 @@ package app
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/workflow"
 )
 
 // workflow is given the way to the entries and agents that its steps name.
-func (*toolbox) workflow(*config.Tool, func(name string) tools.Source) tools.Source {
-	return tools.Set{}
+func (*toolbox) workflow(cfg *config.Tool, resolve func(name string) tools.Source) tools.Source {
+	return workflow.New(cfg, resolve, nil)
 }

@@ -1,0 +1,163 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxWorkflowNesting is how many levels of workflows can stand below one, with no agent between.
+const maxWorkflowNesting = 5
+
+// calls returns the call of each step that has one.
+func (w *WorkflowTool) calls() (calls []*string) {
+	for s := range w.Steps.All() {
+		if s.Call != "" {
+			calls = append(calls, &s.Call)
+		}
+	}
+	return calls
+}
+
+// callsOf returns the calls that an entry makes. Only a workflow has any.
+func (c *Config) callsOf(entry string) []*string {
+	if t := c.Tools[entry]; t != nil && t.Workflow != nil {
+		return t.Workflow.calls()
+	}
+	return nil
+}
+
+// agentsBehind returns the calls of agents that an entry makes, itself or through other workflows.
+func (c *Config) agentsBehind(entry string) (found []*string) {
+	for entries, i := []string{entry}, 0; i < len(entries); i++ {
+		for _, call := range c.callsOf(entries[i]) {
+			if c.Agents[*call] != nil {
+				found = append(found, call)
+			} else if !slices.Contains(entries, *call) {
+				entries = append(entries, *call)
+			}
+		}
+	}
+	return found
+}
+
+// checkWorkflows checks what steps call. It needs every entry to have been checked.
+func (c *Config) checkWorkflows(l *loader) {
+	chains := map[string][]string{} // the longest that starts at each entry
+	var walk func(path []string) []string
+	walk = func(path []string) []string {
+		name := path[len(path)-1]
+		if chain, done := chains[name]; done {
+			return chain
+		}
+		var longest []string
+		for _, call := range c.callsOf(name) {
+			if t := c.Tools[*call]; t == nil || t.Workflow == nil {
+				continue
+			}
+			if i := slices.Index(path, *call); i >= 0 {
+				l.fail(call, "workflows form a cycle: %s → %s", strings.Join(path[i:], " → "), *call)
+			} else if chain := walk(append(path, *call)); len(chain) > maxWorkflowNesting {
+				l.fail(call, "workflows are nested more than %d deep: %s → %s", maxWorkflowNesting, name, strings.Join(chain, " → "))
+			} else if len(chain) > len(longest) {
+				longest = chain
+			}
+		}
+		chains[name] = append([]string{name}, longest...)
+		return chains[name]
+	}
+	for name, t := range sorted(c.Tools) {
+		if t.Workflow == nil {
+			continue
+		}
+		walk([]string{name})
+		scrub := l.secrets.scrubber()
+		for s := range t.Workflow.Steps.All() {
+			s.checkSecrets(l, scrub)
+			if s.Call != "" {
+				s.checkCall(l)
+			}
+		}
+	}
+}
+
+// checkSecrets keeps credentials out of arguments, which are journalled and shown on cards.
+func (s *Step) checkSecrets(l *loader, scrub func(string) string) {
+	for _, data := range []*Data{s.Args, s.Value} {
+		for _, t := range data.templates() {
+			if slices.ContainsFunc(t.parts, func(p part) bool { return scrub(p.text) != p.text }) {
+				l.fail(data, "a step's values are stored, so they cannot hold a credential: give it to the tool that needs it")
+			}
+		}
+	}
+}
+
+func (s *Step) checkCall(l *loader) {
+	c := l.config
+	entry, member, isMember := strings.Cut(s.Call, "/")
+	t, agent := c.Tools[entry], c.Agents[entry]
+	var set toolSet
+	if t != nil {
+		set, _ = t.settings().(toolSet)
+	}
+	switch {
+	case t == nil && agent == nil:
+		l.refer(&s.Call, "tool", entry, append(names(c.Tools), names(c.Agents)...))
+	case set != nil && !slices.Equal(t.offers(), []string{entry}):
+		s.checkMember(l, t, member)
+	case isMember:
+		l.fail(&s.Call, "%q is a single tool, so nothing follows its name", entry)
+	case set != nil: // It brings its own parameters.
+	case t != nil:
+		s.checkArgs(l, &t.Params)
+	case l.given(&agent.Params):
+		s.checkArgs(l, &agent.Params)
+	default:
+		s.checkArgs(l, &Params{{Name: "task", Required: true}})
+	}
+}
+
+// checkMember checks the name of one of an entry's tools, which leaves out the entry's name where a model is shown that before it.
+func (s *Step) checkMember(l *loader, entry *Tool, member string) {
+	var known []string
+	for _, name := range entry.offers() {
+		known = append(known, strings.TrimPrefix(name, entry.Name+"_"))
+	}
+	switch {
+	case member == "":
+		l.fail(&s.Call, "%q gives several tools: name one, as in %[1]s/%s", entry.Name, append(known, "TOOL")[0])
+	case len(known) > 0 && !slices.Contains(known, member): // None are known where only a server can list them.
+		l.fail(&s.Call, "%q has no tool %q, only %s", entry.Name, member, strings.Join(known, ", "))
+	}
+}
+
+// checkArgs checks the names of a step's arguments, unless one expression gives them all.
+func (s *Step) checkArgs(l *loader, params *Params) {
+	if l.broken[l.node(params)] {
+		return
+	}
+	var given map[string]any
+	if s.Args != nil {
+		if t := s.Args.Template(); t != nil && len(t.parts) == 1 && t.parts[0].expression != nil {
+			return
+		}
+		if given, _ = s.Args.root.(map[string]any); given == nil {
+			l.fail(&s.Args, "args must be keys and values, or one expression that gives them")
+			return
+		}
+	}
+	before, known := len(l.mistakes), make([]string, len(*params))
+	for i, param := range *params {
+		known[i] = param.Name
+	}
+	for _, name := range names(given) {
+		l.refer(&s.Args, "parameter", name, known)
+	}
+	if len(l.mistakes) > before {
+		return // What is missing is probably what was misspelt.
+	}
+	for _, param := range *params {
+		if _, has := given[param.Name]; param.Required && !has {
+			l.fail(l.either(&s.Args, &s.Call), "%s needs the argument %q", s.Call, param.Name)
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package workflow
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/schema"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+// A run's nth call has the path n under the workflow's. Two kinds of marks are
+// noted beside the calls, and so are committed no later than what rests on them.
+const (
+	// startMark, under the workflow's path, holds the time that expressions know as now.
+	startMark = "start"
+	// callMark, under a call's path, holds what identifies the call and its tool's
+	// fingerprint. The call's own record cannot serve: an agent or a workflow has none until it ends.
+	callMark = "step"
+)
+
+// report is the result of a call that failed.
+type report struct {
+	OK      bool   `json:"ok"`
+	Code    string `json:"error"`
+	Message string `json:"message"`
+}
+
+// diverged ends a run that has not made the calls which an earlier one did.
+// A config that changes a step changes the fingerprint, but the asker's roles, for one, are not in that.
+func diverged() error {
+	return abort("tool_changed", "what the workflow depends on changed while it was under way, so it was stopped; calls that it made before may have taken effect")
+}
+
+// outOfTime is for the workflow's own timeout. If the whole turn was interrupted, the caller ignores it.
+func outOfTime() error {
+	return abort("timeout", "the workflow did not finish in time; a step that was running may have taken effect")
+}
+
+func (r *run) began() time.Time {
+	path := r.call.Path.Named(startMark)
+	mark, known := r.call.Journal.Step(path)
+	if !known {
+		mark = journal.Step{Path: path, Began: time.Now().Round(0)}
+		r.call.Journal.Note(mark)
+	}
+	return mark.Began
+}
+
+// leftCallsOut reports that an earlier run went further than this one has.
+func (r *run) leftCallsOut() bool {
+	_, further := r.call.Journal.Step(r.call.Path.Child(r.calls + 1).Named(callMark))
+	return further
+}
+
+// invoke makes a step's call, or takes it from the journal.
+func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (any, error) {
+	args, err := arguments(step, vars)
+	if err != nil {
+		return nil, badExpression(err)
+	}
+	r.calls++
+	path := r.call.Path.Child(r.calls)
+	entry, _, _ := strings.Cut(step.Call, "/")
+	name, set := step.Call, tools.Set{}
+	tool := Find(r.sources[entry].Offer(ctx, r.call.Scope), step.Call)
+	if tool != nil {
+		name, set = tool.Name, tools.Set{tool}
+	}
+	if ctx.Err() != nil {
+		return nil, outOfTime()
+	}
+
+	identity := sha256.Sum256([]byte(schema.Encode([]string{step.ID, step.Call, args})))
+	prints := append([]string{hex.EncodeToString(identity[:16])}, set.Fingerprints([]model.Call{{Name: name}})...)
+	mark, marked := r.call.Journal.Step(path.Named(callMark))
+	var refusal *report
+	switch {
+	case !marked:
+		r.call.Journal.Note(journal.Step{Path: path.Named(callMark), Tools: prints})
+	case mark.Tools[0] != prints[0]:
+		return nil, diverged()
+	case !slices.Equal(mark.Tools, prints):
+		refusal = &report{Code: "tool_changed", Message: step.Call + " was changed while this call was waiting."}
+	}
+	if tool == nil {
+		refusal = &report{Code: "unavailable", Message: step.Call + " is not available."}
+	} else if !r.call.Asker.May(tool.Roles) {
+		refusal = &report{Code: "forbidden", Message: "The asker lacks a role that " + step.Call + " requires."}
+	}
+	if refusal != nil {
+		// Without its tool, a finished call still has its result, and an interrupted one becomes unknown.
+		set = nil
+		if err := r.refuse(ctx, path, journal.Call{Tool: name, Args: args, Outcome: journal.Refused, Result: schema.Encode(refusal)}); err != nil {
+			return nil, err
+		}
+	}
+
+	done, err := set.Invoke(ctx, r.call.Scope, path, name, args)
+	if tools.Halts(err) {
+		return nil, err
+	} else if err != nil {
+		return nil, outOfTime()
+	}
+	r.account(step, done, tool != nil && tool.Effect == tools.Nested)
+	if done.Outcome == journal.Done {
+		return r.keep(done.Result)
+	}
+	why := report{Code: "failed", Message: done.Result}
+	_ = json.Unmarshal([]byte(done.Result), &why) // What is no report is the message itself.
+	return nil, fail(why.Code, "%s", why.Message)
+}
+
+// Find returns the tool that a call names among those of its entry, or nil.
+func Find(offered []*tools.Tool, call string) *tools.Tool {
+	if i := slices.IndexFunc(offered, func(t *tools.Tool) bool { return t.Rule == call }); i >= 0 {
+		return offered[i]
+	}
+	return nil
+}
+
+func arguments(step *config.Step, vars config.Vars) (string, error) {
+	if step.Args == nil {
+		return "{}", nil
+	}
+	value, _, err := step.Args.Value(vars)
+	if err != nil {
+		return "", err
+	}
+	return encode(value)
+}
+
+// refuse records a call that cannot run, unless the journal has it already.
+func (r *run) refuse(ctx context.Context, path journal.Path, call journal.Call) error {
+	if _, started := r.call.Journal.Step(path); started {
+		return nil
+	}
+	now := time.Now()
+	if err := r.call.Journal.Commit(ctx, journal.Step{Path: path, Began: now, Ended: now, Call: &call}); err != nil {
+		return tools.Halt(err)
+	}
+	return nil
+}
+
+// account adds a finished call to what the run's result rests on, and to what it has done.
+func (r *run) account(step *config.Step, done journal.Call, nested bool) {
+	for _, roles := range done.Needs {
+		if !slices.ContainsFunc(r.needs, func(known []string) bool { return slices.Equal(known, roles) }) {
+			r.needs = append(r.needs, roles)
+		}
+	}
+	name := label(step)
+	if done.Outcome == journal.Unknown {
+		name += " (outcome unknown)"
+	} else if done.Outcome != journal.Done || !done.Effect && !nested {
+		return
+	}
+	if !slices.Contains(r.acted, name) {
+		r.acted = append(r.acted, name)
+	}
+}
