@@ -113,7 +113,8 @@ func (in *intake) stop() {
 		switch {
 		case !in.underWay(p) || p.Stopped:
 		case in.owns(p.Asker):
-			in.change().Stop = append(in.arrival.Stop, p.ID)
+			a := in.change()
+			a.Stop = append(a.Stop, p.ID)
 		default:
 			notice = in.say.NotYours
 		}

@@ -82,7 +82,7 @@ func (s *Shell) Listen(ctx context.Context) error {
 		}
 		f := classify(err)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // A login that shutdown cut short is nothing to fix.
 		} else if f.Permanent() {
 			return err
 		}

@@ -162,7 +162,7 @@ func TestShellLimitsOnePersonsMessages(t *testing.T) {
 
 func TestShellLimitsAThreadsBacklog(t *testing.T) {
 	onAll(t, func(w *world) {
-		release := w.holdWord("apple")
+		release := w.holdApple()
 		w.start(setup{top: "limits: {backlog: 2}"})
 		for _, word := range []string{"apple", "berry", "cherry", "damson", "!status"} {
 			w.tell(fake.DM(1), word)
@@ -177,7 +177,7 @@ func TestShellLimitsAThreadsBacklog(t *testing.T) {
 
 func TestShellQueuesTurnsBeyondTheLimit(t *testing.T) {
 	onAll(t, func(w *world) {
-		release := w.holdWord("apple")
+		release := w.holdApple()
 		w.start(setup{top: "limits: {turns: 1}"})
 		w.tell(fake.DM(1), "apple")
 		w.request("apple")

@@ -108,7 +108,7 @@ func TestShellReconnectsAndMissesNothing(t *testing.T) {
 
 func TestShellAnswersItsQueueAfterACrash(t *testing.T) {
 	onAll(t, func(w *world) {
-		release := w.holdWord("apple")
+		release := w.holdApple()
 		w.start(setup{})
 		for _, word := range []string{"apple", "berry", "cherry", "!status"} {
 			w.tell(fake.DM(1), word)
@@ -123,7 +123,7 @@ func TestShellAnswersItsQueueAfterACrash(t *testing.T) {
 
 func TestShellDrainsARunningTurnAtShutdown(t *testing.T) {
 	onAll(t, func(w *world) {
-		release := w.holdWord("apple")
+		release := w.holdApple()
 		w.start(setup{top: "shutdown_timeout: 1m"})
 		for _, word := range []string{"apple", "berry", "!status"} {
 			w.tell(fake.DM(1), word)

@@ -69,7 +69,7 @@ func TestShellClearsLoadingOnEveryExit(t *testing.T) {
 
 func TestShellClearsLoadingThatACrashLeft(t *testing.T) {
 	onAll(t, func(w *world) {
-		w.holdWord("apple")
+		w.holdApple()
 		w.start(setup{})
 		places := []fake.Place{fake.DM(1), fake.Thread(2)}
 		for _, at := range places {

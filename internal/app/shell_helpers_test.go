@@ -32,12 +32,12 @@ func (w *world) answerWith(reply fakemodel.Reply) {
 	w.model.Script(func(fakemodel.Request) fakemodel.Reply { return reply })
 }
 
-// holdWord has the model keep back its answer to one word, until release is called.
-func (w *world) holdWord(word string) (release func()) {
+// holdApple is the script lastWord, but keeps back the answer "apple" until release is called.
+func (w *world) holdApple() (release func()) {
 	gate, release := w.newLatch()
 	w.model.Script(func(r fakemodel.Request) fakemodel.Reply {
 		reply := lastWord(r)
-		if reply.Text == word {
+		if reply.Text == "apple" {
 			reply.Wait = gate
 		}
 		return reply
@@ -59,8 +59,8 @@ func (w *world) sayAmongPeople(at fake.Place, user int, text string) fake.Said {
 }
 
 // sayToBot writes with a mention of the bot.
-func (w *world) sayToBot(at fake.Place, user int, text string) fake.Said {
-	return w.Say(fake.Message{Place: at, User: user, Text: text, Mention: true})
+func (w *world) sayToBot(at fake.Place, user int, text string) {
+	w.Say(fake.Message{Place: at, User: user, Text: text, Mention: true})
 }
 
 // transcript waits for as many posts in a place as are wanted, and checks that they are all, and start with those texts.

@@ -50,7 +50,7 @@ func TestShellKeepsConversationsApartAcrossACrash(t *testing.T) {
 
 func TestShellOrdersAThreadAndOverlapsThreads(t *testing.T) {
 	onAll(t, func(w *world) {
-		release := w.holdWord("apple")
+		release := w.holdApple()
 		w.start(setup{})
 		w.tell(fake.Thread(1), "apple")
 		w.request("apple")
