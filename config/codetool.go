@@ -1,8 +1,83 @@
 package config
 
+import (
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
 // CodeTool is the settings of a tool of the type "code".
-type CodeTool struct{}
+type CodeTool struct {
+	// Code is the program as written, here or in File.
+	Code Source `yaml:"code"`
+	File string `yaml:"file"`
+	// Language defaults to "typescript" for a file named so, and else to "javascript".
+	Language string `yaml:"language" oneof:"javascript typescript"`
+	// MemoryMB caps the engine's heap, in units of 2^20 bytes. Default: 64.
+	MemoryMB int64 `yaml:"memory_mb" min:"1"`
 
-func (*CodeTool) check(l *loader, entry *Tool) { l.fail(&entry.Type, "this type of tool is not available") }
+	// Program is what Code compiles to.
+	Program Program `yaml:"-"`
+}
 
-func (*CodeTool) effect() []any { return nil }
+// Source is program text. No variable is expanded in it, as ${ has a meaning of its own there.
+type Source string
+
+func (src *Source) decode(l *loader, s source) {
+	text, _ := l.raw(s)
+	*src = Source(text)
+}
+
+func (c *CodeTool) defaults() { c.MemoryMB = 64 }
+
+func (c *CodeTool) check(l *loader, entry *Tool) {
+	entry.Idempotent, entry.ReadOnly = true, true // It can reach nothing.
+	if !l.given(&entry.Timeout) {
+		entry.Timeout = 10 * time.Second
+	}
+	l.checkMegabytes("memory_mb", &c.MemoryMB, 4)
+	if c.Language == "" {
+		if c.Language = "javascript"; strings.HasSuffix(strings.ToLower(filepath.Ext(c.File)), "ts") {
+			c.Language = "typescript"
+		}
+	}
+	switch inline, inFile := l.given(&c.Code), l.given(&c.File); {
+	case inline && inFile:
+		l.fail(&c.File, "a code tool takes code or file, not both")
+	case inline:
+		c.compileInline(l)
+	case inFile:
+		c.compileFile(l)
+	default:
+		l.fail(entry, "the tool %q needs code, or a file that has it", entry.Name)
+	}
+}
+
+func (c *CodeTool) effect() []any { return []any{c.Program.Script} }
+
+func (c *CodeTool) compileInline(l *loader) {
+	node := l.node(&c.Code)
+	if l.broken[node] {
+		return
+	}
+	// Only a literal block keeps the file's lines. Its text starts below the bar.
+	locate := func(int) int { return node.Line }
+	if node.Style&yaml.LiteralStyle != 0 {
+		locate = func(line int) int { return node.Line + line }
+	}
+	c.Program = compile(&l.report, string(c.Code), c.Language, func(line, _ int) *yaml.Node { return position(locate(line), node.Column) })
+}
+
+func (c *CodeTool) compileFile(l *loader) {
+	data, ok := l.include(&c.File)
+	if !ok {
+		return
+	}
+	file := newLoader(l.path(c.File), nil)
+	if text, ok := file.text(data); ok {
+		c.Code, c.Program = Source(text), compile(&file.report, text, c.Language, position)
+	}
+	l.adopt(&c.File, file.err())
+}

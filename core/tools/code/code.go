@@ -1,0 +1,157 @@
+// Package code runs a config's JavaScript in QuickJS, each call in a process of its own.
+//
+// The engine keeps its memory and stack limits, but some of its built-in loops
+// cannot be interrupted, and it is translated C. So the time limit is a kill,
+// and a crash costs one call. The child is the running binary, whose main must start with [Enter].
+package code
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/schema"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+// Runner runs code tools. All those of a config share one, which caps their children together.
+type Runner struct {
+	log   *slog.Logger
+	slots chan struct{}
+}
+
+// NewRunner returns a runner with a child at once for each core, but at least 4 and at most 16.
+func NewRunner(log *slog.Logger) *Runner {
+	return &Runner{log, make(chan struct{}, min(max(runtime.GOMAXPROCS(0), 4), 16))}
+}
+
+// input is what a program is given.
+type input struct {
+	Args map[string]any `json:"args"`
+	User struct {
+		ID    string   `json:"id"`
+		Name  string   `json:"name"`
+		Email string   `json:"email"`
+		Roles []string `json:"roles"`
+	} `json:"user"`
+	Thread struct {
+		ID      string `json:"id"`
+		Channel string `json:"channel"`
+		Chat    string `json:"chat"`
+		Turn    string `json:"turn"`
+	} `json:"thread"`
+}
+
+// Tool returns the tool of an entry of the type code.
+func (r *Runner) Tool(cfg *config.Tool) *tools.Tool {
+	t := tools.Configured(cfg, func(ctx context.Context, call tools.Call) (tools.Result, error) {
+		vars, in := call.Vars(), input{Args: call.Args}
+		in.User.ID, in.User.Name, in.User.Email, in.User.Roles = vars.User.ID, vars.User.Name, vars.User.Email, append([]string{}, vars.User.Roles...)
+		in.Thread.ID, in.Thread.Channel, in.Thread.Chat, in.Thread.Turn = vars.Thread.ID, vars.Thread.Channel, vars.Thread.Chat, vars.Thread.Turn
+		out, err := r.run(ctx, cfg, request{Input: schema.Encode(in), Zone: call.Config.Timezone.String()})
+		if out.Console != "" {
+			r.log.Info("console", "tool", cfg.Name, "turn", call.Turn, "text", out.Console)
+		}
+		if err == nil && out.Code != "" {
+			// The model has no use for the host's folders.
+			err = tools.Fail(out.Code, out.describe(cfg.Code.Program, filepath.Base))
+		}
+		return tools.Result{Text: out.Result}, err
+	})
+	t.Timeout = 0 // The runner keeps it, so that waiting for a slot does not count.
+	return t
+}
+
+// Check has the engine parse a tool without running it. That finds what loading the config cannot: a malformed regular expression.
+func (r *Runner) Check(ctx context.Context, cfg *config.Tool) error {
+	out, err := r.run(ctx, cfg, request{ParseOnly: true})
+	if err == nil && out.Code != "" {
+		err = tools.Fail(out.Code, out.describe(cfg.Code.Program, filepath.Clean))
+	}
+	return err
+}
+
+// describe words an error, after the place of the innermost frame that is the author's.
+func (out reply) describe(p config.Program, name func(string) string) string {
+	for _, line := range out.Lines {
+		if where := p.Where(line); where != "" {
+			return name(where) + ": " + out.Message
+		}
+	}
+	return out.Message
+}
+
+// late is the error of a program that was killed at its time limit.
+type late time.Duration
+
+func (d late) Error() string { return fmt.Sprintf("no result within %v", time.Duration(d)) }
+func (late) Code() string    { return "timeout" }
+func (late) Temporary() bool { return true }
+func (late) Uncertain() bool { return false }
+
+// run returns once the child has been reaped.
+func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out reply, err error) {
+	select {
+	case r.slots <- struct{}{}:
+		defer func() { <-r.slots }()
+	case <-ctx.Done():
+		return out, context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, cfg.Timeout, late(cfg.Timeout))
+	defer cancel()
+
+	req.Script, req.Memory = cfg.Code.Program.Script, cfg.Code.MemoryMB<<20
+	stdout, stderr, err := spawn(ctx, req)
+	switch {
+	case json.Unmarshal(stdout, &out) == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return reply{}, context.Cause(ctx)
+	}
+	r.log.Warn("a code tool's process has failed", "tool", cfg.Name, "err", err, "stderr", chat.Prefix(string(stderr), 500))
+	return reply{}, tools.Fail("crashed", "The JavaScript engine ended without a result.")
+}
+
+func spawn(ctx context.Context, req request) (stdout, stderr []byte, err error) {
+	self, err := executable()
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := exec.CommandContext(ctx, self, childFlag) //nolint:gosec // It is this program.
+	cmd.Env = []string{"TZ=UTC", "GOMAXPROCS=2", "GOTRACEBACK=none"}
+	// JSON can take six bytes for one.
+	out, errOut := &capped{room: 6*(maxResult+maxConsole+maxMessage) + 1<<10}, &capped{room: 4 << 10}
+	cmd.Stdout, cmd.Stderr = out, errOut
+	// The pipe stays open while the child runs: its end tells the child that the daemon has died.
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, nil, err
+	}
+	_, sendErr := io.WriteString(stdin, schema.Encode(req))
+	err = cmp.Or(cmd.Wait(), sendErr)
+	return out.kept.Bytes(), errOut.kept.Bytes(), err
+}
+
+// capped is a buffer that drops what it has no room for.
+type capped struct {
+	kept bytes.Buffer
+	room int
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	c.kept.Write(p[:min(len(p), c.room-c.kept.Len())])
+	return len(p), nil
+}
