@@ -1,8 +1,121 @@
 package config
 
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// maxMegabytes keeps a size in bytes far from overflow.
+const maxMegabytes = 1 << 20
+
 // WorkspaceTool is the settings of a tool of the type "workspace".
-type WorkspaceTool struct{}
+type WorkspaceTool struct {
+	Quota Quota `yaml:"quota"`
+	// Commands, if set, lets the model run shell commands in a sandbox.
+	Commands *Commands `yaml:"commands" on:""`
+}
 
-func (*WorkspaceTool) check(l *loader, entry *Tool) { l.fail(&entry.Type, "this type of tool is not available") }
+// Quota bounds a thread's folder, with those of its sub-agents.
+type Quota struct {
+	// SizeMB is in units of 2^20 bytes. Default: 100.
+	SizeMB int64 `yaml:"size_mb" min:"1"`
+	// Files counts folders and links too. Default: 10000.
+	Files int `yaml:"files" min:"1"`
+}
 
-func (*WorkspaceTool) effect() []any { return nil }
+// Commands is the sandbox of a workspace. In YAML, true gives the defaults.
+type Commands struct {
+	// Approval, if set, stands for commands in place of the entry's.
+	Approval *Approval `yaml:"approval" on:""`
+	// Network gives commands the daemon's network, loopback included.
+	Network bool `yaml:"network"`
+	// Env is all that a command's environment has besides PATH, HOME and LANG.
+	Env map[string]string `yaml:"env"`
+	// Mounts are files and folders that commands may read, besides the system's programs.
+	Mounts []string `yaml:"mounts"`
+	// Timeout caps a command that is waited for. Default: 2m.
+	Timeout time.Duration `yaml:"timeout" min:"1"`
+	// BackgroundTimeout caps one that is not. Default: 1h.
+	BackgroundTimeout time.Duration `yaml:"background_timeout" min:"1"`
+	// MemoryMB caps each process, in units of 2^20 bytes. Default: 1024.
+	MemoryMB int64 `yaml:"memory_mb" min:"1"`
+
+	// Hidden are the daemon's own files and folders, which no mount may show.
+	Hidden []string `yaml:"-" json:"-"`
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (w *WorkspaceTool) defaults() { w.Quota = Quota{SizeMB: 100, Files: 10_000} }
+
+func (w *WorkspaceTool) check(l *loader, entry *Tool) {
+	const longestSuffix = len("_processes")
+	if len(entry.Name) > maxName-longestSuffix {
+		l.fail(mapKey{&l.config.Tools, entry.Name}, "a workspace's name has at most %d characters, as its tools add to it", maxName-longestSuffix)
+	}
+	if entry.Retry.Tries > 1 {
+		l.fail(&entry.Retry, "a workspace takes no retry, which could repeat a change")
+	}
+	l.checkMegabytes("size_mb", &w.Quota.SizeMB, 1)
+	if w.Commands != nil {
+		w.Commands.check(l)
+	}
+}
+
+func (w *WorkspaceTool) effect() []any {
+	if c := w.Commands; c != nil {
+		return []any{c.Network, names(c.Env), c.Mounts}
+	}
+	return nil
+}
+
+func (w *WorkspaceTool) members(entry *Tool) []string {
+	members := []string{entry.Name + "_read", entry.Name + "_change"}
+	if w.Commands != nil {
+		members = append(members, entry.Name+"_execute", entry.Name+"_processes")
+	}
+	return members
+}
+
+func (w *WorkspaceTool) approvalOf(entry *Tool, member string) *Approval {
+	switch {
+	case member == "read", member == "processes":
+		return nil
+	case member == "execute" && w.Commands != nil && w.Commands.Approval != nil:
+		return w.Commands.Approval
+	}
+	return entry.Approval
+}
+
+func (c *Commands) defaults() {
+	c.Timeout, c.BackgroundTimeout, c.MemoryMB = 2*time.Minute, time.Hour, 1024
+}
+
+func (c *Commands) check(l *loader) {
+	c.Approval.check(l)
+	l.checkMegabytes("memory_mb", &c.MemoryMB, 16)
+	for name, value := range sorted(c.Env) {
+		if !variableName.MatchString(name) {
+			l.fail(mapKey{&c.Env, name}, "a variable's name is letters, digits and _, and starts with no digit")
+		} else if strings.ContainsRune(value, 0) {
+			l.fail(mapKey{&c.Env, name}, "the variable %s has a zero byte in it", name)
+		}
+		if isCredential(name, value) {
+			l.secrets.add(value)
+		}
+	}
+	for i, mount := range c.Mounts {
+		if c.Mounts[i] = filepath.Clean(l.path(mount)); mount == "" || c.Mounts[i] == string(filepath.Separator) {
+			l.fail(&c.Mounts[i], "a mount is a file or a folder other than /")
+		}
+	}
+	c.Hidden = []string{l.name, l.path(".env"), l.config.DataDir, l.path(".")}
+}
+
+func (l *loader) checkMegabytes(key string, size *int64, least int64) {
+	if *size < least || *size > maxMegabytes {
+		l.fail(size, "%s must be between %d and %d", key, least, maxMegabytes)
+	}
+}
