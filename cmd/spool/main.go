@@ -12,6 +12,8 @@ import (
 	_ "time/tzdata" // Small containers have no zone files.
 
 	"github.com/alecthomas/kong"
+
+	"github.com/spool-bot/spool/core/tools/code"
 )
 
 // The exit codes other than 0.
@@ -27,6 +29,7 @@ type cli struct {
 	Serve       serveCmd       `cmd:"" help:"Run the bots."`
 	Chat        chatCmd        `cmd:"" help:"Talk to an agent in the terminal, or through a pipe."`
 	Check       checkCmd       `cmd:"" help:"Validate the config, offline."`
+	Tool        toolCmd        `cmd:"" help:"Try a tool."`
 	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
 	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
 	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
@@ -43,6 +46,7 @@ type env struct {
 }
 
 func main() {
+	code.Enter(os.Exit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -6,7 +6,9 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/code"
 	"github.com/spool-bot/spool/core/tools/httptool"
+	"github.com/spool-bot/spool/core/tools/workspace"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -20,6 +22,10 @@ type toolbox struct {
 	made     map[string]tools.Source
 	// services keep tools working. Each runs from the start until the last turn has ended, and returns when ctx ends.
 	services []func(ctx context.Context)
+
+	// These are shared by the entries of their type, and nil until there is one.
+	codeRunner *code.Runner
+	workspaces *workspace.Host
 }
 
 // entry returns the tools of an entry. Resolve finds what a workflow's steps name.

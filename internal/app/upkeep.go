@@ -73,5 +73,6 @@ func (a *app) sweep(ctx context.Context) {
 		if err := a.store.Sweep(ctx, time.Now(), a.cfg.Retention); err != nil && ctx.Err() == nil {
 			a.log.Error("cannot remove what has expired", "err", err)
 		}
+		a.pruneWorkspaces(ctx)
 	}
 }
