@@ -116,18 +116,30 @@ func (s *Step) checkCall(l *loader) {
 	}
 }
 
-// checkMember checks the name of one of an entry's tools, which leaves out the entry's name where a model is shown that before it.
+// checkMember checks the name of one of an entry's tools, which leaves out the prefix that they share.
 func (s *Step) checkMember(l *loader, entry *Tool, member string) {
-	var known []string
-	for _, name := range entry.offers() {
-		known = append(known, strings.TrimPrefix(name, entry.Name+"_"))
-	}
+	known := withoutSharedPrefix(entry.offers())
 	switch {
 	case member == "":
 		l.fail(&s.Call, "%q gives several tools: name one, as in %[1]s/%s", entry.Name, append(known, "TOOL")[0])
 	case len(known) > 0 && !slices.Contains(known, member): // None are known where only a server can list them.
 		l.fail(&s.Call, "%q has no tool %q, only %s", entry.Name, member, strings.Join(known, ", "))
 	}
+}
+
+// withoutSharedPrefix drops the words that all names start with.
+func withoutSharedPrefix(names []string) []string {
+	names = slices.Clone(names)
+	for len(names) > 1 {
+		word := names[0][:strings.IndexAny(names[0], "_-")+1]
+		if word == "" || slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, word) }) {
+			break
+		}
+		for i := range names {
+			names[i] = names[i][len(word):]
+		}
+	}
+	return names
 }
 
 // checkArgs checks the names of a step's arguments, unless one expression gives them all.

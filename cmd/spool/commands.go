@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -131,8 +132,21 @@ func (checkCmd) Run(e *env) error {
 			return errors.New("there is no spool.yaml here, and the environment names no model")
 		}
 	}
-	for _, warning := range cfg.Warnings {
+	for _, warning := range slices.Concat(cfg.Warnings, cfg.Advice()) {
 		_, _ = fmt.Fprintln(e.err, "warning:", warning)
+	}
+	prompts, err := app.Prompts(e.ctx, cfg)
+	if err != nil {
+		// The config is no less valid where, say, no temporary folder can be made.
+		_, _ = fmt.Fprintln(e.err, "warning: the prompts cannot be measured:", scrubbed(cfg, err))
+	}
+	for _, p := range prompts {
+		line := fmt.Sprintf("%s: a prompt of about %d tokens (instructions: %d, %d tools: %d)",
+			p.Agent, p.InstructionTokens+p.ToolTokens, p.InstructionTokens, p.Tools, p.ToolTokens)
+		if len(p.Uncounted) > 0 {
+			line += ", not counting " + strings.Join(p.Uncounted, ", ")
+		}
+		_, _ = fmt.Fprintln(e.out, line)
 	}
 	_, err = fmt.Fprintf(e.out, "%s is valid (models: %d, agents: %d, tools: %d, channels: %d)\n",
 		path, len(cfg.Models), len(cfg.Agents), len(cfg.Tools), len(cfg.Channels))

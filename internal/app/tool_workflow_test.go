@@ -124,11 +124,13 @@ func TestWorkflowStopsIfItWouldGoAnotherWay(t *testing.T) {
 		"a step":         {`{call: note, args: {v: 1}}, ` + pay, "v: 1", "v: 2"},
 		"a step's tool":  {`{call: note, args: {v: 1}}, ` + pay, "BACKEND/pay", "BACKEND/other"},
 		"another branch": {`{if: "'staff' in user.roles", call: note, args: {v: 1}, else: {call: note, args: {v: 2}}}, ` + pay, "USER1", "USER2"},
+		"a lost role":    {`{call: guarded, on_error: {call: note, args: {v: caught}}}`, "USER1", "USER2"},
 		"fewer calls":    {`{if: "'staff' in user.roles", steps: [{call: note, args: {v: 1}}, ` + pay + `]}`, "USER1", "USER2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onOne(t, func(w *world) {
 				s := flowSetup("steps: [" + c.steps + "]")
+				s.tools += `, guarded: {type: workflow, description: d, roles: [staff], steps: [{call: note, args: {v: 1}}, ` + pay + `]}`
 				w.startFlow(s)
 				w.card(fake.DM(1))
 				w.drain()

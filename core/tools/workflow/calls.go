@@ -81,19 +81,16 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 	identity := sha256.Sum256([]byte(schema.Encode([]string{step.ID, step.Call, args})))
 	prints := append([]string{hex.EncodeToString(identity[:16])}, set.Fingerprints([]model.Call{{Name: name}})...)
 	mark, marked := r.call.Journal.Step(path.Named(callMark))
-	var refusal *report
-	switch {
-	case !marked:
-		r.call.Journal.Note(journal.Step{Path: path.Named(callMark), Tools: prints})
-	case mark.Tools[0] != prints[0]:
+	if !marked {
+		mark = journal.Step{Path: path.Named(callMark), Tools: prints}
+		r.call.Journal.Note(mark)
+	} else if mark.Tools[0] != prints[0] {
 		return nil, diverged()
-	case !slices.Equal(mark.Tools, prints):
-		refusal = &report{Code: "tool_changed", Message: step.Call + " was changed while this call was waiting."}
 	}
-	if tool == nil {
-		refusal = &report{Code: "unavailable", Message: step.Call + " is not available."}
-	} else if !r.call.Asker.May(tool.Roles) {
-		refusal = &report{Code: "forbidden", Message: "The asker lacks a role that " + step.Call + " requires."}
+	refusal := r.refusal(step, tool, !slices.Equal(mark.Tools, prints))
+	nested := tool != nil && tool.Effect == tools.Nested
+	if _, ended := r.call.Journal.Step(path); refusal != nil && nested && marked && !ended {
+		return nil, diverged() // It has begun, so no branch may take it for a call that did not run.
 	}
 	if refusal != nil {
 		// Without its tool, a finished call still has its result, and an interrupted one becomes unknown.
@@ -109,7 +106,7 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 	} else if err != nil {
 		return nil, outOfTime()
 	}
-	r.account(step, done, tool != nil && tool.Effect == tools.Nested)
+	r.account(step, done, nested)
 	if done.Outcome == journal.Done {
 		return r.keep(done.Result)
 	}
@@ -135,6 +132,19 @@ func arguments(step *config.Step, vars config.Vars) (string, error) {
 		return "", err
 	}
 	return encode(value)
+}
+
+// refusal returns why a step may not call its tool now, or nil.
+func (r *run) refusal(step *config.Step, tool *tools.Tool, changed bool) *report {
+	switch {
+	case tool == nil:
+		return &report{Code: "unavailable", Message: step.Call + " is not available."}
+	case !r.call.Asker.May(tool.Roles):
+		return &report{Code: "forbidden", Message: "The asker lacks a role that " + step.Call + " requires."}
+	case changed:
+		return &report{Code: "tool_changed", Message: step.Call + " was changed while this call was waiting."}
+	}
+	return nil
 }
 
 // refuse records a call that cannot run, unless the journal has it already.

@@ -1,0 +1,133 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/subagents"
+)
+
+// Prompt is what each model call of an agent costs before anything is said.
+type Prompt struct {
+	Agent string
+	// InstructionTokens and ToolTokens are estimates, as made to fit a context window.
+	InstructionTokens, ToolTokens int
+	Tools                         int
+	// Uncounted says what else is in it, which cannot be known offline.
+	Uncounted []string
+}
+
+// Prompts measures each agent's prompt for someone who holds every role. It starts nothing and reaches no server.
+func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err error) {
+	b, discard, err := scratchBuilder(cfg, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, discard()) }()
+	var remote []string
+	for name, entry := range cfg.Tools {
+		if entry.MCP != nil {
+			b.made[name], remote = tools.Set{}, append(remote, name)
+		}
+	}
+	// A platform's tools are offered where its channel exists. None is called here.
+	b.channels = map[string]*channel{}
+	for name := range cfg.Channels {
+		b.channels[name] = &channel{}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
+		settings := cfg.Agents[name]
+		req, err := b.firstRequest(ctx, settings)
+		if err != nil {
+			return nil, fmt.Errorf("build the prompt of %s: %w", name, err)
+		}
+		p := Prompt{Agent: name, InstructionTokens: textTokens(req.System), Tools: len(req.Tools)}
+		for _, tool := range req.Tools {
+			p.ToolTokens += textTokens(tool.Name + tool.Description + string(tool.Schema))
+		}
+		for _, entry := range settings.Tools {
+			if slices.Contains(remote, entry) {
+				p.Uncounted = append(p.Uncounted, "the MCP tools of "+entry)
+			}
+		}
+		for _, item := range settings.Context {
+			p.Uncounted = append(p.Uncounted, "the result of "+item.Tool)
+		}
+		prompts = append(prompts, p)
+	}
+	return prompts, nil
+}
+
+// firstRequest runs an agent, without its context, up to where it asks its model.
+func (b *builder) firstRequest(ctx context.Context, cfg *config.Agent) (model.Request, error) {
+	asker, as, in := TryOptions{}.asker(b.cfg), asTop, core.Input{ChatInput: "Hello."}
+	if channel := channelOf(b.cfg, cfg.Name); channel != "" {
+		asker.Channel = channel
+	} else if isDelegate(b.cfg, cfg.Name) {
+		as, in.Path = asSub, trialPath
+	}
+	in.Scope = new(trial).scope(b.cfg, asker)
+
+	var first stopAtRequest
+	var agent core.Answerer
+	switch modelName := cmp.Or(cfg.Model, slices.Min(slices.Collect(maps.Keys(b.cfg.Models)))); cfg.Kind {
+	case config.Classifier:
+		agent = &subagents.Classifier{Config: cfg, Model: &first}
+	case config.Summarizer:
+		agent = &subagents.Summarizer{Config: cfg, Model: &first, Window: b.cfg.Models[modelName].ContextWindow}
+	default:
+		loop := b.agent(cfg, modelName, as)
+		agent, loop.Model, loop.Memory = loop, &first, nil
+	}
+	if _, err := agent.Run(ctx, in); !errors.Is(err, errMeasured) {
+		return model.Request{}, err
+	}
+	return first.Request, nil
+}
+
+func textTokens(text string) int { return model.Tokens([]model.Message{{Text: text}}) }
+
+// channelOf returns the first channel that hands messages to an agent, or "".
+func channelOf(cfg *config.Config, agent string) string {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Channels)) {
+		c := cfg.Channels[name]
+		if c.Agent == agent || slices.ContainsFunc(c.Routes, func(r config.Route) bool { return r.Agent == agent }) {
+			return name
+		}
+	}
+	return ""
+}
+
+// isDelegate reports whether another agent or a workflow calls an agent.
+func isDelegate(cfg *config.Config, agent string) bool {
+	for _, parent := range cfg.Agents {
+		if slices.Contains(parent.Tools, agent) || slices.Contains(parent.Subagents, agent) {
+			return true
+		}
+	}
+	for _, entry := range cfg.Tools {
+		if entry.Workflow != nil && slices.ContainsFunc(slices.Collect(entry.Workflow.Steps.All()), func(s *config.Step) bool { return s.Call == agent }) {
+			return true
+		}
+	}
+	return false
+}
+
+var errMeasured = errors.New("the prompt is measured")
+
+// stopAtRequest is a model that keeps what it is asked, and ends the run.
+type stopAtRequest struct{ model.Request }
+
+func (f *stopAtRequest) Call(_ context.Context, req model.Request) (model.Reply, error) {
+	f.Request = req
+	return model.Reply{}, errMeasured
+}
