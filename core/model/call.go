@@ -180,7 +180,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 }
 
 func (c *call) prompt(f fitted) Prompt {
-	p := Prompt{System: c.req.System, Messages: repair(f), Tools: repairTools(c.req.Tools), NoCalls: c.req.NoCalls}
+	p := Prompt{System: c.req.System, Messages: repair(f), Tools: c.adapted(repairTools(c.req.Tools)), NoCalls: c.req.NoCalls}
 	if !c.noSchema {
 		p.Schema = c.req.Schema
 	}

@@ -35,6 +35,7 @@ type Endpoint struct {
 	truncates bool
 	// refusedSchemas is a set of schema texts. They come from the config, which bounds it.
 	refusedSchemas sync.Map
+	adaptations    adaptations
 
 	mu           sync.Mutex
 	answers      uint64

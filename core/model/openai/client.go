@@ -4,6 +4,7 @@ package openai
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"regexp"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/internal/wire"
+	"github.com/spool-bot/spool/core/model/toolschema"
 )
 
 // Client is one model on an OpenAI-compatible server.
@@ -29,6 +31,10 @@ var _ model.Provider = (*Client)(nil)
 
 // New returns the client of a model. It does no I/O.
 func New(cfg *config.Model) *Client {
+	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", credential(cfg)), dialect: dialect(cfg), maxTokensField: maxTokensField(cfg)}
+}
+
+func credential(cfg *config.Model) http.Header {
 	header := http.Header{}
 	switch key := cfg.APIKey.Reveal(); {
 	case key == "":
@@ -37,7 +43,7 @@ func New(cfg *config.Model) *Client {
 	default:
 		header.Set("Authorization", "Bearer "+key)
 	}
-	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", header), dialect: dialect(cfg), maxTokensField: maxTokensField(cfg)}
+	return header
 }
 
 // dialect names the service, also where it is configured as a plain compatible server.
@@ -51,6 +57,14 @@ func dialect(cfg *config.Model) string {
 		return "gemini"
 	}
 	return cfg.Provider
+}
+
+// AdaptSchema implements [model.SchemaAdapter]. Gemini is known by its name too, as gateways pass schemas on as they are.
+func (c *Client) AdaptSchema(schema json.RawMessage) (json.RawMessage, error) {
+	if c.dialect == "gemini" || strings.Contains(strings.ToLower(c.cfg.Model), "gemini") {
+		return toolschema.Gemini(schema)
+	}
+	return schema, nil
 }
 
 // reasoningModel matches OpenAI's models that refuse max_tokens, wherever they are served.
