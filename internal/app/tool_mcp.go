@@ -3,6 +3,11 @@ package app
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/mcp"
 )
 
-func (*toolbox) mcp(*config.Tool) tools.Source { return tools.Set{} }
+func (b *toolbox) mcp(cfg *config.Tool) tools.Source {
+	server := mcp.New(cfg, b.cfg.Scrub, b.store.State(), b.log)
+	b.services = append(b.services, server.Run)
+	return server
+}

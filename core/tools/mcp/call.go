@@ -1,0 +1,117 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+const (
+	// connectWait is how long a call waits for a server that is not connected.
+	connectWait = 15 * time.Second
+	// keyField is where in a call's _meta its idempotency key stands.
+	keyField = "spool/idempotency-key"
+)
+
+// run sends a call. It sends it once more, on a new link, only if the first is known not to have got through.
+func (m *member) run(ctx context.Context, call tools.Call) (tools.Result, error) {
+	args, err := m.arguments(call)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	s := m.server
+	for last := false; ; last = true {
+		l, err := s.await(ctx)
+		if err != nil {
+			return tools.Result{}, s.unavailable(err)
+		}
+		if !slices.ContainsFunc(s.catalog.Load().offered, m.same) {
+			return tools.Result{}, tools.Fail("tool_changed", "The server has changed or withdrawn this tool, so the call did not run.")
+		}
+		var d delivery
+		l.calls.Add(1)
+		result, err := l.session.CallTool(d.track(ctx), &sdk.CallToolParams{Meta: sdk.Meta{keyField: call.Key()}, Name: m.name, Arguments: args})
+		l.calls.Add(-1)
+		if err == nil {
+			return s.result(result)
+		}
+		if s.entry.MCP.URL == "" || ctx.Err() != nil || !d.stale(l.session.ID() != "" && !rejected(err)) || last && d.refused() {
+			return tools.Result{}, s.classify(l, &d, err)
+		}
+		if s.retire(l, err); last {
+			return tools.Result{}, s.unavailable(l.failure)
+		}
+	}
+}
+
+func (m *member) same(t *tools.Tool) bool {
+	return t.Fingerprint == m.Fingerprint && t.Effect == m.Effect
+}
+
+// await returns the live link. Failing one, it has the next attempt made at once, and waits for that.
+func (s *Server) await(ctx context.Context) (*link, error) {
+	l := s.current()
+	nudge(l.wanted)
+	select {
+	case <-l.live:
+		return l, nil
+	case <-l.retired:
+		return nil, l.failure
+	case <-time.After(connectWait):
+	case <-ctx.Done():
+	}
+	return nil, errors.New("it has not answered yet")
+}
+
+// failure is a [tools.Failure] that another attempt may get past.
+type failure struct {
+	code, text string
+	uncertain  bool
+}
+
+func (f failure) Error() string   { return f.text }
+func (f failure) Code() string    { return f.code }
+func (f failure) Temporary() bool { return true }
+func (f failure) Uncertain() bool { return f.uncertain }
+
+func (s *Server) unavailable(cause error) error {
+	return failure{code: "unavailable", text: fmt.Sprintf("The server %s is unavailable, so the call did not run: %v", s.entry.Name, cause)}
+}
+
+// classify takes a call to have had its effect unless the server says that it never began.
+func (s *Server) classify(l *link, d *delivery, err error) error {
+	text := s.describe(err)
+	switch {
+	case d.status.Load() == http.StatusTooManyRequests:
+		return failure{code: "rate_limited", text: text}
+	case rejected(err), d.refused():
+		return tools.Fail("refused", text)
+	}
+	nudge(l.doubted)
+	return failure{code: "server_error", text: text, uncertain: true}
+}
+
+// rejected reports that the server has no such tool, or does not take its arguments.
+func rejected(err error) bool {
+	answer, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (answer.Code == jsonrpc.CodeMethodNotFound || answer.Code == jsonrpc.CodeInvalidParams)
+}
+
+// noise matches what the SDK and net/http put in an error: URLs and session ids, which may be credentials, and their own steps.
+var noise = regexp.MustCompile(`\w+ "https?://[^"]*": | ?\(session ID: [^)]*\)|(calling|sending) "[\w/]+": |rejected by transport: |(client|server) is closing: |connection closed: `)
+
+// describe words an error for people and models.
+func (s *Server) describe(err error) string {
+	const longest = 1000
+	return chat.Prefix(noise.ReplaceAllString(s.scrub(err.Error()), ""), longest)
+}
