@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/turn"
 )
 
 // trial stands in for a turn: it is the journal, the approver and the meter of one call, in memory.
@@ -30,7 +31,7 @@ func (t *trial) scope(cfg *config.Config, asker chat.Asker) *tools.Scope {
 	t.steps = map[journal.Path]journal.Step{}
 	return &tools.Scope{
 		Turn: chat.NewTurnID(time.Now()), Address: chat.Address{Channel: asker.Channel, Chat: asker.ID, Direct: true}, Asker: asker,
-		Config: cfg, Journal: t, Approver: t, Meter: t, Results: t, Progress: unseen{},
+		Config: cfg, Journal: t, Approver: t, Meter: t, Results: t, Progress: turn.Unseen{},
 	}
 }
 
