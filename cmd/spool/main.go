@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/spool-bot/spool/core/document"
 	"github.com/spool-bot/spool/core/tools/code"
 )
 
@@ -47,6 +48,7 @@ type env struct {
 
 func main() {
 	code.Enter(os.Exit)
+	document.Enter(os.Exit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

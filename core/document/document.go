@@ -1,0 +1,93 @@
+// Package document turns the bytes of a file into text for a model: plain text
+// however an editor saved it, HTML as Markdown, and the text of a PDF.
+//
+// A program that reads HTML or PDF must call [Enter] first in main.
+package document
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+)
+
+const (
+	// MaxBytes is the size of the largest file.
+	MaxBytes = 64 << 20
+	// maxText is the most bytes of text that one file may give.
+	maxText = 16 << 20
+)
+
+var errTooMuchText = fmt.Errorf("it has more than %d MiB of text", maxText>>20)
+
+// Format is a kind of file.
+type Format string
+
+// The formats that [Read] tells apart.
+const (
+	Plain    Format = "text"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	PDF      Format = "pdf"
+)
+
+// FormatOf returns the format that a file's name announces, or "".
+func FormatOf(name string) Format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".txt", ".text", ".rst", ".adoc", ".org", ".csv", ".tsv":
+		return Plain
+	case ".md", ".markdown", ".mdx":
+		return Markdown
+	case ".html", ".htm", ".xhtml":
+		return HTML
+	case ".pdf":
+		return PDF
+	}
+	return ""
+}
+
+// Document is the text of a file.
+type Document struct {
+	// Format is what the file was. The text of HTML is Markdown.
+	Format Format `json:"format"`
+	// Text is UTF-8 in composed form, and its lines end in \n.
+	Text string `json:"text"`
+	// Pages holds, for a PDF, the offset in Text at which each page starts.
+	Pages []int `json:"pages,omitempty"`
+}
+
+// Page returns the text of a page, from 1 to len(d.Pages).
+func (d Document) Page(n int) string {
+	if n == len(d.Pages) {
+		return d.Text[d.Pages[n-1]:]
+	}
+	return d.Text[d.Pages[n-1]:d.Pages[n]]
+}
+
+// Read returns the text of a file. A PDF is known by its bytes, and any other
+// format by the name. A name that announces none is taken for plain text.
+//
+// No file can crash or block the caller. An error is the context's, or gives the
+// reason in words that may follow the file's name, as in "it is not text".
+func Read(ctx context.Context, name string, data []byte) (Document, error) {
+	format := FormatOf(name)
+	switch {
+	case len(data) > MaxBytes:
+		return Document{}, fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
+	case bytes.HasPrefix(data, []byte("%PDF-")), format == PDF:
+		return convertApart(ctx, PDF, data)
+	case format == HTML:
+		return convertApart(ctx, HTML, data)
+	case format == "":
+		format = Plain
+	}
+	text, err := decode(data, nil)
+	if len(text) > maxText {
+		err = errTooMuchText
+	}
+	if err != nil {
+		return Document{}, err
+	}
+	return Document{Format: format, Text: text}, nil
+}
