@@ -1,0 +1,77 @@
+package model
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+)
+
+// EmbeddingProvider turns texts into vectors. It must be safe for concurrent use.
+type EmbeddingProvider interface {
+	// Embed makes a single attempt, and fails with an [*Error] or the context's
+	// error. It returns one vector for each text, in order and all of one
+	// length, and the tokens that the provider reported, if any.
+	Embed(ctx context.Context, texts []string) (vectors [][]float32, tokens int64, err error)
+}
+
+// Embedder is one configured embedding model. It retries as a [Chain] does, but
+// never falls back, as the vectors of two models cannot be compared.
+type Embedder struct {
+	endpoint *Endpoint
+	provider EmbeddingProvider
+}
+
+// NewEmbedder returns the embedder of a model. A nil log discards.
+func NewEmbedder(cfg *config.Model, p EmbeddingProvider, log *slog.Logger) *Embedder {
+	return &Embedder{NewEndpoint(cfg, nil, log), p}
+}
+
+// Embed returns a vector for each text. The meter is asked first, and is told
+// the cost. The error is the meter's, the context's, or an [*Error].
+func (e *Embedder) Embed(ctx context.Context, texts []string, meter Meter) ([][]float32, error) {
+	if err := meter.Allow(ctx); err != nil {
+		return nil, err
+	}
+	for c := (call{Endpoint: e.endpoint}); ; {
+		vectors, err := e.attempt(ctx, texts, meter)
+		if err == nil {
+			return vectors, nil
+		} else if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		failure := c.failure(err)
+		wait, again := c.backoff(failure)
+		if !again {
+			return nil, failure
+		}
+		c.log.Info("retrying a model", "wait", wait, "error", failure.Error())
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (e *Embedder) attempt(ctx context.Context, texts []string, meter Meter) ([][]float32, error) {
+	if slots := e.endpoint.slots; slots != nil {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	vectors, tokens, err := e.provider.Embed(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	meter.Charge(e.endpoint.usage(Completion{Usage: Usage{Input: tokens}}, estimate(size)))
+	return vectors, nil
+}
