@@ -34,6 +34,9 @@ type Agent struct {
 	// Prompt, if set, words its question from its arguments.
 	Prompt  *Template     `yaml:"prompt" sees:"args"`
 	Context []ContextTool `yaml:"context" short:"tool"`
+	// SkillFolders each are a skill, or hold skills. Skills is what was found there.
+	SkillFolders []string `yaml:"skills"`
+	Skills       []Skill  `yaml:"-"`
 	// Roles limits the agent to people who hold one of them.
 	Roles  []string `yaml:"roles" min:"1"`
 	Memory Memory   `yaml:"memory"`
@@ -80,11 +83,10 @@ type Fixer struct {
 }
 
 // DefaultModel returns the model of a top-level agent that names none: the only one, if there is just one.
+// Those that serve embeddings do not count.
 func (c *Config) DefaultModel() string {
-	if len(c.Models) == 1 {
-		for name := range c.Models {
-			return name
-		}
+	if models := c.chatModels(); len(models) == 1 {
+		return models[0]
 	}
 	return ""
 }
@@ -117,6 +119,7 @@ func (a *Agent) check(l *loader) {
 	a.checkKind(l)
 	a.Approval.check(l)
 	a.readInstructions(l)
+	a.readSkills(l)
 
 	switch {
 	case a.OutputSchema != nil && a.OutputSchema[0] != '{':
@@ -214,10 +217,10 @@ func (c *Config) checkDelegation(l *loader) {
 		if delegated[name] && !c.answers(name) || l.implicit || l.broken[l.node(&c.Models)] {
 			continue
 		}
-		if len(c.Models) == 0 {
-			l.need(a, &a.Model, "the agent %q needs a model, and models has none", name)
+		if len(c.chatModels()) == 0 {
+			l.need(a, &a.Model, "the agent %q needs a model, and models has none for chat", name)
 		} else if c.DefaultModel() == "" {
-			l.need(a, &a.Model, "the agent %q has no parent to take a model from: name one of %s", name, strings.Join(names(c.Models), ", "))
+			l.need(a, &a.Model, "the agent %q has no parent to take a model from: name one of %s", name, strings.Join(c.chatModels(), ", "))
 		}
 	}
 }

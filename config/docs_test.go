@@ -16,7 +16,7 @@ import (
 var (
 	yamlBlock = regexp.MustCompile("(?ms)^ *```yaml\n(.*?)^ *```")
 	// dangling matches what is wrong with an excerpt only because the rest of its config is not shown.
-	dangling = regexp.MustCompile(`unknown (model|agent|tool|role|channel) |at least one agent|models has none`)
+	dangling = regexp.MustCompile(`unknown (model|agent|tool|role|channel) |at least one agent|there is no folder|models has none`)
 )
 
 // dummies gives a value to each variable of a text that has no default.

@@ -1,8 +1,84 @@
 package config
 
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+)
+
 // KnowledgeTool is the settings of a tool of the type "knowledge".
-type KnowledgeTool struct{}
+type KnowledgeTool struct {
+	// Folder holds the documents. Dir is where that is, as a relative path starts at the config's folder.
+	Folder string `yaml:"folder"`
+	Dir    string `yaml:"-" json:"-"`
+	// Prefix stands before the name of each tool, and ends in _ or - unless it is empty.
+	Prefix string `yaml:"prefix"`
+	// EmbeddingModel, if set, names an entry under models, and adds semantic search.
+	EmbeddingModel string `yaml:"embedding_model"`
+}
 
-func (*KnowledgeTool) check(l *loader, entry *Tool) { l.fail(&entry.Type, "this type of tool is not available") }
+const semanticSearch = "semantic_search"
 
-func (*KnowledgeTool) effect() []any { return nil }
+func (k *KnowledgeTool) check(l *loader, entry *Tool) {
+	entry.Idempotent, entry.ReadOnly = true, true
+	if l.need(entry, &k.Folder, "the tool %q needs a folder", entry.Name); k.Folder != "" {
+		k.Dir, _ = l.findFolder(&k.Folder)
+	}
+	if last := len(k.Prefix) - 1; last >= 0 && k.Prefix[last] != '_' && k.Prefix[last] != '-' {
+		k.Prefix += "_"
+	}
+	if !toolName.MatchString(k.Prefix + semanticSearch) {
+		l.fail(&k.Prefix, "prefix must be at most %d ASCII letters, digits, _ or -, starting with a letter", maxName-len(semanticSearch)-1)
+	}
+	if k.EmbeddingModel == "" {
+		return
+	}
+	l.refer(&k.EmbeddingModel, "model", k.EmbeddingModel, names(l.config.Models))
+	switch m := l.config.Models[k.EmbeddingModel]; {
+	case m == nil:
+	case m.Protocol == Anthropic, m.Protocol == Scripted:
+		l.fail(&k.EmbeddingModel, "the provider %s has no embeddings: use one that is OpenAI-compatible", m.Provider)
+	case len(m.Fallback) > 0:
+		l.warn(&m.Fallback, "embeddings never fall back, as the vectors of two models cannot be compared")
+	}
+}
+
+func (k *KnowledgeTool) effect() []any { return []any{k.Folder} }
+
+func (k *KnowledgeTool) members(*Tool) []string {
+	members := []string{k.Prefix + "find_file", k.Prefix + "search_text", k.Prefix + "read_file"}
+	if k.EmbeddingModel != "" {
+		members = append(members, k.Prefix+semanticSearch)
+	}
+	return members
+}
+
+func (*KnowledgeTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
+
+// chatModels returns the names of the models, but for those that serve a tool's embeddings.
+func (c *Config) chatModels() []string {
+	models := names(c.Models)
+	for _, tool := range c.Tools {
+		if tool.Knowledge != nil {
+			models = slices.DeleteFunc(models, func(name string) bool { return name == tool.Knowledge.EmbeddingModel })
+		}
+	}
+	return models
+}
+
+// findFolder resolves the folder that a setting names, and reports whether it is there.
+func (l *loader) findFolder(setting *string) (string, bool) {
+	dir := l.path(*setting)
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		l.fail(setting, "there is no folder %s", dir)
+	case err != nil:
+		l.fail(setting, "%v", err)
+	case !info.IsDir():
+		l.fail(setting, "%s is a file: name a folder", dir)
+	default:
+		return dir, true
+	}
+	return dir, false
+}

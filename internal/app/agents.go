@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/model/scripted"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/skills"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/subagents"
 )
@@ -133,6 +134,9 @@ func (b *builder) tools(cfg *config.Agent, modelName string, as station) []tools
 	sources := []tools.Source{tools.Environment()}
 	for _, name := range cfg.Tools {
 		sources = append(sources, b.source(name, modelName))
+	}
+	if len(cfg.Skills) > 0 {
+		sources = append(sources, skills.Tool(b.cfg, cfg))
 	}
 	var delegates tools.Set
 	for _, name := range cfg.Subagents {
