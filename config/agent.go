@@ -225,10 +225,15 @@ func (c *Config) checkDelegation(l *loader) {
 	}
 }
 
-// answers reports whether a channel hands messages to an agent.
+// answers reports whether a channel or a schedule hands messages to an agent.
 func (c *Config) answers(agent string) bool {
 	for _, channel := range c.Channels {
 		if slices.Contains(channel.agents(), agent) {
+			return true
+		}
+	}
+	for _, schedule := range c.Schedules {
+		if schedule.Agent == agent {
 			return true
 		}
 	}

@@ -24,7 +24,7 @@ var standardBuiltins = []string{
 }
 
 // optionalBuiltins are those that an agent must list. A config may use their names for tools of its own.
-var optionalBuiltins = []string{"calculator", "think", "hand_off"}
+var optionalBuiltins = []string{"calculator", "think", "hand_off", "schedule"}
 
 // Builtins returns the entries of the built-in tools that an agent has without listing them, as a channel's agent.
 func (c *Config) Builtins(a *Agent) (entries []*Tool) {
@@ -75,7 +75,7 @@ func (c *Config) Summoned(entry *Tool, channel string) (ids []string) {
 func (b *BuiltinTool) check(l *loader, entry *Tool) {
 	l.refer(mapKey{&l.config.Tools, entry.Name}, "built-in tool", entry.Name, slices.Concat(standardBuiltins, optionalBuiltins))
 	// Posts and reminders are stored under the call's key, so a repeat does nothing.
-	entry.Idempotent, entry.ReadOnly = true, len(b.Chats) == 0
+	entry.Idempotent, entry.ReadOnly = true, len(b.Chats) == 0 // The others touch nothing but the asker's own conversation.
 
 	if entry.Name == "hand_off" {
 		l.need(entry, &b.People, "hand_off needs people to call")

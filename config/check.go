@@ -27,7 +27,7 @@ var (
 
 func (c *Config) defaults() {
 	c.DataDir, c.Timezone, c.Log.Format, c.ShutdownTimeout = "data", time.UTC, "text", 8*time.Second
-	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Turns: 10_000}
+	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, Turns: 10_000}
 	c.Messages = defaultMessages()
 }
 
@@ -61,6 +61,10 @@ func (c *Config) check(l *loader) {
 	for name, channel := range sorted(c.Channels) {
 		channel.Name = name
 		channel.check(l, tokens)
+	}
+	for name, schedule := range sorted(c.Schedules) {
+		schedule.Name = name
+		schedule.check(l)
 	}
 	c.checkDelegation(l)
 	c.Roles.check(l)
@@ -106,6 +110,7 @@ func (l *loader) checkToolName(place any, name string) {
 	case !toolName.MatchString(name):
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
 	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", Self}, name),
+		slices.Contains([]string{"check_background_jobs", "cancel_background_job", "resume_background_jobs"}, name),
 		slices.Contains(standardBuiltins, name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
 		l.fail(place, "%q is the name of a built-in tool", name)
 	}

@@ -20,11 +20,12 @@ type Config struct {
 	// ShutdownTimeout is how long SIGTERM waits for running turns. Default: 8s.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout"`
 
-	Models   map[string]*Model   `yaml:"models"`
-	Agents   map[string]*Agent   `yaml:"agents"`
-	Tools    map[string]*Tool    `yaml:"tools"`
-	Roles    Roles               `yaml:"roles"`
-	Channels map[string]*Channel `yaml:"channels"`
+	Models    map[string]*Model    `yaml:"models"`
+	Agents    map[string]*Agent    `yaml:"agents"`
+	Tools     map[string]*Tool     `yaml:"tools"`
+	Roles     Roles                `yaml:"roles"`
+	Channels  map[string]*Channel  `yaml:"channels"`
+	Schedules map[string]*Schedule `yaml:"schedules"`
 
 	Limits Limits `yaml:"limits"`
 	// Budgets holds those of the file, and each default that none of them replaces.
@@ -63,6 +64,8 @@ type Limits struct {
 	MessagesPerMinute int `yaml:"messages_per_minute" min:"1"`
 	// Backlog is the unfinished turns of one thread. Default: 100.
 	Backlog int `yaml:"backlog" min:"1"`
+	// Jobs is the unfinished background jobs of one thread. Default: 5.
+	Jobs int `yaml:"jobs" min:"1"`
 	// Turns is how many run at once. Default: 10000.
 	Turns int `yaml:"turns" min:"1"`
 }

@@ -21,6 +21,7 @@ func (m Message) With(pairs ...string) string {
 type Messages struct {
 	Failed        Message `yaml:"failed"`
 	Stopped       Message `yaml:"stopped"`
+	JobStopped    Message `yaml:"job_stopped"`
 	AlreadyDone   Message `yaml:"already_done"`
 	Unknown       Message `yaml:"unknown_outcome"`
 	BudgetSpent   Message `yaml:"budget_spent"`
@@ -62,6 +63,7 @@ func defaultMessages() Messages {
 	return Messages{
 		Failed:        "Sorry, I could not answer: {reason}. (turn {turn})",
 		Stopped:       "Stopped. (turn {turn})",
+		JobStopped:    "Stopped the background job of {agent}. (job {job})",
 		AlreadyDone:   "Already done: {tools}.",
 		Unknown:       "The outcome of {tool} is unknown: it was interrupted, and I did not run it again. Please check whether it took effect. (turn {turn})",
 		BudgetSpent:   "I had to stop: the budget {budget} is spent. (turn {turn})",

@@ -8,6 +8,7 @@ func (c *Config) ForTerminal(agent string) *Config {
 	local := *c
 	local.solo, local.Alerts, local.ShutdownTimeout, local.Limits.MessagesPerMinute = true, Alerts{}, 0, math.MaxInt32
 	local.Channels = map[string]*Channel{Terminal: {Name: Terminal, Type: Terminal, Agent: agent, Allow: Allow{Users: []string{"*"}}}}
+	local.Schedules = nil
 	local.Roles = Roles{Admin: {Terminal + ":*"}}
 	for role := range c.Roles {
 		local.Roles[role] = local.Roles[Admin]

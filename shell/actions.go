@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -21,11 +22,15 @@ func (s *Shell) actor(ctx context.Context, at chat.Address) (Actor, error) {
 	if !ok {
 		return nil, errors.ErrUnsupported
 	}
+	return actor, s.ready(ctx, at)
+}
+
+func (s *Shell) ready(ctx context.Context, at chat.Address) error {
 	select {
 	case <-s.loggedIn:
-		return actor, s.pacer.outwait(ctx, at)
+		return s.pacer.outwait(ctx, at)
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
@@ -35,7 +40,7 @@ func (s *Shell) History(ctx context.Context, at chat.Address) ([]chat.Remark, er
 	if _, readable := s.o.Platform.(Historian); !readable || at.Thread == "" {
 		return nil, errors.ErrUnsupported
 	}
-	if _, err := s.actor(ctx, at); err != nil {
+	if err := s.ready(ctx, at); err != nil {
 		return nil, err
 	}
 	return s.readThread(ctx, Event{Address: at})
@@ -61,3 +66,34 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 	}
 	return err
 }
+
+// resolveTimeout bounds the wait for a platform that is down. The post is owed either way.
+const resolveTimeout = 10 * time.Second
+
+// Resolver is a [Platform] on which the config may name a conversation otherwise than its events do.
+type Resolver interface {
+	// Resolve returns the address of events in the conversation that an address from the config names.
+	Resolve(ctx context.Context, to chat.Address) (chat.Address, error)
+}
+
+// Resolve is [Resolver.Resolve], but returns the address as it is where the platform does not say.
+func (s *Shell) Resolve(ctx context.Context, to chat.Address) chat.Address {
+	resolver, ok := s.o.Platform.(Resolver)
+	if !ok {
+		return to
+	}
+	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
+	defer cancel()
+	resolved, err := to, s.ready(ctx, to)
+	if err == nil {
+		resolved, err = resolver.Resolve(ctx, to)
+	}
+	if err != nil {
+		s.o.Log.Warn("cannot look a chat up, so its post may be remembered apart from it", "chat", to.Chat, "err", err)
+		return to
+	}
+	return resolved
+}
+
+// Admits reports whether allow admits a person.
+func (s *Shell) Admits(sender chat.Sender) bool { return s.admitsPerson(sender) }

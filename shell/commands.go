@@ -102,7 +102,7 @@ func (in *intake) owns(asker string) bool {
 
 // underWay reports whether a turn has left the queue, or is about to.
 func (in *intake) underWay(p chat.Pending) bool {
-	running := slices.ContainsFunc(in.thread.Turns, func(q chat.Pending) bool { return q.Begun && !q.Waiting })
+	running := slices.ContainsFunc(in.thread.Turns, func(q chat.Pending) bool { return q.Begun && !q.Waiting && !q.Job })
 	return p.Begun || !running && p.ID == in.thread.Next().ID
 }
 

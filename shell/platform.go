@@ -52,7 +52,8 @@ type Finder interface {
 // Historian is a [Platform] that can read what was said in a thread.
 type Historian interface {
 	// Before returns the last messages of e's thread that came before e, at
-	// most limit, oldest first, without the bot's own.
+	// most limit, oldest first. Of the bot's own it has only the one that the
+	// thread began with, such as a scheduled post.
 	Before(ctx context.Context, e Event, limit int) ([]chat.Remark, error)
 }
 

@@ -80,3 +80,15 @@ func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
 	})
 	return slices.Clone(byUser[user]), err
 }
+
+// OpenDirect returns the id of the bot's direct chat with a user.
+func (c *Client) OpenDirect(ctx context.Context, user string) (id string, err error) {
+	err = c.call(ctx, "conversations.open", func(ctx context.Context) error {
+		channel, _, _, err := c.api.OpenConversationContext(ctx, &slackapi.OpenConversationParameters{Users: []string{user}})
+		if err == nil {
+			id = channel.ID
+		}
+		return err
+	})
+	return id, err
+}

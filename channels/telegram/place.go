@@ -40,14 +40,22 @@ func (c *Client) placeOf(ctx context.Context, u *Update) (Place, error) {
 		at.Topic = formatID(u.topic)
 	}
 	if u.Chat.Type == "supergroup" {
-		old, err := c.state.Get(ctx, c.prefix+oldIDKey+current)
-		if err != nil {
-			return Place{}, fmt.Errorf("look up the chat's old id: %w", err)
+		var err error
+		if at.Chat, err = c.Original(ctx, current); err != nil {
+			return Place{}, err
 		}
-		at.Chat = cmp.Or(old, current)
 	}
 	at.Message = at.messageName(current, u.message)
 	return at, nil
+}
+
+// Original returns the id that a chat had before it became a supergroup, or else the one given.
+func (c *Client) Original(ctx context.Context, chat string) (string, error) {
+	old, err := c.state.Get(ctx, c.prefix+oldIDKey+chat)
+	if err != nil {
+		return "", fmt.Errorf("look up the chat's old id: %w", err)
+	}
+	return cmp.Or(old, chat), nil
 }
 
 // messageName names a message of the chat whose id is now current.

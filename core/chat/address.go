@@ -104,7 +104,7 @@ var idAlphabet = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadd
 // NewTurnID returns an id made of the time and 32 random bits.
 func NewTurnID(now time.Time) TurnID {
 	var b [12]byte
-	binary.BigEndian.PutUint64(b[:], uint64(now.UnixMilli())) //nolint:gosec // The time is after 1970.
+	binary.BigEndian.PutUint64(b[:], uint64(now.UnixMilli()))
 	_, _ = rand.Read(b[8:])
 	return TurnID(idAlphabet.EncodeToString(b[2:]))
 }

@@ -8,8 +8,8 @@ type Arrival struct {
 	Key string
 	// At is when the event happened.
 	At time.Time
-	// Thread is the conversation that the arrival changes, and Sender who
-	// changes it. Both are empty for one that only votes or posts.
+	// Thread is the conversation that the arrival changes, and Sender who wrote
+	// there. Both are empty for one that only votes or posts, and Sender for Spool's own.
 	Thread ThreadID
 	Sender Sender
 
@@ -22,6 +22,10 @@ type Arrival struct {
 	Mute   bool
 	// Stop ends these turns, and withdraws their open approvals.
 	Stop []TurnID
+	// Cancel makes Stop final for the jobs in it.
+	Cancel bool
+	// Resume has these stopped jobs go on from where they were.
+	Resume []TurnID
 	// Reset makes the thread forget what came before.
 	Reset bool
 	Vote  *Vote
@@ -41,7 +45,26 @@ type Request struct {
 	Agent   string    `json:"agent"`
 	// Input is the chatInput.
 	Input string `json:"input"`
+
+	// Job, if set, is the sub-agent of Agent that takes Input as its task, in the background.
+	Job string `json:"job,omitempty"`
+	// ReportOf, if set, is the job whose result Input is. Needs then restricts it to some roles.
+	ReportOf TurnID     `json:"report_of,omitempty"`
+	Needs    [][]string `json:"needs,omitempty"`
+	// Schedule, if set, is the entry under schedules, or the reminder, that has fallen due.
+	Schedule string `json:"schedule,omitempty"`
 }
+
+// Written reports whether someone has just written the request in a chat.
+func (r Request) Written() bool { return r.Job == "" && r.ReportOf == "" && r.Schedule == "" }
+
+// ScheduleSender returns the sender of the runs of an entry under schedules. No person has such an id.
+func ScheduleSender(channel, name string) Sender {
+	return Sender{Channel: channel, ID: "schedule:" + name, Name: "Schedule"}
+}
+
+// Unattended reports whether the request has no person behind it.
+func (r Request) Unattended() bool { return r.Sender.ID == ScheduleSender("", r.Schedule).ID }
 
 // Remark is something said in a thread that asks for no answer.
 type Remark struct {

@@ -17,8 +17,12 @@ type Thread struct {
 	BotTurns int `json:"bot_turns,omitempty"`
 	// LastAsker is the [Sender.Key] of the latest turn. It is empty until the bot has been asked here.
 	LastAsker string `json:"last_asker,omitempty"`
+	// Joined is when the bot was first asked here, by the platform's clock.
+	Joined time.Time `json:"joined,omitzero"`
 	// Turns are the unfinished turns, in the order in which they will run.
 	Turns []Pending `json:"turns,omitempty"`
+	// Jobs are the recent background jobs, oldest first. Those that are running are among Turns.
+	Jobs []Job `json:"jobs,omitempty"`
 }
 
 // Follower is someone who mentioned the bot in a thread.
@@ -32,6 +36,10 @@ type Pending struct {
 	ID TurnID `json:"id"`
 	// Asker is a [Sender.Key].
 	Asker string `json:"asker"`
+	// Job marks a turn that runs beside the others, and so does not hold them up.
+	Job bool `json:"job,omitempty"`
+	// Schedule is that of the turn's [Request].
+	Schedule string `json:"schedule,omitempty"`
 	// Begun marks a turn that is running, or has run and will go on.
 	Begun bool `json:"begun,omitempty"`
 	// Waiting marks a turn that has given up the thread until an approval is decided.
@@ -50,8 +58,19 @@ func (t *Thread) Follows(key string, at time.Time) bool {
 // Turn returns an unfinished turn, or nil.
 func (t *Thread) Turn(id TurnID) *Pending { return t.first(func(p Pending) bool { return p.ID == id }) }
 
-// Next returns the turn that is to run, or nil.
-func (t *Thread) Next() *Pending { return t.first(func(p Pending) bool { return !p.Waiting }) }
+// Next returns the turn that is to run, jobs apart, or nil.
+func (t *Thread) Next() *Pending { return t.first(func(p Pending) bool { return !p.Waiting && !p.Job }) }
+
+// Runnable returns Next, if there is one, and the jobs that are not waiting.
+func (t *Thread) Runnable() (turns []Pending) {
+	next := t.Next()
+	for _, p := range t.Turns {
+		if p.Job && !p.Waiting || next != nil && p.ID == next.ID {
+			turns = append(turns, p)
+		}
+	}
+	return turns
+}
 
 func (t *Thread) first(match func(Pending) bool) *Pending {
 	if i := slices.IndexFunc(t.Turns, match); i >= 0 {
@@ -78,6 +97,7 @@ func (t *Thread) Wake(id TurnID) {
 // Apply makes the changes that an arrival brings to the thread itself.
 func (t *Thread) Apply(a Arrival) {
 	switch {
+	case a.Sender.ID == "":
 	case !a.Sender.Bot:
 		t.BotTurns = 0
 	case a.Request != nil || len(a.Posts) > 0:
@@ -89,13 +109,20 @@ func (t *Thread) Apply(a Arrival) {
 			t.Wake(id)
 		}
 	}
+	t.changeJobs(a)
 	t.Muted = t.Muted || a.Mute
-	if a.Request == nil {
+	r := a.Request
+	if r == nil {
 		return
 	}
-	asker := a.Sender.Key()
-	t.Muted, t.LastAsker = false, asker
-	t.Turns = append(t.Turns, Pending{ID: a.Request.ID, Asker: asker})
+	asker, job := r.Sender.Key(), r.Job != ""
+	t.Turns = append(t.Turns, Pending{ID: r.ID, Asker: asker, Job: job, Schedule: r.Schedule, Begun: job})
+	if job {
+		t.startJob(r)
+	}
+	if r.Written() {
+		t.Muted, t.LastAsker = false, asker
+	}
 	if a.Follow && !t.Follows(asker, a.At) {
 		t.Followers = append(t.Followers[max(0, len(t.Followers)+1-maxFollowers):], Follower{asker, a.At})
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func mention(who string, at int) chat.Arrival {
-	return chat.Arrival{At: minute(at), Sender: person(who), Request: &chat.Request{ID: chat.TurnID(who)}, Follow: true}
+	return chat.Arrival{At: minute(at), Sender: person(who), Request: &chat.Request{ID: chat.TurnID(who), Sender: person(who)}, Follow: true}
 }
 
 func TestQueue(t *testing.T) {

@@ -111,7 +111,7 @@ func message(call model.Call, done *journal.Call) model.Message {
 	case done == nil:
 		m.Text = report("cancelled", "The turn ended before this call had finished.")
 	case done.Outcome == journal.Intended:
-		m.Text = unknownOutcome("it was interrupted")
+		m.Text = Interrupted()
 	default:
 		m.Text, m.Failed, m.Needs = done.Result, done.Outcome != journal.Done, done.Needs
 	}

@@ -8,12 +8,15 @@ import (
 	"github.com/spool-bot/spool/core/model"
 )
 
+// maxPassedOn is the most bytes of arguments that the config hands to a tool: room for the largest result.
+const maxPassedOn = 32 << 20
+
 // Invoke carries out a call that the config makes, not a model, under the same
 // contract. Args is a JSON object, and must be the same each time that a path
 // is invoked. The Result of what it returns is whole. An error ends the turn's run.
 func (set Set) Invoke(ctx context.Context, scope *Scope, path journal.Path, name, args string) (journal.Call, error) {
 	tool := set.find(name)
-	inv := invocation{Call: Call{Scope: scope, Path: path}, asked: model.Call{Name: name, Args: args}, tool: tool, print: tool.fingerprint()}
+	inv := invocation{Call: Call{Scope: scope, Path: path}, asked: model.Call{Name: name, Args: args}, tool: tool, print: tool.fingerprint(), limit: maxPassedOn}
 	if err := inv.run(ctx); err != nil {
 		return journal.Call{}, err
 	}

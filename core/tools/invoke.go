@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ type invocation struct {
 	asked model.Call
 	tool  *Tool  // as offered now, or nil
 	print string // the tool's fingerprint when the model asked
+	limit int    // of the arguments, if not maxArgs
 	began time.Time
 }
 
@@ -39,7 +41,7 @@ func (v *invocation) run(ctx context.Context) error {
 		v.began = step.Began
 		if refusal != nil || v.tool.Effect == SideEffect || step.Call.Tool != v.tool.Name || step.Call.Args != v.asked.Args {
 			call := *step.Call
-			call.Outcome, call.Result = journal.Unknown, unknownOutcome("it was interrupted")
+			call.Outcome, call.Result = journal.Unknown, Interrupted()
 			return v.finish(ctx, call)
 		}
 		return v.execute(ctx, true)
@@ -96,8 +98,8 @@ func (v *invocation) prepare() Failure {
 		return Fail("unknown_tool", fmt.Sprintf("There is no tool named %.80q.", v.asked.Name))
 	case v.print != v.tool.fingerprint():
 		return changed
-	case len(v.asked.Args) > maxArgs:
-		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the limit of %d bytes.", maxArgs))
+	case len(v.asked.Args) > cmp.Or(v.limit, maxArgs):
+		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the limit of %d bytes.", cmp.Or(v.limit, maxArgs)))
 	}
 	value, err := schema.Decode(v.asked.Args)
 	args, isObject := value.(map[string]any)
@@ -136,6 +138,12 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 	}
 	if rule != nil && v.Config.Scrub(v.asked.Args) != v.asked.Args {
 		return Fail("invalid_arguments", "The arguments hold a credential, which cannot be shown for approval."), false
+	}
+	if rule != nil && len(v.asked.Args) > maxArgs {
+		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the %d bytes that can be shown for approval.", maxArgs)), false
+	}
+	if rule != nil && v.Unattended && len(rule.Approvers) == 0 {
+		return Fail("no_approver", "This call needs the approval of whoever asked, and a scheduled run has nobody to ask."), false
 	}
 	a := v.Approver.Approval(v.Path, v.tool, v.asked.Args, rule)
 	switch {
@@ -207,6 +215,9 @@ func (v *invocation) attempt(ctx context.Context) (Result, error) {
 	}
 	return result, err
 }
+
+// Interrupted returns the result of a side effect that has an intent and no outcome.
+func Interrupted() string { return unknownOutcome("it was interrupted") }
 
 func unknownOutcome(why string) string {
 	return report("outcome_unknown", "The outcome is unknown: "+why+". The call may have taken effect, so do not repeat it. The user has been told.")

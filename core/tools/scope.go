@@ -16,15 +16,21 @@ import (
 // Scope is one running turn. All its agents and tools share it, at any depth
 // but for Lineage, and a model can change nothing in it.
 type Scope struct {
-	Turn     chat.TurnID
-	Address  chat.Address
-	Asker    chat.Asker
-	Config   *config.Config
-	Journal  journal.Journal
-	Approver Approver
-	Meter    model.Meter
-	Results  Results
-	Progress chat.Progress
+	Turn    chat.TurnID
+	Address chat.Address
+	Asker   chat.Asker
+	// Agent is the one that the turn was put to.
+	Agent string
+	// Scheduled marks a turn that the clock started. It can start neither jobs nor schedules.
+	Scheduled bool
+	// Unattended marks a turn with no person behind it, and so no asker to approve.
+	Unattended bool
+	Config     *config.Config
+	Journal    journal.Journal
+	Approver   Approver
+	Meter      model.Meter
+	Results    Results
+	Progress   chat.Progress
 	// Lineage names the sub-agents through which the turn has come here, outermost first.
 	Lineage []string
 
@@ -36,7 +42,8 @@ type Scope struct {
 // Within returns the scope of a sub-agent.
 func (s *Scope) Within(agent string) *Scope {
 	return &Scope{
-		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Config: s.Config, Journal: s.Journal, Approver: s.Approver,
+		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
+		Config: s.Config, Journal: s.Journal, Approver: s.Approver,
 		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: append(slices.Clip(s.Lineage), agent), root: cmp.Or(s.root, s),
 	}
 }

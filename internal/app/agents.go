@@ -39,10 +39,12 @@ const extract = "Extract what the schema asks for from the text that you are giv
 type builder struct {
 	*toolbox
 	endpoints map[string]*model.Endpoint
+	// delegates holds, for each agent with background jobs, the sub-agents that do them.
+	delegates map[string]tools.Set
 }
 
 func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
-	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}}
+	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}, map[string]tools.Set{}}
 	for name, m := range cfg.Models {
 		b.endpoints[name] = model.NewEndpoint(m, provider(m), log)
 	}
@@ -154,7 +156,12 @@ func (b *builder) tools(cfg *config.Agent, modelName string, as station) []tools
 		delegates = append(delegates, subagents.Copy(cfg, b.answerer(cfg, modelName, asCopy)))
 	}
 	if len(delegates) > 0 {
-		sources = append(sources, subagents.Delegation(delegates))
+		var jobs *subagents.Jobs
+		if cfg.Background && as == asTop {
+			jobs, b.delegates[cfg.Name] = subagents.NewJobs(cfg.Name, b.store), delegates
+			sources = append(sources, jobs)
+		}
+		sources = append(sources, subagents.Delegation(delegates, jobs))
 	}
 	if as == asTop {
 		for _, entry := range b.cfg.Builtins(cfg) {

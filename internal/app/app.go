@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 	"github.com/spool-bot/spool/shell"
@@ -21,9 +22,11 @@ type app struct {
 	cfg      *config.Config
 	store    store.Store
 	log      *slog.Logger
-	channels map[string]*channel
+	channels channelSet
 	runner   *turn.Runner
-	services []func(context.Context)
+	// scheduler is nil in the terminal.
+	scheduler *schedule.Scheduler
+	services  []func(context.Context)
 }
 
 // channel is a shell and, once it has stopped for good, why.
@@ -50,15 +53,18 @@ func (c *channel) health() error {
 
 // newApp takes a platform for each of the config's channels.
 func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) *app {
-	a := &app{cfg: cfg, store: st, log: log, channels: map[string]*channel{}}
+	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}}
 	for name, platform := range platforms {
 		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Alert: a.alert, Log: log.With("channel", name),
 		})}
 	}
 	b := newBuilder(cfg, st, log)
-	b.channels = a.channels
-	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Show: a.show, Alert: a.alert, Log: log}
+	if b.channels = a.channels; a.channels[config.Terminal] == nil {
+		a.scheduler = schedule.New(cfg, st, st.State(), a.channels, log)
+		b.scheduler = a.scheduler
+	}
+	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Show: a.show, Alert: a.alert, Log: log}
 	a.services = b.services
 	return a
 }
@@ -86,6 +92,9 @@ func (a *app) run(ctx context.Context) error {
 		rest.Go(func() { service(life) })
 	}
 	turns.Go(func() { a.runner.Run(life, accepting) })
+	if a.scheduler != nil {
+		rest.Go(func() { a.scheduler.Run(accepting) })
+	}
 	rest.Go(func() { a.sweep(accepting) })
 	rest.Go(func() { a.watch(accepting) })
 
@@ -129,12 +138,5 @@ func (a *app) show(ctx context.Context, post chat.Post) chat.Progress {
 	if c := a.channels[post.To.Channel]; c != nil && c.cause() == nil {
 		return c.Show(ctx, post)
 	}
-	return unseen{}
+	return turn.Unseen{}
 }
-
-type unseen struct{}
-
-func (unseen) Text(string)     {}
-func (unseen) Plan(string)     {}
-func (unseen) Activity(string) {}
-func (unseen) Stop() bool      { return false }

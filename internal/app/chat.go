@@ -52,7 +52,7 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 		Address: address, Sender: chat.Sender{Channel: config.Terminal, ID: "operator"}, In: o.In, Out: o.Out, Interactive: o.Interactive,
 		Settled: func(ctx context.Context) (bool, error) {
 			thread, err := st.Thread(ctx, address.ThreadID())
-			if err != nil || thread.Next() != nil {
+			if err != nil || len(thread.Runnable()) > 0 {
 				return false, err
 			}
 			return true, st.Drained(ctx, config.Terminal)

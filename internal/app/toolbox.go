@@ -9,6 +9,7 @@ import (
 	"github.com/spool-bot/spool/core/tools/code"
 	"github.com/spool-bot/spool/core/tools/httptool"
 	"github.com/spool-bot/spool/core/tools/workspace"
+	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -18,8 +19,10 @@ type toolbox struct {
 	store store.Store
 	log   *slog.Logger
 	// channels is empty where no platform runs.
-	channels map[string]*channel
-	made     map[string]tools.Source
+	channels channelSet
+	// scheduler is nil where no schedule runs.
+	scheduler *schedule.Scheduler
+	made      map[string]tools.Source
 	// services keep tools working. Each runs from the start until the last turn has ended, and returns when ctx ends.
 	services []func(ctx context.Context)
 

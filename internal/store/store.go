@@ -64,7 +64,7 @@ type Inbox interface {
 
 // Queue hands out turns, and records what they do.
 type Queue interface {
-	// Claim waits for a thread that has a turn to run and no claim on it. The
+	// Claim waits for a job, or for a thread that has a turn to run and no claim on it. The
 	// claim lasts until Suspend, Finish or Close. If the turn is stopped,
 	// before or during it, interrupt is called with ErrStopped.
 	Claim(ctx context.Context, interrupt context.CancelCauseFunc) (Claim, error)
@@ -129,7 +129,7 @@ type Archive interface {
 type State interface {
 	// Get returns a value, or "" if there is none.
 	Get(ctx context.Context, key string) (string, error)
-	// Put stores a value. A ttl of zero keeps it for good.
+	// Put stores a value. A ttl of zero keeps it for good, and a negative one removes it.
 	Put(ctx context.Context, key, value string, ttl time.Duration) error
 	// List returns the entries whose keys have the prefix, keyed by the rest.
 	List(ctx context.Context, prefix string) (map[string]string, error)

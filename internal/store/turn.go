@@ -105,6 +105,34 @@ type Ending struct {
 	Detail  string
 	// Messages, if there are any, enter the thread's memory as one exchange.
 	Messages []model.Message
+	// Report, if set, joins the thread's queue, unless the turn has been stopped. It is a job's result.
+	Report *chat.Request
+}
+
+// Conclude applies an ending to a turn and its thread, which the caller then stores.
+// It returns the ending less what the turn may no longer leave behind.
+func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
+	pending := *t.Turn(turn.ID)
+	if pending.Forgotten {
+		end.Messages = nil
+	}
+	state := chat.JobFailed
+	if pending.Stopped {
+		state, end.Report = chat.JobStopped, nil
+	} else if end.Outcome == Answered {
+		state = chat.JobDone
+	}
+	turn.Outcome, turn.Detail, turn.Ended = end.Outcome, end.Detail, now
+	t.EndJob(turn.ID, state)
+	t.Remove(turn.ID)
+	t.Apply(chat.Arrival{Request: end.Report})
+	return end
+}
+
+// Reopen makes a stopped job's turn unfinished again. Its approvals that were withdrawn will be asked anew.
+func (t *Turn) Reopen() {
+	t.Outcome, t.Detail, t.Ended = "", "", time.Time{}
+	t.Round++
 }
 
 // ThreadInfo is a thread's record. Its JSON names are part of the stored format.

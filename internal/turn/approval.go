@@ -20,7 +20,7 @@ import (
 func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) *chat.Approval {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	here := func(a chat.Approval) bool { return a.Path == string(path) }
+	here := func(a chat.Approval) bool { return a.Path == string(path) && a.State != chat.ApprovalWithdrawn }
 	var a chat.Approval
 	if i := slices.IndexFunc(u.awaited, here); i >= 0 {
 		return new(u.awaited[i]) // A sub-agent that is tried again comes by twice.

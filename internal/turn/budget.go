@@ -15,6 +15,9 @@ type spentError string
 
 func (e spentError) Error() string { return "the budget " + string(e) + " is spent" }
 
+// Reason implements the error that [core.Reason] looks for.
+func (e spentError) Reason() string { return e.Error() }
+
 // Charge implements [model.Meter]. The usage is stored with the turn's next commit.
 func (u *run) Charge(used model.Usage) {
 	u.mu.Lock()

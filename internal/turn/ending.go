@@ -38,9 +38,20 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	if cause != nil {
 		post.Text, end = u.apologise(out.Messages, done, unknown, cause)
 	}
+	if cause == nil && u.silent(out) {
+		if len(done)+len(unknown) == 0 {
+			end.Messages = nil
+		}
+		return u.end(end)
+	}
+	return u.end(end, post)
+}
+
+// end commits an ending, with the posts that tell of it.
+func (u *run) end(end store.Ending, posts ...chat.Post) error {
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
 		return u.Queue.Finish(ctx, c, p, end)
-	}, post)
+	}, posts...)
 	switch {
 	case err != nil:
 	case end.Outcome == store.Failed:
@@ -62,7 +73,7 @@ func (u *run) closeJournal() (done, unknown []string) {
 			done = append(done, step.Call.Tool)
 		case step.Call.Outcome == journal.Intended:
 			call := *step.Call
-			call.Outcome = journal.Unknown
+			call.Outcome, call.Result = journal.Unknown, tools.Interrupted()
 			step.Call, step.Ended = &call, time.Now()
 			u.Note(step)
 			fallthrough
@@ -134,9 +145,10 @@ func (u *run) apologise(messages []model.Message, done, unknown []string, cause 
 		messages = withoutLatest(messages)
 	}
 	// A question that only made the model fail is forgotten, or it could do so in every later turn.
-	if end.Outcome == store.Stopped || u.calledTools() {
+	if end.Outcome == store.Stopped || u.claim.ReportOf != "" || len(done)+len(unknown) > 0 || slices.ContainsFunc(messages, isResult) {
 		if len(messages) == 0 {
 			messages = []model.Message{memory.Said(u.claim.Sender, u.claim.Input, u.claim.Address.Direct)}
+			messages[0].Needs = u.claim.Needs
 		}
 		end.Messages = append(slices.Clip(messages), model.Message{Role: model.RoleAssistant, Text: note + "]"})
 	}
@@ -153,11 +165,4 @@ func withoutLatest(messages []model.Message) []model.Message {
 	return messages
 }
 
-func (u *run) calledTools() bool {
-	for _, step := range u.steps {
-		if step.Call != nil {
-			return true
-		}
-	}
-	return false
-}
+func isResult(m model.Message) bool { return m.Role == model.RoleTool }

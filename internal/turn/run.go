@@ -46,6 +46,10 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 	u.scope = &tools.Scope{
 		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: u,
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
+		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended(), Progress: Unseen{},
+	}
+	if claim.Unattended() {
+		u.scope.Asker.Roles = u.scheduleRoles()
 	}
 	return u
 }
@@ -62,13 +66,13 @@ func (u *run) slot() chat.Post {
 }
 
 func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
-	var limit time.Duration
-	if cfg := u.Config.Agents[u.claim.Agent]; cfg != nil {
-		limit = cfg.Timeout
-	}
+	limit := u.timeout()
 	u.clock = startClock(u.claim.Worked, limit, func() { interrupt(failure(fmt.Sprintf("it took longer than %v", limit))) })
 	defer u.clock.stop()
-	u.scope.Progress = u.Show(u.life, u.slot())
+	// A job is not waited for, and a scheduled run may turn out to have nothing to say.
+	if u.claim.Job == "" && !u.scope.Scheduled {
+		u.scope.Progress = u.Show(u.life, u.slot())
+	}
 
 	out, err := u.persevere(ctx)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, tools.ErrWaiting) {
@@ -82,12 +86,24 @@ func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 	case err != nil && u.life.Err() != nil:
 		// Only what it has cost so far is recorded. The next start takes it up.
 		err = u.commit(u.Queue.Record)
+	case u.claim.Job != "":
+		err = u.finishJob(post, err)
 	default:
 		err = u.finish(post, out, err)
 	}
 	if err != nil {
 		u.log(slog.LevelWarn, "turn left unfinished", "err", err)
 	}
+}
+
+// timeout returns the cap on the turn's working time, or zero if its agent is gone.
+func (u *run) timeout() time.Duration {
+	if job := u.Config.Agents[u.claim.Job]; job != nil {
+		return job.Timeout * time.Duration(job.Retry.Tries)
+	} else if cfg := u.Config.Agents[u.claim.Agent]; cfg != nil {
+		return cfg.Timeout
+	}
+	return 0
 }
 
 // persevere answers, and waits out a store that cannot be read. That counts
@@ -124,11 +140,21 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 			return core.Output{}, err
 		}
 	}
+	if u.claim.Job != "" {
+		return u.work(ctx)
+	}
 	in := core.Input{ChatInput: u.claim.Input, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
-	if cfg.OnBusy == "steer" {
+	if u.scope.Scheduled {
+		in.Context = strings.TrimSpace(in.Context + "\n" + u.scheduleNote())
+	}
+	if cfg.OnBusy == "steer" && u.claim.Written() {
 		in.Steer = u.steer
 	}
-	return agent.Run(ctx, in)
+	out, err := agent.Run(ctx, in)
+	if len(out.Messages) > 0 {
+		out.Messages[0].Needs = u.claim.Needs
+	}
+	return out, err
 }
 
 // steer takes the asker's own queued messages. Anyone else's would run with the asker's rights.
@@ -140,7 +166,7 @@ func (u *run) steer(ctx context.Context) (texts []string, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, r := range queued {
-		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent {
+		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent && r.Written() {
 			texts, u.next.Joined = append(texts, r.Input), append(u.next.Joined, r.ID)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -30,6 +31,8 @@ type Runner struct {
 	Config *config.Config
 	// Agents are the top-level agents, by name.
 	Agents map[string]core.Answerer
+	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
+	Delegates map[string]tools.Set
 	// Show begins to show a turn, under the post that will end it.
 	Show func(ctx context.Context, post chat.Post) chat.Progress
 	// Alert tells the operator something. The topic keeps it from being repeated.

@@ -38,6 +38,18 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 	return err
 }
 
+// Resolve implements [shell.Resolver]. The config may name a user, or a thread without its channel.
+func (s *Shell) Resolve(ctx context.Context, to chat.Address) (_ chat.Address, err error) {
+	if to.Chat, err = s.client.Resolve(ctx, to.Chat); err != nil {
+		return to, err
+	}
+	ch, err := s.client.Channel(ctx, to.Chat)
+	if to.Direct = ch.IsDirect(); ch.IsThread() {
+		to.Chat, to.Thread = ch.ParentID, ch.ID
+	}
+	return to, err
+}
+
 // summon makes a draft notify people and roles. Their ids look alike, so the server's roles tell them apart.
 func (s *Shell) summon(ctx context.Context, channel string, ids []string, d *discord.Draft) error {
 	if len(ids) == 0 {

@@ -32,7 +32,7 @@ func (s *Shell) Before(ctx context.Context, e shell.Event, limit int) ([]chat.Re
 	}
 	var remarks []chat.Remark
 	for _, m := range messages {
-		if m.Author.ID == s.client.Self() || !m.Written() {
+		if m.Author.ID == s.client.Self() && m.ID != at.Thread || !m.Written() {
 			continue
 		}
 		text, _, err := s.read(ctx, m, e.Server)

@@ -42,7 +42,9 @@ func (s *Shell) Before(ctx context.Context, e shell.Event, limit int) ([]chat.Re
 	if err != nil {
 		return nil, err
 	}
-	thread = slices.DeleteFunc(thread, func(m slack.Message) bool { return m.TS == at.Message || !s.spoken(m) || body(m) == "" })
+	thread = slices.DeleteFunc(thread, func(m slack.Message) bool {
+		return m.TS == at.Message || !s.spoken(m) && (m.TS != at.Thread || !s.client.Self().Wrote(m)) || body(m) == ""
+	})
 	var remarks []chat.Remark
 	for _, m := range thread[max(0, len(thread)-limit):] {
 		sender, err := s.Describe(ctx, s.writer(m), e.Server)

@@ -24,6 +24,13 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 	return s.client.React(ctx, telegram.Place{Chat: at.Chat, Message: at.Message}, emoji)
 }
 
+// Resolve implements [shell.Resolver].
+func (s *Shell) Resolve(ctx context.Context, to chat.Address) (_ chat.Address, err error) {
+	to.Direct = !strings.HasPrefix(to.Chat, "-")
+	to.Chat, err = s.client.Original(ctx, to.Chat)
+	return to, err
+}
+
 // mentions returns the links that notify people. Someone whose name cannot be had is called by their id.
 func (s *Shell) mentions(ctx context.Context, at chat.Address, ids []string) (markup string) {
 	for _, id := range ids {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
@@ -45,7 +46,7 @@ func (b *builtin) context() *tools.Tool {
 		venue := b.venue(call.Address.Channel)
 		id, _ := call.Args["user"].(string)
 		if id == "" {
-			thread, err := b.readThread(ctx, venue, call.Address)
+			thread, err := b.readThread(ctx, venue, call)
 			return tools.Result{Text: schema.Encode(thread)}, err
 		}
 		person, err := venue.Person(ctx, call.Address, id)
@@ -60,8 +61,8 @@ func (b *builtin) context() *tools.Tool {
 }
 
 // readThread asks the platform or, where that cannot be asked, the thread's memory.
-func (b *builtin) readThread(ctx context.Context, venue Venue, at chat.Address) ([]said, error) {
-	thread := []said{}
+func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) ([]said, error) {
+	thread, at := []said{}, call.Address
 	remarks, err := venue.History(ctx, at)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		for _, r := range remarks {
@@ -76,7 +77,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, at chat.Address) 
 	exchanges, err := b.store.Exchanges(ctx, at.ThreadID(), max(span.First, span.End-min(span.End, maxRecalled)), span.End+1)
 	for _, e := range exchanges {
 		for _, m := range e.Messages {
-			if m.Role == model.RoleUser {
+			if m.Role == model.RoleUser && memory.Cleared(call.Asker, m.Needs) {
 				thread = append(thread, said{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text})
 			}
 		}

@@ -168,7 +168,11 @@ func (b *bench) awaitLog(text string) {
 	b.Await(b.t, "the log has "+text, func() bool { return strings.Contains(b.logText(), text) })
 }
 
-func (b *bench) offered() []*tools.Tool { return b.Offer(b.t.Context(), nil) }
+// offered waits for the first attempt, however slow the machine is.
+func (b *bench) offered() []*tools.Tool {
+	b.awaitLog("an MCP server is ")
+	return b.Offer(b.t.Context(), nil)
+}
 
 func (b *bench) names() (names []string) {
 	for _, tool := range b.offered() {

@@ -254,6 +254,6 @@ func TestServerThatNeverAnswersIsWaitedForOnce(t *testing.T) {
 		<-r.Context().Done()
 	})).entry(""))
 	<-b.settled
-	equal(t, len(b.offered()), 0)
+	equal(t, len(b.Offer(t.Context(), nil)), 0)
 	contains(t, b.Health(), "not connected yet")
 }

@@ -101,6 +101,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 	}
 	if removed > 0 {
 		thread.Summary = memory.Summary{}
+		thread.Jobs = slices.DeleteFunc(thread.Jobs, func(j chat.Job) bool { return j.Asker == person })
 		thread.Followers = slices.DeleteFunc(thread.Followers, func(f chat.Follower) bool { return f.Key == person })
 		if thread.LastAsker == person {
 			thread.LastAsker = ""

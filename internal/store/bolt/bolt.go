@@ -67,19 +67,17 @@ func (s *Store) Resume(ctx context.Context) error {
 		t.put(bucketMeta, metaRunning, []byte{1})
 		for id := range t.scan(bucketActive, "", "") {
 			thread := t.thread(chat.ThreadID(id))
-			next := thread.Next()
-			if next == nil {
-				continue
+			for _, p := range thread.Runnable() {
+				if crashed {
+					turn := t.turn(p.ID)
+					turn.Crashes++
+					t.putTurn(turn)
+				}
+				t.then(func() {
+					s.inheritedTurns.Store(p.ID, true)
+					s.turns.offer(laneOf(thread.ID, p.ID, p.Job))
+				})
 			}
-			if crashed {
-				turn := t.turn(next.ID)
-				turn.Crashes++
-				t.putTurn(turn)
-			}
-			t.then(func() {
-				s.inheritedTurns.Store(next.ID, true)
-				s.turns.offer(thread.ID)
-			})
 		}
 		s.inheritedPosts.Store(t.bucket(bucketOutbox).Sequence())
 		for k, v := range t.scan(bucketOutbox, "", "") {

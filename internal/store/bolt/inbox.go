@@ -65,7 +65,7 @@ func (s *Store) changeThread(t *tx, a chat.Arrival, now time.Time) {
 		s.withdraw(t, turn)
 		t.putTurn(turn)
 		t.then(func() {
-			if c := s.claimOn(a.Thread); c.turn == id {
+			if c := s.claimOn(laneOf(a.Thread, id, turn.Job != "")); c.turn == id {
 				c.interrupt(store.ErrStopped)
 			}
 		})
@@ -73,10 +73,13 @@ func (s *Store) changeThread(t *tx, a chat.Arrival, now time.Time) {
 	for _, remark := range a.Heard {
 		t.overhear(thread, memory.Overheard(remark, now))
 	}
-	if r := a.Request; r != nil {
-		t.putTurn(&store.Turn{Request: *r})
-		t.put(bucketThreadTurns, under(a.Thread)+string(r.ID), []byte(r.Sender.Key()))
+	for _, id := range a.Resume {
+		if turn := t.turn(id); thread.Turn(id) != nil && turn.Outcome != "" {
+			turn.Reopen()
+			t.putTurn(turn)
+		}
 	}
+	t.addTurn(a.Request)
 	s.putThread(t, thread)
 }
 
@@ -97,7 +100,7 @@ func (s *Store) putThread(t *tx, thread *store.ThreadInfo) {
 	case len(thread.Turns) > 0 && !listed:
 		t.put(bucketActive, string(thread.ID), []byte{1})
 	}
-	if thread.Next() != nil {
-		t.then(func() { s.turns.offer(thread.ID) })
+	for _, p := range thread.Runnable() {
+		t.then(func() { s.turns.offer(laneOf(thread.ID, p.ID, p.Job)) })
 	}
 }

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -10,17 +11,27 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// claim is the turn that runs in a thread.
+// claim is the turn that runs in a lane.
 type claim struct {
 	turn      chat.TurnID
 	fence     uint64
 	interrupt context.CancelCauseFunc
 }
 
-func (s *Store) claimOn(id chat.ThreadID) claim {
+// laneOf returns the lane that a turn runs in: its thread's or, for a job, one of its own.
+func laneOf(thread chat.ThreadID, turn chat.TurnID, job bool) chat.ThreadID {
+	if job {
+		return chat.ThreadID(under(thread) + string(turn))
+	}
+	return thread
+}
+
+func claimedLane(c store.Claim) chat.ThreadID { return laneOf(c.Address.ThreadID(), c.ID, c.Job != "") }
+
+func (s *Store) claimOn(lane chat.ThreadID) claim {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.claims[id]
+	return s.claims[lane]
 }
 
 // Claim implements [store.Queue]. A thread whose records cannot be read is
@@ -47,8 +58,14 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 	defer s.mu.Unlock()
 	var next *chat.Pending
 	err = s.view(func(t *tx) {
-		thread := t.thread(id)
-		if next = thread.Next(); next == nil {
+		name, _, _ := strings.Cut(string(id), separator)
+		thread := t.thread(chat.ThreadID(name))
+		for _, p := range thread.Runnable() {
+			if laneOf(thread.ID, p.ID, p.Job) == id {
+				next = &p
+			}
+		}
+		if next == nil {
 			return
 		}
 		c.Trace = t.trace(t.turn(next.ID))
@@ -116,11 +133,11 @@ func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, aw
 func (s *Store) Finish(ctx context.Context, c store.Claim, p store.Progress, end store.Ending) error {
 	return s.advance(ctx, c, p, func(t *tx, thread *store.ThreadInfo, turn *store.Turn) {
 		s.withdraw(t, turn)
-		turn.Outcome, turn.Detail, turn.Ended = end.Outcome, end.Detail, time.Now()
-		if len(end.Messages) > 0 && !thread.Turn(turn.ID).Forgotten {
+		end := thread.Conclude(turn, end, time.Now())
+		if len(end.Messages) > 0 {
 			t.remember(thread, memory.Exchange{Turn: turn.ID, At: turn.At, Speaker: turn.Sender.Key(), Messages: end.Messages})
 		}
-		thread.Remove(turn.ID)
+		t.addTurn(end.Report)
 		s.unclaim(t, c)
 	})
 }
@@ -130,7 +147,7 @@ func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, ch
 	return s.update(ctx, func(t *tx) {
 		thread, turn := t.thread(c.Address.ThreadID()), t.turn(c.ID)
 		pending := thread.Turn(c.ID)
-		if pending == nil || !t.holds(c.Fence, s.claimOn(thread.ID).fence) {
+		if pending == nil || !t.holds(c.Fence, s.claimOn(claimedLane(c)).fence) {
 			t.fail(store.ErrNotClaimed)
 			return
 		}
@@ -158,9 +175,9 @@ func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, ch
 	})
 }
 
-// unclaim frees a thread once the transaction is committed.
+// unclaim frees a lane once the transaction is committed.
 func (s *Store) unclaim(t *tx, c store.Claim) {
-	id := c.Address.ThreadID()
+	id := claimedLane(c)
 	t.ended = append(t.ended, c.Fence)
 	t.then(func() {
 		s.mu.Lock()
@@ -176,6 +193,14 @@ func (t *tx) turn(id chat.TurnID) *store.Turn {
 }
 
 func (t *tx) putTurn(turn *store.Turn) { t.put(bucketTurns, string(turn.ID), t.encode(turn)) }
+
+// addTurn stores the turn of a request, if there is one.
+func (t *tx) addTurn(r *chat.Request) {
+	if r != nil {
+		t.putTurn(&store.Turn{Request: *r})
+		t.put(bucketThreadTurns, under(r.Address.ThreadID())+string(r.ID), []byte(r.Sender.Key()))
+	}
+}
 
 func (t *tx) putStep(turn chat.TurnID, step journal.Step) {
 	key := under(turn) + string(step.Path)

@@ -1,0 +1,86 @@
+// Package schedule puts turns into the queue when they fall due: the entries
+// under schedules, and the reminders that people set.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+const (
+	// lookEvery is the longest sleep, so that a clock that is set or a machine that wakes is noticed.
+	lookEvery = time.Minute
+	// storeRetry is the pause after the store has failed.
+	storeRetry = time.Second
+)
+
+// Chats is what the scheduler needs of the channels.
+type Chats interface {
+	// Resolve returns the address by which people's messages in the same conversation arrive.
+	Resolve(ctx context.Context, to chat.Address) chat.Address
+	// Admits reports whether today's config lets someone talk to the bot.
+	Admits(sender chat.Sender) bool
+}
+
+// Scheduler claims each occurrence once, by making it the key of an arrival.
+type Scheduler struct {
+	cfg     *config.Config
+	inbox   store.Inbox
+	state   store.State
+	chats   Chats
+	log     *slog.Logger
+	changed chan struct{}
+	// reminders reports that some agent has the tool that sets them.
+	reminders bool
+	// setting keeps two calls from both taking a person's last reminder.
+	setting sync.Mutex
+}
+
+// New returns a scheduler that has done no I/O yet.
+func New(cfg *config.Config, inbox store.Inbox, state store.State, chats Chats, log *slog.Logger) *Scheduler {
+	entry := cfg.Tools[ToolName]
+	return &Scheduler{cfg: cfg, inbox: inbox, state: state, chats: chats, log: log, changed: make(chan struct{}, 1), reminders: entry != nil && entry.Builtin != nil}
+}
+
+// Run works until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	if len(s.cfg.Schedules) == 0 && !s.reminders {
+		return
+	}
+	for {
+		wake, err := s.tick(ctx, time.Now())
+		if err != nil && ctx.Err() == nil {
+			s.log.Error("cannot run schedules; trying again", "err", err)
+			wake = time.Now().Add(storeRetry)
+		}
+		select {
+		case <-time.After(time.Until(wake)):
+		case <-s.changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// tick deals with all that is due, and returns when to look again.
+func (s *Scheduler) tick(ctx context.Context, now time.Time) (time.Time, error) {
+	wake := now.Add(lookEvery)
+	timers, err := s.reminderTimers(ctx)
+	for _, entry := range s.cfg.Schedules {
+		timers = append(timers, configured(entry))
+	}
+	for _, t := range timers {
+		next, failed := s.advance(ctx, t, now)
+		if err = errors.Join(err, failed); !next.IsZero() && next.Before(wake) {
+			wake = next
+		}
+	}
+	return wake, err
+}
