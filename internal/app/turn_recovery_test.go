@@ -75,11 +75,9 @@ func (r *crashRun) play() bool {
 	// A press that was not stored is gone, so the user presses again.
 	for answered := false; !answered; {
 		r.pressApprove(card, 1)
-		answered = r.survives(func() bool { return strings.Contains(r.room.Text(at), "result:") }) && r.survivesDraining()
+		answered = r.survives(func() bool { return strings.Contains(r.room.Text(at), "result:") }) &&
+			r.survivesDraining() && r.survives(r.disarm)
 	}
-	r.wire.mu.Lock()
-	r.wire.at, r.wire.landed = 0, nil
-	r.wire.mu.Unlock()
 	r.ask(at, "apple")
 	r.checkPromises(at)
 	return r.crashed > 0
@@ -98,6 +96,14 @@ func (r *crashRun) arm() {
 			r.finished[step.Path] = !step.Ended.IsZero()
 		}
 	}
+}
+
+// disarm calls off a crash that has not come yet.
+func (r *crashRun) disarm() bool {
+	r.wire.mu.Lock()
+	defer r.wire.mu.Unlock()
+	r.wire.at, r.wire.landed = 0, nil
+	return true
 }
 
 // survives waits until done. If a crash comes first, it starts the daemon again and reports false.
