@@ -127,7 +127,7 @@ func spawn(ctx context.Context, req request) (stdout, stderr []byte, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd := exec.CommandContext(ctx, self, childFlag) //nolint:gosec // It is this program.
+	cmd := exec.CommandContext(ctx, self, childFlag)
 	cmd.Env = []string{"TZ=UTC", "GOMAXPROCS=2", "GOTRACEBACK=none"}
 	// JSON can take six bytes for one.
 	out, errOut := &capped{room: 6*(maxResult+maxConsole+maxMessage) + 1<<10}, &capped{room: 4 << 10}

@@ -207,7 +207,7 @@ func (ed editor) transfer(ctx context.Context, from string, a changeArgs) error 
 	}
 	var more usage
 	if a.Op == "copy" {
-		if more, err = measure(ed.Root, from, usage{}, ed.quota); err != nil {
+		if more, err = measure(ed.Root, from, ed.quota); err != nil {
 			return err
 		}
 	}

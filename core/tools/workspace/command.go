@@ -41,7 +41,7 @@ func CheckSandbox(ctx context.Context, cfg *config.WorkspaceTool) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // It is empty.
+	defer os.RemoveAll(dir)
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (e entry) execute(ctx context.Context, f *folder, a executeArgs) (string, e
 	if strings.ContainsRune(a.Command, 0) {
 		return "", invalid("A command cannot hold a zero byte.")
 	}
-	if _, err := measure(f.whole, ".", usage{}, e.cfg.Workspace.Quota); err != nil {
+	if _, err := measure(f.whole, ".", e.cfg.Workspace.Quota); err != nil {
 		return "", classify(".", err)
 	}
 	p, err := e.start(ctx, f, a)
@@ -142,11 +142,11 @@ func (f *folder) breach(q config.Quota) error {
 	if err != nil || heldErr == nil && !os.SameFile(held, named) {
 		return errRemoved
 	}
-	if _, err = measure(f.whole, ".", usage{}, q); err != nil {
+	if _, err = measure(f.whole, ".", q); err != nil {
 		// A change's draft, or a command that swaps a folder for a file, can trip one count.
 		f.changing.Lock()
 		defer f.changing.Unlock()
-		_, err = measure(f.whole, ".", usage{}, q)
+		_, err = measure(f.whole, ".", q)
 	}
 	return classify("the workspace cannot be measured", err)
 }

@@ -43,7 +43,8 @@ func base(dataDir string, terminal bool) string {
 	return filepath.Join(dataDir, "workspaces")
 }
 
-func folderPath(dataDir string, thread chat.ThreadID) string {
+// Path returns where a thread's folder is, or would be.
+func Path(dataDir string, thread chat.ThreadID) string {
 	return filepath.Join(base(dataDir, chat.ParseAddress(string(thread)).Channel == config.Terminal), folderName(thread))
 }
 
@@ -61,7 +62,7 @@ func folderName(thread chat.ThreadID) string {
 
 // open makes the folder if need be, and marks it as used now.
 func (h *Host) open(thread chat.ThreadID, lineage []string) (*folder, error) {
-	path := folderPath(h.dataDir, thread)
+	path := Path(h.dataDir, thread)
 	if err := os.Chtimes(path, time.Time{}, time.Now()); errors.Is(err, fs.ErrNotExist) {
 		h.processes.forget(thread) // They are from before the thread was erased.
 	}

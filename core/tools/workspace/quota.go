@@ -28,10 +28,10 @@ func (u usage) within(q config.Quota) error {
 	return nil
 }
 
-// measure adds what lies below a path to u, and fails as soon as that is over
+// measure counts what lies at and below a path, and fails as soon as that is over
 // the quota. It counts afresh each time, since commands write as they like.
-func measure(root *os.Root, name string, u usage, q config.Quota) (usage, error) {
-	err := walk(root, name, func(path string, info fs.FileInfo) error {
+func measure(root *os.Root, name string, q config.Quota) (u usage, err error) {
+	err = walk(root, name, func(path string, info fs.FileInfo) error {
 		if path != "." {
 			u.files++
 		}
@@ -57,7 +57,7 @@ func (f *folder) admit(name string, more usage, q config.Quota) error {
 	if more.bytes <= 0 && more.files <= 0 {
 		return nil
 	}
-	u, err := measure(f.whole, ".", usage{}, q)
+	u, err := measure(f.whole, ".", q)
 	if err != nil {
 		return err
 	}

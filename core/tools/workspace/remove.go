@@ -15,7 +15,7 @@ import (
 
 // Remove removes a thread's folder, if it has one. Commands that still run in
 // it, under whichever [Host], notice that and are killed.
-func Remove(dataDir string, thread chat.ThreadID) error { return remove(folderPath(dataDir, thread)) }
+func Remove(dataDir string, thread chat.ThreadID) error { return remove(Path(dataDir, thread)) }
 
 // Prune removes the folders that have not been used within the config's
 // retention, unless their thread is among those kept. It reads kept only if there is such a folder.

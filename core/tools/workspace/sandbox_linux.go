@@ -53,7 +53,7 @@ func (j job) run(ctx context.Context) (exitCode int, err error) {
 	}
 	defer ready.Close()
 
-	cmd := exec.CommandContext(ctx, bwrap, args...) //nolint:gosec // The model's text is one argument, for the shell inside.
+	cmd := exec.CommandContext(ctx, bwrap, args...)
 	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + mountPoint, "LANG=C.UTF-8"}
 	for name, value := range j.cfg.Commands.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)

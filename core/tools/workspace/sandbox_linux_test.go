@@ -80,7 +80,7 @@ func TestCommandsSeeOnlyWhatIsListed(t *testing.T) {
 	a.put(unlisted, "hush")
 	inherited, err := syscall.Open(unlisted, syscall.O_RDONLY, 0) // as a service manager may leave one
 	a.must(err)
-	defer syscall.Close(inherited) //nolint:errcheck // It was only read.
+	defer syscall.Close(inherited)
 
 	a = sandboxed(newAgentIn(t, filepath.Join(shown, "spool"), fmt.Sprintf("commands: {env: {MODE: test}, mounts: [%q, kit]}", shown)))
 	a.is(a.in("work:other").change("write", "f", "text", "hush"), "")

@@ -61,7 +61,7 @@ func (a agent) put(path, text string) {
 }
 
 func (a agent) path(name string) string {
-	return filepath.Join(folderPath(a.cfg.DataDir, a.thread), name)
+	return filepath.Join(Path(a.cfg.DataDir, a.thread), name)
 }
 
 func (a agent) in(thread chat.ThreadID, lineage ...string) agent {
