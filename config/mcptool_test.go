@@ -27,7 +27,7 @@ func TestMCPMistakes(t *testing.T) {
 		"url: 'http://h', auth: {bearer: a}, headers: {authorization: b}":  "say the same thing",
 		"command: [a], include: []":                                        "include is empty",
 		"command: [a], tools: {'delete_*': {approval: true}}":              "the name of one tool",
-		"command: [a], tools: {x: {aproval: true}}":                        `did you mean "approval"`,
+		"command: [a], tools: {x: {approvl: true}}":                        `did you mean "approval"`,
 		"command: [a], tools: {x: {roles: [staf]}}":                        `unknown role "staf"`,
 		"command: [a], tools: {x: {approval: {quorum: 2}}}":                "needs approvers",
 		"command: [a], tools: {x: {read_only: true, idempotent: false}}":   "is idempotent as well",
