@@ -101,7 +101,7 @@ func inlineOrFile(text string) (string, error) {
 	if !isFile {
 		return text, nil
 	}
-	file, err := os.Open(path) //nolint:gosec // Whoever runs the command names it.
+	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}

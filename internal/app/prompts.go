@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/subagents"
 )
 
@@ -39,11 +40,12 @@ func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err err
 			b.made[name], remote = tools.Set{}, append(remote, name)
 		}
 	}
-	// A platform's tools are offered where its channel exists. None is called here.
+	// Some built-in tools are offered only where a channel and a scheduler exist. Neither runs here.
 	b.channels = map[string]*channel{}
 	for name := range cfg.Channels {
 		b.channels[name] = &channel{}
 	}
+	b.scheduler = schedule.New(b.cfg, b.store, b.store.State(), b.channels, b.log)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		settings := cfg.Agents[name]
 		req, err := b.firstRequest(ctx, settings)
