@@ -62,7 +62,7 @@ func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Lo
 	if listener, err := inspect.Listen(ctx, StorePath(cfg)); err != nil {
 		log.Warn("threads, usage and audit will not work while the daemon runs", "err", err)
 	} else {
-		defer startServer(listener, inspect.Handler(st, cfg.Timezone), log)()
+		defer startServer(listener, inspect.Handler(st, cfg.DataDir, cfg.Timezone), log)()
 	}
 	log.Info("serving", "channels", slices.Sorted(maps.Keys(cfg.Channels)), "config", cfg.Hash)
 	return a.run(ctx)

@@ -57,7 +57,7 @@ func (f *fixture) close() { f.ok(f.store.Close()) }
 func (f *fixture) serve() {
 	listener, err := Listen(f.t.Context(), f.path)
 	f.ok(err)
-	server := &http.Server{Handler: Handler(f.store, zone())}
+	server := &http.Server{Handler: Handler(f.store, filepath.Dir(f.path), zone())}
 	go func() { _ = server.Serve(listener) }()
 	f.t.Cleanup(func() { f.ok(server.Close()) })
 }

@@ -61,10 +61,12 @@ type session struct {
 	store Store
 	zone  *time.Location
 	out   io.Writer
+	// dataDir has the threads' workspaces.
+	dataDir string
 }
 
-func (c Command) run(ctx context.Context, st Store, zone *time.Location, out io.Writer) error {
-	s := &session{c, st, zone, out}
+func (c Command) run(ctx context.Context, st Store, dataDir string, zone *time.Location, out io.Writer) error {
+	s := &session{c, st, zone, out, dataDir}
 	switch c.Action {
 	case Audit:
 		return s.audit(ctx)

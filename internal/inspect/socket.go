@@ -39,7 +39,7 @@ func Run(ctx context.Context, path string, zone *time.Location, c Command, out i
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.run(ctx, st, zone, out), st.Close())
+	return errors.Join(c.run(ctx, st, filepath.Dir(path), zone, out), st.Close())
 }
 
 func (c Command) send(ctx context.Context, conn net.Conn, out io.Writer) error {
@@ -70,13 +70,13 @@ func (c Command) send(ctx context.Context, conn net.Conn, out io.Writer) error {
 }
 
 // Handler runs the commands that come through the socket from [Listen].
-func Handler(st Store, zone *time.Location) http.Handler {
+func Handler(st Store, dataDir string, zone *time.Location) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Trailer", errorTrailer)
 		var c Command
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<16)).Decode(&c)
 		if err == nil {
-			err = c.run(r.Context(), st, zone, w)
+			err = c.run(r.Context(), st, dataDir, zone, w)
 		}
 		if err != nil {
 			w.Header().Set(errorTrailer, url.QueryEscape(chat.Prefix(err.Error(), maxError)))

@@ -136,6 +136,9 @@ func (s *session) erase(ctx context.Context) error {
 		found, err := s.store.Erase(ctx, thread, s.User)
 		if found {
 			erased++
+			if err := s.eraseWorkspace(ctx, thread); err != nil {
+				errs = append(errs, err)
+			}
 		}
 		if errors.Is(err, store.ErrBusy) {
 			errs = append(errs, fmt.Errorf("thread %s was kept: %w; wait for them, or write /stop there", printable(string(thread)), err))
