@@ -55,8 +55,8 @@ type Event struct {
 	Text string
 	// Quote is the text of the message that was replied or reacted to, where the platform gives it.
 	Quote string
-	// Files counts the message's attachments.
-	Files int
+	// Attachments are those of the message, or of the album that it stands for.
+	Attachments []chat.Attachment
 	// Mentioned reports a message that mentions the bot or replies to it.
 	Mentioned bool
 	// MidThread reports a message in a thread that was there before it.

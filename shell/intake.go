@@ -102,7 +102,7 @@ func (in *intake) answer(ctx context.Context) error {
 		return in.refuse(ctx, "role:"+thread+":"+in.Sender.ID, time.Minute, string(in.say.NoRole))
 	case len(in.thread.Turns) >= limits.Backlog:
 		return in.refuse(ctx, "backlog:"+thread+":"+in.Sender.ID, time.Minute, in.say.Backlog.With("limit", strconv.Itoa(limits.Backlog)))
-	case in.Kind == KindMessage && in.Text == "" && (in.Files > 0 || in.Quote == "" && !in.Mentioned):
+	case in.Kind == KindMessage && in.Text == "" && (len(in.Attachments) > 0 || in.Quote == "" && !in.Mentioned):
 		return in.refuse(ctx, "files:"+thread, time.Minute, string(in.say.NoText))
 	default:
 		in.ask(ctx)
@@ -144,7 +144,7 @@ func (in *intake) input() string {
 	default:
 		lines = append(lines, in.Text)
 	}
-	if in.Files > 0 {
+	if len(in.Attachments) > 0 {
 		lines = append(lines, "[with attachments, which you cannot open]")
 	}
 	return strings.Join(lines, "\n")

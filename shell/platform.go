@@ -5,6 +5,7 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -65,6 +66,16 @@ type Directory interface {
 	Describe(ctx context.Context, sender chat.Sender, server string) (chat.Sender, error)
 }
 
+// Fetcher is a [Platform] whose messages can have attachments.
+type Fetcher interface {
+	// Fetch returns the bytes of an attachment that came at an address. It reads
+	// no more than limit, and gives [ErrTooLarge] if there is more. Other errors are a [Failure].
+	Fetch(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error)
+}
+
+// ErrTooLarge reports a file over Spool's limit, or over the platform's.
+var ErrTooLarge = errors.New("the file is too large")
+
 // Traits is what the shared shell must know of a platform.
 type Traits struct {
 	// Follows reports that a mention opens a thread, in which whoever mentioned the bot needs no further mention.
@@ -112,6 +123,8 @@ type Button struct {
 // File is an attachment.
 type File struct {
 	Name string
+	// Type is its media type, or empty for a plain document.
+	Type string
 	Data []byte
 }
 

@@ -79,10 +79,7 @@ func (in *intake) joined() bool { return in.thread.LastAsker != "" }
 
 // present reports whether the bot had joined the thread when the event
 // happened. Catching up brings back what it ignored before that, and must not change the verdict.
-func (in *intake) present() bool {
-	followers := in.thread.Followers
-	return in.joined() && (len(followers) == 0 || !followers[0].Since.After(in.At))
-}
+func (in *intake) present() bool { return in.joined() && !in.thread.Joined.After(in.At) }
 
 // listening reports whether a message that is not for the bot enters the
 // thread's memory. Where a thread cannot be read afterwards, now is the only chance.

@@ -13,6 +13,8 @@ type Post struct {
 	Text string `json:"text,omitempty"`
 	// Notify holds the ids of people and groups to mention ahead of a short Text. They come from the config alone.
 	Notify []string `json:"notify,omitempty"`
+	// Files follow the text, each as a message. They are those of the thread that To names.
+	Files []File `json:"files,omitempty"`
 	// Card, if set, is shown in place of Text.
 	Card *Approval `json:"card,omitempty"`
 	// Preview marks an answer that is still growing.

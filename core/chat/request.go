@@ -44,7 +44,8 @@ type Request struct {
 	Sender  Sender    `json:"sender"`
 	Agent   string    `json:"agent"`
 	// Input is the chatInput.
-	Input string `json:"input"`
+	Input       string       `json:"input"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 
 	// Job, if set, is the sub-agent of Agent that takes Input as its task, in the background.
 	Job string `json:"job,omitempty"`

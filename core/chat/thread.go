@@ -59,7 +59,9 @@ func (t *Thread) Follows(key string, at time.Time) bool {
 func (t *Thread) Turn(id TurnID) *Pending { return t.first(func(p Pending) bool { return p.ID == id }) }
 
 // Next returns the turn that is to run, jobs apart, or nil.
-func (t *Thread) Next() *Pending { return t.first(func(p Pending) bool { return !p.Waiting && !p.Job }) }
+func (t *Thread) Next() *Pending {
+	return t.first(func(p Pending) bool { return !p.Waiting && !p.Job })
+}
 
 // Runnable returns Next, if there is one, and the jobs that are not waiting.
 func (t *Thread) Runnable() (turns []Pending) {
@@ -121,6 +123,9 @@ func (t *Thread) Apply(a Arrival) {
 		t.startJob(r)
 	}
 	if r.Written() {
+		if t.Joined.IsZero() {
+			t.Joined = a.At
+		}
 		t.Muted, t.LastAsker = false, asker
 	}
 	if a.Follow && !t.Follows(asker, a.At) {

@@ -44,7 +44,7 @@ func TestMuteLastsUntilTheNextQuestion(t *testing.T) {
 	question := mention("ann", 0)
 	question.Follow = false
 	thread.Apply(question)
-	equal(t, "after a question", thread, chat.Thread{LastAsker: "work:ann", Turns: []chat.Pending{{ID: "ann", Asker: "work:ann"}}})
+	equal(t, "after a question", thread, chat.Thread{LastAsker: "work:ann", Joined: minute(0), Turns: []chat.Pending{{ID: "ann", Asker: "work:ann"}}})
 }
 
 func TestBotTurnsCountAnswersUntilAPersonWrites(t *testing.T) {

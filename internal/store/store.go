@@ -34,6 +34,8 @@ type Store interface {
 	Queue
 	Outbox
 	memory.Store
+	Files
+	Bus
 	Archive
 
 	// State returns the wires' notes.
@@ -103,6 +105,25 @@ type Outbox interface {
 	Drained(ctx context.Context, channel string) error
 }
 
+// Files holds what people have uploaded and tools have made.
+type Files interface {
+	// PutFile stores a file of a thread, in place of any with its key.
+	PutFile(ctx context.Context, thread chat.ThreadID, f chat.File, data []byte) error
+	// File returns a file and its bytes, or nil unless the thread has it.
+	File(ctx context.Context, thread chat.ThreadID, key string) (*chat.File, []byte, error)
+	// ListFiles returns the newest files of a thread, at most limit, oldest first.
+	// A reset hides the files before it from this list alone.
+	ListFiles(ctx context.Context, thread chat.ThreadID, limit int) ([]chat.File, error)
+}
+
+// Bus carries hints between all that share a store. Nothing on it is stored, and any of it may be lost.
+type Bus interface {
+	// Publish sends a payload of at most 64 KiB to the subscribers of a topic, this process's included.
+	Publish(ctx context.Context, topic, payload string) error
+	// Subscribe has receive, which must not block, called until cancel is.
+	Subscribe(topic string, receive func(payload string)) (cancel func())
+}
+
 // Archive reads and erases what has been kept. Its sequences end at the first error.
 type Archive interface {
 	// Threads lists the threads in the order of their ids.
@@ -110,6 +131,8 @@ type Archive interface {
 	// Survey lists one thread, or with "" all, as Threads does, and loads no turn. Given
 	// a [chat.Sender.Key], it keeps to that person's turns, and the threads in which they have spoken.
 	Survey(ctx context.Context, thread chat.ThreadID, person string) iter.Seq2[Overview, error]
+	// Turn returns a turn, or nil.
+	Turn(ctx context.Context, id chat.TurnID) (*Trace, error)
 	// Turns lists a thread's turns, or with "" all, oldest first.
 	Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[Trace, error]
 	// Ledger lists usage by account and day.
@@ -117,7 +140,7 @@ type Archive interface {
 	// Undelivered lists the posts that were refused for good.
 	Undelivered(ctx context.Context) iter.Seq2[Refusal, error]
 	// Erase removes a thread or, given a [chat.Sender.Key], that person's
-	// turns and exchanges in it and its summary. It reports whether there was
+	// turns, files and exchanges in it and its summary. It reports whether there was
 	// anything to remove. Posts that are still owed stay.
 	Erase(ctx context.Context, thread chat.ThreadID, person string) (bool, error)
 	// Sweep removes what has expired by now: keys, notes, usage older than

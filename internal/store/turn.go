@@ -26,6 +26,8 @@ type Turn struct {
 	// Detail is why it failed, or the id of the turn that it joined.
 	Detail string    `json:"detail,omitempty"`
 	Ended  time.Time `json:"ended,omitzero"`
+	// Reply is the answer or the notice that it ended with, in Markdown.
+	Reply string `json:"reply,omitempty"`
 }
 
 // Tally is the part of a turn's record that its runner keeps.
@@ -103,6 +105,7 @@ type Progress struct {
 type Ending struct {
 	Outcome Outcome
 	Detail  string
+	Reply   string
 	// Messages, if there are any, enter the thread's memory as one exchange.
 	Messages []model.Message
 	// Report, if set, joins the thread's queue, unless the turn has been stopped. It is a job's result.
@@ -122,7 +125,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	} else if end.Outcome == Answered {
 		state = chat.JobDone
 	}
-	turn.Outcome, turn.Detail, turn.Ended = end.Outcome, end.Detail, now
+	turn.Outcome, turn.Detail, turn.Reply, turn.Ended = end.Outcome, end.Detail, end.Reply, now
 	t.EndJob(turn.ID, state)
 	t.Remove(turn.ID)
 	t.Apply(chat.Arrival{Request: end.Report})
@@ -131,7 +134,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 
 // Reopen makes a stopped job's turn unfinished again. Its approvals that were withdrawn will be asked anew.
 func (t *Turn) Reopen() {
-	t.Outcome, t.Detail, t.Ended = "", "", time.Time{}
+	t.Outcome, t.Detail, t.Reply, t.Ended = "", "", "", time.Time{}
 	t.Round++
 }
 
@@ -142,12 +145,16 @@ type ThreadInfo struct {
 	memory.Span
 	// Remarks counts those heard since the last turn.
 	Remarks uint64 `json:"remarks,omitempty"`
+	// FilesPut counts the files that were stored, and FilesHidden those from before the last reset.
+	FilesPut    uint64 `json:"files_put,omitempty"`
+	FilesHidden uint64 `json:"files_hidden,omitempty"`
 	// Active is when it last changed.
 	Active time.Time `json:"active"`
 }
 
 // Reset makes the thread forget what came before, and whatever its unfinished turns will say.
 func (t *ThreadInfo) Reset() {
+	t.FilesHidden = t.FilesPut
 	// Skipping a number leaves the latest remarks behind too.
 	t.Span, t.Remarks = memory.Span{First: t.End + 1, End: t.End + 1}, 0
 	for i := range t.Turns {

@@ -49,6 +49,9 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 
 // end commits an ending, with the posts that tell of it.
 func (u *run) end(end store.Ending, posts ...chat.Post) error {
+	if len(posts) > 0 {
+		end.Reply = u.Config.Scrub(posts[0].Text)
+	}
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
 		return u.Queue.Finish(ctx, c, p, end)
 	}, posts...)

@@ -53,7 +53,7 @@ func (s *Shell) message(ctx context.Context, m *discord.Message) (shell.Event, e
 		return e, err
 	}
 	e.Kind, e.Key, e.At = shell.KindMessage, s.key(m.ChannelID, m.ID), discord.TimeOf(m.ID)
-	e.Sender, e.Files, e.Address.Message = s.author(m), len(m.Attachments), m.ID
+	e.Sender, e.Attachments, e.Address.Message = s.author(m), make([]chat.Attachment, len(m.Attachments)), m.ID
 	if e.Text, e.Mentioned, err = s.read(ctx, m, e.Server); err != nil {
 		return e, err
 	}

@@ -65,7 +65,7 @@ func TestRepliesAndForwardsAreQuoted(t *testing.T) {
 	b := newBot(t)
 	b.send(chat.Address{Chat: fakediscord.General}, "k", "the digest")
 	reply := b.event(b.server.Reply(b.room.Posts(fake.Thread(0))[0].ID, fake.Message{User: 1, Text: "why?", File: true}))
-	if reply.Quote != "the digest" || !reply.Mentioned || reply.Files != 1 || reply.Address.Thread != reply.Address.Message {
+	if reply.Quote != "the digest" || !reply.Mentioned || len(reply.Attachments) != 1 || reply.Address.Thread != reply.Address.Message {
 		t.Errorf("got %+v", reply)
 	}
 	snapshots := fakediscord.Object{"message_snapshots": []fakediscord.Object{{"message": fakediscord.Object{"content": "news"}}}}

@@ -74,7 +74,7 @@ func (s *Shell) message(ctx context.Context, m slack.Message) shell.Event {
 	e := shell.Event{
 		Kind: shell.KindMessage, Key: s.key(m.Channel, m.TS), At: slack.Time(m.TS),
 		Address: s.address(m.Channel, m.ThreadTS, m.TS), Sender: s.writer(m),
-		Text: s.typed(ctx, text), Files: len(m.Files), Mentioned: mentioned,
+		Text: s.typed(ctx, text), Attachments: make([]chat.Attachment, len(m.Files)), Mentioned: mentioned,
 		MidThread: m.ThreadTS != "" && m.ThreadTS != m.TS,
 	}
 	for _, a := range m.Attachments {

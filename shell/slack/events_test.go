@@ -24,7 +24,7 @@ func TestEveryCopyOfAMessageIsTheSameEvent(t *testing.T) {
 		Key: "slack:U0SPOOL:C0SHARED:" + said.ID, At: wire.Time(said.ID), Server: fakeslack.Team,
 		Address: chat.Address{Channel: "work", Chat: fakeslack.Shared, Thread: said.ID, Message: said.ID},
 		Sender:  chat.Sender{Channel: "work", ID: b.server.UserID(1)},
-		Text:    "is 1 < 2?", Files: 1, Mentioned: true,
+		Text:    "is 1 < 2?", Attachments: make([]chat.Attachment, 1), Mentioned: true,
 	}
 	if got := b.drain(); !reflect.DeepEqual(got, slices.Repeat([]shell.Event{want}, 4)) {
 		t.Errorf("got %+v\nwant four of %+v", got, want)

@@ -72,7 +72,7 @@ func (s *Shell) read(m *telegram.Message, e *shell.Event) bool {
 	me := s.client.Me()
 	text, entities := m.Content()
 	if m.HasAttachment() {
-		e.Files = 1
+		e.Attachments = make([]chat.Attachment, 1)
 	} else if text == "" {
 		return false
 	}

@@ -57,8 +57,8 @@ func TestWhatAMessageSays(t *testing.T) {
 		"picked quote":     {"why", object{"reply_to_message": object{"text": "a b"}, "quote": object{"text": "b"}}, &shell.Event{Text: "why", Quote: "b"}},
 		"the bot's topic":  {"hi", object{"reply_to_message": object{"from": bot, "forum_topic_created": object{}}}, &shell.Event{Text: "hi"}},
 
-		"caption":   {"", object{"photo": []object{{}, {}}, "caption": atBot + " look", "caption_entities": []object{entity("mention", 0, len(atBot))}}, &shell.Event{Text: "look", Files: 1, Mentioned: true}},
-		"animation": {"", object{"animation": object{}, "document": object{}}, &shell.Event{Files: 1}},
+		"caption":   {"", object{"photo": []object{{}, {}}, "caption": atBot + " look", "caption_entities": []object{entity("mention", 0, len(atBot))}}, &shell.Event{Text: "look", Attachments: make([]chat.Attachment, 1), Mentioned: true}},
+		"animation": {"", object{"animation": object{}, "document": object{}}, &shell.Event{Attachments: make([]chat.Attachment, 1)}},
 		"service":   {"", object{"new_chat_title": "Team"}, nil},
 		"own":       {"hi", object{"from": bot}, nil},
 	} {

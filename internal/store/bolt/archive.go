@@ -50,6 +50,16 @@ func (s *Store) Survey(ctx context.Context, thread chat.ThreadID, person string)
 	}
 }
 
+// Turn implements [store.Archive].
+func (s *Store) Turn(_ context.Context, id chat.TurnID) (*store.Trace, error) {
+	return fetch(s, func(t *tx) *store.Trace {
+		if turn := t.turn(id); turn.ID != "" {
+			return new(t.trace(turn))
+		}
+		return nil
+	})
+}
+
 // Turns implements [store.Archive].
 func (s *Store) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[store.Trace, error] {
 	if thread == "" {
@@ -91,6 +101,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 			t.deleteWhere(bucketResults, under(turn), nil)
 		}
 	}
+	t.eraseFiles(thread.ID, func(f chat.File) bool { return person == "" || erased[f.Turn] })
 	removed := t.deleteWhere(bucketThreadTurns, prefix, func(asker []byte) bool { return theirs(string(asker)) }) +
 		t.deleteWhere(bucketMemory, prefix, func(v []byte) bool { return person == "" || decode[memory.Exchange](t, v).Speaker == person }) +
 		t.deleteWhere(bucketRefusals, prefix, func(v []byte) bool { return person == "" || erased[decode[store.Refusal](t, v).Turn] })

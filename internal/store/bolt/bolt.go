@@ -25,6 +25,7 @@ var ErrLocked = errors.New("another spool process is using it")
 
 // Store implements [store.Store].
 type Store struct {
+	store.Topics
 	db      *bbolt.DB
 	writer  *writer
 	resumed atomic.Bool
@@ -88,6 +89,12 @@ func (s *Store) Resume(ctx context.Context) error {
 	})
 	s.resumed.Store(err == nil)
 	return err
+}
+
+// Publish implements [store.Bus].
+func (s *Store) Publish(_ context.Context, topic, payload string) error {
+	s.Deliver(topic, payload)
+	return nil
 }
 
 // Health implements [store.Store]. After a failed commit it tries another.

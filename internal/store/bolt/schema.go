@@ -23,6 +23,8 @@ const (
 	bucketMemory      bucket = "memory"      // thread+number, index: memory.Exchange
 	bucketOutbox      bucket = "outbox"      // thread+post: its place in the queue (0 if not owed), then chat.Delivery
 	bucketRefusals    bucket = "refusals"    // thread+post: store.Refusal
+	bucketFiles       bucket = "files"       // thread+key: its place among the thread's files, then chat.File
+	bucketBytes       bucket = "bytes"       // thread+key: a bucket whose one value is the file
 	bucketLedger      bucket = "ledger"      // kind+name+day: model.Usage
 	bucketState       bucket = "state"       // a wire's key: when it expires (0 for never), then its value
 )
@@ -30,6 +32,7 @@ const (
 var buckets = []bucket{
 	bucketMeta, bucketKeys, bucketThreads, bucketActive, bucketTurns, bucketThreadTurns, bucketSteps,
 	bucketResults, bucketApprovals, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
+	bucketFiles, bucketBytes,
 }
 
 const (

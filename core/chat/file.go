@@ -1,0 +1,24 @@
+package chat
+
+// Attachment is a file that came with a message, and is still with the platform.
+type Attachment struct {
+	// Ref is what the platform needs to fetch it, hours later too. It holds no credential.
+	Ref string `json:"ref"`
+	// Name and Size are what the sender or the platform claims. Either may be missing.
+	Name string `json:"name,omitempty"`
+	Size int64  `json:"size,omitempty"`
+}
+
+// File describes bytes that the store keeps for a thread. Models and tools know it by its key.
+type File struct {
+	// Key is unique within the thread.
+	Key  string `json:"key"`
+	Name string `json:"name"`
+	// Type is the media type that the bytes show, whatever the name says.
+	Type string `json:"type"`
+	Size int64  `json:"size"`
+	// Turn is the turn that brought or made it, with which it is erased.
+	Turn TurnID `json:"turn"`
+	// Needs restricts a file that a tool made to people who hold a role from each of these lists.
+	Needs [][]string `json:"needs,omitempty"`
+}

@@ -1,0 +1,69 @@
+package bolt
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+// PutFile implements [store.Files].
+func (s *Store) PutFile(ctx context.Context, id chat.ThreadID, f chat.File, data []byte) error {
+	return s.update(ctx, func(t *tx) {
+		thread, key := t.thread(id), under(id)+f.Key
+		thread.FilesPut++
+		t.put(bucketFiles, key, numbered(thread.FilesPut, t.encode(f)))
+		// A bucket of its own keeps a large value from being rewritten with its neighbours.
+		own, err := t.bucket(bucketBytes).CreateBucketIfNotExists([]byte(key))
+		if t.fail(err); err == nil {
+			t.fail(own.Put([]byte(separator), data))
+		}
+		s.putThread(t, thread)
+	})
+}
+
+// File implements [store.Files].
+func (s *Store) File(_ context.Context, thread chat.ThreadID, key string) (f *chat.File, data []byte, err error) {
+	err = s.view(func(t *tx) {
+		if own := t.bucket(bucketBytes).Bucket([]byte(under(thread) + key)); own != nil {
+			_, record := splitNumber(t.get(bucketFiles, under(thread)+key))
+			f, data = decode[*chat.File](t, record), bytes.Clone(own.Get([]byte(separator)))
+		}
+	})
+	return f, data, err
+}
+
+// ListFiles implements [store.Files].
+func (s *Store) ListFiles(_ context.Context, id chat.ThreadID, limit int) ([]chat.File, error) {
+	return fetch(s, func(t *tx) (files []chat.File) {
+		var entries [][]byte
+		for _, v := range t.scan(bucketFiles, under(id), "") {
+			entries = append(entries, v)
+		}
+		if entries == nil {
+			return nil
+		}
+		slices.SortFunc(entries, func(a, b []byte) int { return bytes.Compare(a, b) })
+		hidden := t.thread(id).FilesHidden
+		for _, v := range entries[max(0, len(entries)-limit):] {
+			if n, record := splitNumber(v); n > hidden {
+				files = append(files, decode[chat.File](t, record))
+			}
+		}
+		return files
+	})
+}
+
+// eraseFiles removes the files of a thread that match.
+func (t *tx) eraseFiles(thread chat.ThreadID, match func(chat.File) bool) {
+	t.deleteWhere(bucketFiles, under(thread), func(v []byte) bool {
+		_, record := splitNumber(v)
+		f := decode[chat.File](t, record)
+		if !match(f) {
+			return false
+		}
+		t.fail(t.bucket(bucketBytes).DeleteBucket([]byte(under(thread) + f.Key)))
+		return true
+	})
+}
