@@ -106,7 +106,7 @@ func (c chatCmd) Run(e *env) error {
 	log := app.NewLogger(cfg, e.err, level)
 	if o.Interactive {
 		_, _ = fmt.Fprint(e.err, "Spool. /help lists the commands, and Ctrl-D leaves.\n\n")
-		defer fmt.Fprintln(e.out) //nolint:errcheck // It only ends the prompt's line.
+		defer fmt.Fprintln(e.out)
 	}
 	if len(cfg.Models) == 0 && path == "" {
 		_, _ = fmt.Fprint(e.err, app.DemoNotice)
@@ -117,7 +117,7 @@ func (c chatCmd) Run(e *env) error {
 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor is small.
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 type checkCmd struct{}

@@ -93,6 +93,10 @@ func (c *call) adapt(failure *Error, sent fitted) bool {
 		c.noOpaque = true
 	case refused && !c.noSchema:
 		c.noSchema = true
+	case (refused || failure.Failure == Filtered) && len(sent.history) > 0:
+		// If the cause lies in the thread's past, every later turn would be refused too.
+		c.log.Warn("the model refused a request, which is tried once without its history", "error", failure.Error())
+		c.req.History, c.req.Preface = nil, "[The earlier conversation could not be included.]"
 	default:
 		return false
 	}

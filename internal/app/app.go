@@ -64,7 +64,7 @@ func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platf
 		a.scheduler = schedule.New(cfg, st, st.State(), a.channels, log)
 		b.scheduler = a.scheduler
 	}
-	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Show: a.show, Alert: a.alert, Log: log}
+	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Admits: a.channels.Admits, Show: a.show, Alert: a.alert, Log: log}
 	a.services = b.services
 	return a
 }

@@ -129,6 +129,8 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 	switch {
 	case agent == nil:
 		return core.Output{}, failure("the agent that was asked no longer exists")
+	case !u.claim.Unattended() && !u.Admits(u.claim.Sender):
+		return core.Output{}, failure("you are no longer on my list")
 	case !u.scope.Asker.May(cfg.Roles):
 		return core.Output{}, failure("you no longer have a role that this assistant requires")
 	case u.claim.AloneAt > 0 && u.claim.Crashes > u.claim.AloneAt:

@@ -33,6 +33,8 @@ type Runner struct {
 	Agents map[string]core.Answerer
 	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
 	Delegates map[string]tools.Set
+	// Admits reports whether today's config lets someone talk to the bot.
+	Admits func(sender chat.Sender) bool
 	// Show begins to show a turn, under the post that will end it.
 	Show func(ctx context.Context, post chat.Post) chat.Progress
 	// Alert tells the operator something. The topic keeps it from being repeated.
