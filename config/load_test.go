@@ -72,7 +72,7 @@ func TestSettingsAndDefaults(t *testing.T) {
 	c := mustParse(t, full(t), anyVar)
 	equal(t, "warnings", c.Warnings, nil)
 	equal(t, "top", []any{c.DataDir, c.Timezone.String(), c.Log, c.Retention, c.ShutdownTimeout, c.Limits},
-		[]any{"state", "Europe/Berlin", Log{slog.LevelDebug, "json"}, 90 * day, 8 * time.Second, Limits{120, 100, 10000}})
+		[]any{"state", "Europe/Berlin", Log{slog.LevelDebug, "json"}, 90 * day, 8 * time.Second, Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, Turns: 10000}})
 	equal(t, "budgets", c.Budgets, []Budget{{Per: "user", Every: "day", Tokens: 2e6}, {Per: "turn", Tokens: 1e6}})
 
 	main, local := c.Models["main"], c.Models["local"]
