@@ -24,6 +24,8 @@ const (
 	maxTasks = 512
 	// niceness lets the daemon go first.
 	niceness = 10
+	// account is the sandbox's /etc/passwd. Some programs fail for a user without a name.
+	account = "agent:x:1000:1000::" + mountPoint + ":/bin/sh\n"
 
 	// prelude sets the limits, and says on descriptor 4 that the sandbox stands. Shells differ
 	// in their letter for tasks. If the daemon has died meanwhile, the echo fails and nothing runs.
@@ -47,6 +49,11 @@ func (j job) run(ctx context.Context) (exitCode int, err error) {
 		return 0, cause(err)
 	}
 	defer dir.Close()
+	passwd, err := pipeOf(account)
+	if err != nil {
+		return 0, err
+	}
+	defer passwd.Close()
 	ready, readyEnd, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -58,7 +65,7 @@ func (j job) run(ctx context.Context) (exitCode int, err error) {
 	for name, value := range j.cfg.Commands.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = j.output, j.output, []*os.File{dir, readyEnd}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = j.output, j.output, []*os.File{dir, readyEnd, passwd}
 	// The session has no terminal to type into. Its group holds the sandbox's first process, whose death ends all others.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -80,6 +87,19 @@ func (j job) run(ctx context.Context) (exitCode int, err error) {
 	return cmd.ProcessState.ExitCode(), nil
 }
 
+// pipeOf returns a pipe from which a short text can be read.
+func pipeOf(text string) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.WriteString(text)
+	if err := cmp.Or(err, w.Close()); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
 // systemPaths are what programs need in order to run. The rest of /etc may hold secrets.
 func systemPaths(network bool) []string {
 	paths := []string{
@@ -98,7 +118,7 @@ func (j job) arguments() ([]string, error) {
 	scratch := strconv.FormatInt(min(quota, c.MemoryMB<<20), 10)
 	args := []string{
 		"--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--cap-drop", "ALL",
-		"--uid", "1000", "--gid", "1000", "--hostname", "workspace",
+		"--uid", "1000", "--gid", "1000", "--hostname", "workspace", "--file", "5", "/etc/passwd",
 		"--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev",
 		"--size", scratch, "--tmpfs", "/dev/shm", "--remount-ro", "/dev", "--size", scratch, "--tmpfs", "/tmp",
 	}

@@ -86,6 +86,7 @@ func TestCommandsSeeOnlyWhatIsListed(t *testing.T) {
 	a.is(a.in("work:other").change("write", "f", "text", "hush"), "")
 	a.is(a.execute("env | grep -vE '^(PWD|SHLVL|_)=' | sort").Output, "HOME=/workspace\nLANG=C.UTF-8\nMODE=test\nPATH=/usr/local/bin:/usr/bin:/bin\n")
 	a.is(a.execute("cd "+shown+"; find . -type f | sort; cat public spool/kit/tool").Output, "./public\n./spool/kit/tool\nopenkit")
+	a.is(a.execute("whoami; wc -l </etc/passwd").Output, "agent\n1\n")
 	a.has(a.execute("cat "+unlisted).Output, "No such file")
 	a.has(a.execute("touch "+shown+"/new").Output, "Read-only")
 	a.is(a.execute("exec ls /proc/self/fd").Output, "0\n1\n2\n3\n") // The last is that of the listing.
