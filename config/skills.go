@@ -27,10 +27,11 @@ const (
 	maxSkillDescription = 1024
 )
 
-var (
-	skillName = regexp.MustCompile(`^[\p{Ll}\p{Lo}\pN]+(-[\p{Ll}\p{Lo}\pN]+)*$`)
+// These patterns are compiled where they are used, so that a config without skills starts no slower.
+const (
+	skillName = `^[\p{Ll}\p{Lo}\pN]+(-[\p{Ll}\p{Lo}\pN]+)*$`
 	// frontMatter captures the opening line too, so that YAML counts lines as the file does.
-	frontMatter = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n(?:.*?\n)??)---[ \t]*(?:\n|\z)`)
+	frontMatter = `(?s)\A(\s*---[ \t]*\n(?:.*?\n)??)---[ \t]*(?:\n|\z)`
 )
 
 // readSkills fills Skills from SkillFolders.
@@ -115,7 +116,7 @@ func (r *report) parseSkill(data []byte, dir string) Skill {
 	if !ok {
 		return Skill{}
 	}
-	head := frontMatter.FindStringSubmatch(text)
+	head := regexp.MustCompile(frontMatter).FindStringSubmatch(text)
 	if head == nil {
 		r.reject(position(1, 1), "a skill starts with its name and description, as YAML between two lines of ---")
 		return Skill{}
@@ -129,7 +130,7 @@ func (r *report) parseSkill(data []byte, dir string) Skill {
 	skill := Skill{Dir: dir, Instructions: strings.TrimSpace(text[len(head[0]):])}
 	name, description := r.skillText(root, "name"), r.skillText(root, "description")
 	skill.Name, skill.Description = strings.TrimSpace(name.Value), strings.Join(strings.Fields(description.Value), " ")
-	if !skillName.MatchString(skill.Name) || utf8.RuneCountInString(skill.Name) > maxName {
+	if !regexp.MustCompile(skillName).MatchString(skill.Name) || utf8.RuneCountInString(skill.Name) > maxName {
 		r.fail(name, "name must be at most %d lower-case letters and digits, with single hyphens between them", maxName)
 	} else if whole, _ := filepath.Abs(dir); skill.Name != filepath.Base(whole) {
 		r.warn(name, "the skill %q should be in a folder of that name", skill.Name)

@@ -84,7 +84,7 @@ func startConverter(ctx context.Context, output io.Writer) (cmd *exec.Cmd, input
 			return nil, nil, err
 		}
 	}
-	cmd = exec.CommandContext(ctx, self, converterFlag) //nolint:gosec // this very program
+	cmd = exec.CommandContext(ctx, self, converterFlag)
 	cmd.Env, cmd.Stdout = []string{}, output
 	if input, err = cmd.StdinPipe(); err != nil {
 		return nil, nil, err

@@ -2,7 +2,6 @@ package document_test
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +63,8 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestHTMLBecomesMarkdown(t *testing.T) {
-	const page = `<meta charset="%s"><style>p{}</style><script>hidden()</script><h1>Цены</h1><p>snake_case <img src="data:image/png;base64,AAAA">
+	const page = `<meta charset="%s"><style>p{}</style><script>hidden()</script><h1><a name=top></a><a href="#top">Цены</a></h1>
+		<p><a href="b.html">snake_case</a> <img src="data:image/png;base64,AAAA">
 		<table><tr><th>a<th>b<tr><td>1<td>2</table><table role=presentation><tr><td>left<td>right</table>`
 	for name, data := range map[string][]byte{
 		"UTF-8":             fmt.Appendf(nil, page, "utf-8"),
@@ -72,7 +72,7 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 		"saved anew":        fmt.Appendf(nil, page, "windows-1251"),
 		"UTF-16 by Notepad": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), fmt.Sprintf(page, "utf-8")),
 	} {
-		const want = "# Цены\n\nsnake_case ![]()\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nleft right"
+		const want = "# Цены\n\n[snake_case](b.html) ![]()\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nleft right"
 		if got := read(t, "prices.htm", data).Text; got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
@@ -93,16 +93,6 @@ func selfContained() []byte {
 	return fmt.Appendf(nil, "%s%sstartxref\n%d\n%%%%EOF\n", head, xref, len(head))
 }
 
-func deflate(data []byte, times int) string {
-	var packed bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
-	for range times {
-		_, _ = w.Write(data)
-	}
-	_ = w.Close()
-	return packed.String()
-}
-
 func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	whole := fakepdf.Text("Some text")
 	for _, c := range []struct {
@@ -121,7 +111,7 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 		{"scan.pdf", fakepdf.Text(""), "without text"},
 		{"cycle.pdf", fakepdf.File("<</Pages 2 0 R>>", "<</Kids[2 0 R]>>"), "contain themselves"},
 		{"overflow.pdf", selfContained(), "its converter crashed"},
-		{"bomb.pdf", fakepdf.Page("", fakepdf.Stream("/Filter/FlateDecode", deflate(make([]byte, 1<<20), 600))), "512 MiB of memory"},
+		{"bomb.pdf", fakepdf.Page("", "["+strings.Repeat("5 0 R ", 600)+"]", fakepdf.Stream("", strings.Repeat(" ", 1<<20))), "512 MiB of memory"},
 	} {
 		if _, err := document.Read(t.Context(), c.name, c.data); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)

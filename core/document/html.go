@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -10,6 +11,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 )
 
@@ -27,9 +29,12 @@ func fromHTML(data []byte) (Document, error) {
 		return Document{}, fmt.Errorf("its HTML cannot be parsed: %w", err)
 	}
 	for node := range root.Descendants() {
-		// A table that Markdown cannot hold is written as running text, in which its cells would touch.
-		if node.Type == html.ElementNode && (node.Data == "td" || node.Data == "th") {
+		switch {
+		case node.DataAtom == atom.Td, node.DataAtom == atom.Th:
+			// A table that Markdown cannot hold is written as running text, in which its cells would touch.
 			node.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+		case node.DataAtom == atom.A && !slices.ContainsFunc(node.Attr, leadsAway):
+			node.Data = "span" // Anchors would clutter each heading that is cited.
 		}
 	}
 	// Escapes and padding only cost a model tokens, and would hide words from a search.
@@ -47,3 +52,5 @@ func fromHTML(data []byte) (Document, error) {
 	embeddedImage := regexp.MustCompile(`\]\(data:[^)]*\)`)
 	return Document{Format: HTML, Text: embeddedImage.ReplaceAllString(string(text), "]()")}, nil
 }
+
+func leadsAway(a html.Attribute) bool { return a.Key == "href" && !strings.HasPrefix(a.Val, "#") }

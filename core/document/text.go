@@ -16,13 +16,14 @@ import (
 // is the encoding that the file claims, and counts only where the bytes leave doubt.
 func decode(data []byte, declared encoding.Encoding) (string, error) {
 	var text string
-	if order, ok := utf16Order(data); ok {
+	switch order, isUTF16 := utf16Order(data); {
+	case isUTF16:
 		text = transcode(unicode.UTF16(order, unicode.UseBOM), data)
-	} else if utf8.Valid(data) {
+	case utf8.Valid(data):
 		text = string(data)
-	} else if declared != nil {
+	case declared != nil:
 		text = transcode(declared, data)
-	} else {
+	default:
 		text = repair(data)
 	}
 	text = strings.TrimRight(strings.TrimLeft(text, "\ufeff"), "\x1a") // the end-of-file mark of DOS

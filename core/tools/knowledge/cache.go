@@ -118,7 +118,7 @@ func (c *cache) transact(bucket string, write bool, work func(*bbolt.Bucket) err
 
 func (c *cache) attempt(bucket string, write bool, work func(*bbolt.Bucket) error) (err error) {
 	if info, err := os.Stat(c.path); !write && (err != nil || info.Size() == 0) {
-		return nil //nolint:nilerr // There is nothing to read, and a write will report why.
+		return nil // There is nothing to read, and a write will report why.
 	}
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err

@@ -110,7 +110,7 @@ func (s *site) startAt(url, embeddingModel string, patience time.Duration) *proc
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { p.Base.Run(ctx) })
+	running.Go(func() { p.Run(ctx) })
 	p.stop = func() { cancel(); running.Wait() }
 	s.Cleanup(p.stop)
 	return p

@@ -186,7 +186,7 @@ func BenchmarkSemanticSearch(b *testing.B) {
 		s.must(os.Chtimes(s.path(name), time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	p := s.start("m", patient)
-	p.expect("semantic_search", `{"query":"file77 word7"}`, "--- 77.md, lines 15-16…")
+	p.expect("semantic_search", `{"query":"file77 word7"}`, "…--- 77.md, lines 15-16…")
 	s.embedded(10_000 + 1)
 	for b.Loop() {
 		p.call("semantic_search", `{"query":"file77 word7"}`)

@@ -9,9 +9,9 @@ const Helvetica = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encodi
 // File returns a PDF of objects, which are numbered from 1. The first is its catalog.
 func File(objects ...string) []byte {
 	data := []byte("%PDF-1.4\n")
-	xref := fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
+	xref := fmt.Appendf(nil, "xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
 	for i, object := range objects {
-		xref += fmt.Sprintf("%010d 00000 n \n", len(data))
+		xref = fmt.Appendf(xref, "%010d 00000 n \n", len(data))
 		data = fmt.Appendf(data, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
 	return fmt.Appendf(data, "%strailer\n<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", xref, len(objects)+1, len(data))

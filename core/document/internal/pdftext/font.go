@@ -106,7 +106,7 @@ func (f *font) readEncoding(v pdf.Value) {
 		switch known := text != raw && text != string(rune(c)) && text != "\ufffd"; {
 		case known:
 		case c >= 11 && c <= 15 && !symbols: // where TeX's text fonts have their ligatures
-			text = []string{"ff", "fi", "fl", "ffi", "ffl"}[c-11]
+			text = string('ﬀ' + rune(c-11))
 		default:
 			text = string(charmap.Windows1252.DecodeByte(byte(c)))
 		}
