@@ -181,34 +181,14 @@ func (c *Config) children(a *Agent) []*string {
 // checkDelegation checks the graph of agents, their sub-agents and their workflows.
 func (c *Config) checkDelegation(l *loader) {
 	c.checkWorkflows(l)
-	chains := map[string][]string{} // the longest that starts at each agent
 	delegated := map[string]bool{}
-	var walk func(path []string) []string
-	walk = func(path []string) []string {
-		name := path[len(path)-1]
-		if chain, done := chains[name]; done {
-			return chain
-		}
-		var longest []string
-		for _, child := range c.children(c.Agents[name]) {
+	l.checkNesting("sub-agents", MaxNesting, names(c.Agents), func(name string) []*string {
+		children := c.children(c.Agents[name])
+		for _, child := range children {
 			delegated[*child] = true
-			if i := slices.Index(path, *child); i >= 0 {
-				l.fail(child, "sub-agents form a cycle: %s → %s", strings.Join(path[i:], " → "), *child)
-				continue
-			}
-			chain := walk(append(path, *child))
-			if len(chain) > MaxNesting {
-				l.fail(child, "sub-agents are nested more than %d deep: %s → %s", MaxNesting, name, strings.Join(chain, " → "))
-			} else if len(chain) > len(longest) {
-				longest = chain
-			}
 		}
-		chains[name] = append([]string{name}, longest...)
-		return chains[name]
-	}
-	for _, name := range names(c.Agents) {
-		walk([]string{name})
-	}
+		return children
+	})
 
 	for name, a := range sorted(c.Agents) {
 		if delegated[name] && c.listed(name) {

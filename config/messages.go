@@ -39,6 +39,7 @@ type Messages struct {
 	Greeting      Message `yaml:"greeting"`
 	Help          Message `yaml:"help"`
 	Status        Message `yaml:"status"`
+	Unavailable   Message `yaml:"unavailable"`
 	Fresh         Message `yaml:"fresh"`
 	Muted         Message `yaml:"muted"`
 	NothingToStop Message `yaml:"nothing_to_stop"`
@@ -81,6 +82,7 @@ func defaultMessages() Messages {
 		Greeting:      "Hello! Ask me anything, or write !help for my commands.",
 		Help:          "/stop cancels what I am doing for you\n/new starts afresh\n/mute silences me here until I am mentioned\n/status shows what is running\n/help shows this\n{commands}\nEach also works with ! in place of the slash.",
 		Status:        "Running: {running}\nQueued: {queued}\nWaiting for approval: {waiting}",
+		Unavailable:   "Unavailable: {tool} ({reason})",
 		Fresh:         "Starting afresh: I no longer remember this conversation.",
 		Muted:         "I will stay quiet here until I am mentioned.",
 		NothingToStop: "Nothing is running here.",

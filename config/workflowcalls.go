@@ -42,34 +42,13 @@ func (c *Config) agentsBehind(entry string) (found []*string) {
 
 // checkWorkflows checks what steps call. It needs every entry to have been checked.
 func (c *Config) checkWorkflows(l *loader) {
-	chains := map[string][]string{} // the longest that starts at each entry
-	var walk func(path []string) []string
-	walk = func(path []string) []string {
-		name := path[len(path)-1]
-		if chain, done := chains[name]; done {
-			return chain
-		}
-		var longest []string
-		for _, call := range c.callsOf(name) {
-			if t := c.Tools[*call]; t == nil || t.Workflow == nil {
-				continue
-			}
-			if i := slices.Index(path, *call); i >= 0 {
-				l.fail(call, "workflows form a cycle: %s → %s", strings.Join(path[i:], " → "), *call)
-			} else if chain := walk(append(path, *call)); len(chain) > maxWorkflowNesting {
-				l.fail(call, "workflows are nested more than %d deep: %s → %s", maxWorkflowNesting, name, strings.Join(chain, " → "))
-			} else if len(chain) > len(longest) {
-				longest = chain
-			}
-		}
-		chains[name] = append([]string{name}, longest...)
-		return chains[name]
-	}
-	for name, t := range sorted(c.Tools) {
+	l.checkNesting("workflows", maxWorkflowNesting, names(c.Tools), func(name string) []*string {
+		return slices.DeleteFunc(c.callsOf(name), func(call *string) bool { return c.Tools[*call] == nil || c.Tools[*call].Workflow == nil })
+	})
+	for _, t := range sorted(c.Tools) {
 		if t.Workflow == nil {
 			continue
 		}
-		walk([]string{name})
 		scrub := l.secrets.scrubber()
 		for s := range t.Workflow.Steps.All() {
 			s.checkSecrets(l, scrub)

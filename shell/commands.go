@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -161,5 +162,12 @@ func (in *intake) status() string {
 		}
 		return strconv.Itoa(len(ids)) + " (turn " + strings.Join(ids, ", ") + ")"
 	}
-	return in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))
+	status := in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))
+	if in.o.Outages != nil {
+		outages := in.o.Outages()
+		for _, tool := range slices.Sorted(maps.Keys(outages)) {
+			status += "\n" + in.say.Unavailable.With("tool", chat.Literal(tool), "reason", chat.Literal(outages[tool].Error()))
+		}
+	}
+	return status
 }

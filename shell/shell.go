@@ -35,7 +35,7 @@ type Outbox interface {
 	SettlePost(ctx context.Context, d chat.Delivery, refusal string) error
 }
 
-// Options is what a [Shell] is made of. Every field is required.
+// Options is what a [Shell] is made of. Every field but Outages is required.
 type Options struct {
 	Config   *config.Config
 	Channel  *config.Channel
@@ -45,6 +45,8 @@ type Options struct {
 	// Alert tells the operator something. The topic keeps it from being repeated.
 	Alert func(ctx context.Context, topic, text string)
 	Log   *slog.Logger
+	// Outages, if set, names the entries under tools that cannot be used at present, each with why.
+	Outages func() map[string]error
 }
 
 // Shell stands between one channel and the store.

@@ -26,7 +26,7 @@ type app struct {
 	runner   *turn.Runner
 	// scheduler is nil in the terminal.
 	scheduler *schedule.Scheduler
-	services  []func(context.Context)
+	toolbox   *toolbox
 }
 
 // channel is a shell and, once it has stopped for good, why.
@@ -54,18 +54,19 @@ func (c *channel) health() error {
 // newApp takes a platform for each of the config's channels.
 func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) *app {
 	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}}
+	b := newBuilder(cfg, st, log)
 	for name, platform := range platforms {
 		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Alert: a.alert, Log: log.With("channel", name),
+			Outages: b.outages,
 		})}
 	}
-	b := newBuilder(cfg, st, log)
 	if b.channels = a.channels; a.channels[config.Terminal] == nil {
 		a.scheduler = schedule.New(cfg, st, st.State(), a.channels, log)
 		b.scheduler = a.scheduler
 	}
 	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Admits: a.channels.Admits, Show: a.show, Alert: a.alert, Log: log}
-	a.services = b.services
+	a.toolbox = b.toolbox
 	return a
 }
 
@@ -88,7 +89,7 @@ func (a *app) run(ctx context.Context) error {
 			}
 		})
 	}
-	for _, service := range a.services {
+	for _, service := range a.toolbox.services {
 		rest.Go(func() { service(life) })
 	}
 	turns.Go(func() { a.runner.Run(life, accepting) })

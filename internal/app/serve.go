@@ -117,6 +117,10 @@ func (a *app) ready(w http.ResponseWriter, r *http.Request) {
 	for _, name := range slices.Sorted(maps.Keys(a.channels)) {
 		check("channel "+name, a.channels[name].health())
 	}
+	outages := a.toolbox.outages()
+	for _, name := range slices.Sorted(maps.Keys(outages)) {
+		fmt.Fprintf(report, "tool %s: %v\n", name, outages[name])
+	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = fmt.Fprint(w, report)

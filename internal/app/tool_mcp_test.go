@@ -104,6 +104,8 @@ func TestMCPServersThatAreDownCostOnlyTheirTools(t *testing.T) {
 		w.start(s)
 		w.ask(fake.DM(1), "apple")
 		w.logged("exit status 1")
+		w.tell(fake.DM(1), "!status")
+		w.see(fake.DM(1), "Unavailable: dead (")
 		p.down.Store(false)
 		w.logged("an MCP server is connected")
 		w.ask(fake.DM(1), "berry")

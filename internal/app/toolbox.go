@@ -51,3 +51,16 @@ func (*toolbox) http(cfg *config.Tool) tools.Source {
 		return tools.Result{Text: text}, err
 	})
 }
+
+// outages returns the entries whose server is down, each with why.
+func (b *toolbox) outages() map[string]error {
+	down := map[string]error{}
+	for name, source := range b.made {
+		if supervised, ok := source.(interface{ Health() error }); ok {
+			if err := supervised.Health(); err != nil {
+				down[name] = err
+			}
+		}
+	}
+	return down
+}
