@@ -33,7 +33,7 @@ type attempt struct {
 }
 
 func (c *Client) noteAttempt(ctx context.Context, key string, ch Channel, d Draft) error {
-	note, err := json.Marshal(attempt{ch.ID, ch.LastMessageID, d.ReplyTo, fingerprint(d.Content, d.FileName != "")})
+	note, err := json.Marshal(attempt{ch.ID, ch.LastMessageID, d.ReplyTo, fingerprint(d.Content, d.File != nil)})
 	if err == nil {
 		err = c.state.Put(ctx, c.key("sent/"+key), string(note), attemptTTL)
 	}

@@ -28,9 +28,8 @@ type Draft struct {
 	// NoUnfurl keeps Discord from fetching and showing the pages that Content links to.
 	NoUnfurl bool
 	Buttons  []Button
-	// FileName, if set, attaches FileData. Edit ignores both.
-	FileName string
-	FileData []byte
+	// File, if set, is attached. Edit ignores it.
+	File *File
 	// ReplyTo is the id of the message to reply to, if any. Edit ignores it.
 	ReplyTo string
 }
@@ -83,6 +82,11 @@ func (d Draft) shownBy(m *Message) bool {
 // For a few minutes, a Post with the same key changes that message instead of
 // adding one; after that, ask [Client.Find] first.
 func (c *Client) Post(ctx context.Context, channel, key string, d Draft) (string, error) {
+	if d.File != nil {
+		if err := channels.CheckUpload(d.File.Data, maxUpload); err != nil {
+			return "", err
+		}
+	}
 	ch, err := c.Channel(ctx, channel)
 	if err != nil {
 		return "", err
@@ -108,14 +112,17 @@ func (c *Client) create(ctx context.Context, ch Channel, nonce string, d Draft) 
 		p.Reference = &discordgo.MessageReference{MessageID: d.ReplyTo, FailIfNotExists: new(false)}
 	}
 	var files []*discordgo.File
-	if d.FileName != "" {
-		files = append(files, &discordgo.File{Name: d.FileName, Reader: bytes.NewReader(d.FileData)})
+	if f := d.File; f != nil {
+		files = append(files, &discordgo.File{Name: channels.UploadName(f.Name, f.Type), Reader: bytes.NewReader(f.Data)})
 	}
 	var m Message
 	err := c.call(ctx, http.MethodPost, path("channels", ch.ID, "messages"), p, &m, files...)
 	if d.ReplyTo != "" && hasCode(err, codeReplyNeedsHistory) {
 		d.ReplyTo = ""
 		return c.create(ctx, ch, nonce, d)
+	}
+	if api, ok := errors.AsType[*apiError](err); ok && d.File != nil && api.status == http.StatusRequestEntityTooLarge {
+		return "", refusal("the file has %d bytes, over Discord's limit for this chat, which is 10 MB unless the server is boosted", len(d.File.Data))
 	}
 	if err != nil {
 		return "", fmt.Errorf("send: %w", err)

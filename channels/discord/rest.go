@@ -52,8 +52,9 @@ func (c *Client) get(ctx context.Context, path string, result any) error {
 func (c *Client) call(ctx context.Context, method, path string, payload, result any, files ...*discordgo.File) error {
 	var body []byte
 	var err error
-	contentType := "application/json"
+	contentType, limit := "application/json", channels.CallTimeout
 	if len(files) > 0 {
+		limit = channels.TransferTimeout
 		contentType, body, err = discordgo.MultipartBodyWithJSON(payload, files)
 	} else if payload != nil {
 		body, err = json.Marshal(payload)
@@ -61,7 +62,7 @@ func (c *Client) call(ctx context.Context, method, path string, payload, result 
 	if err != nil {
 		return refusal("encode the request: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, channels.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	// The library's buckets sleep through a cancelled context and are never
 	// freed, so each call gets a new one, and transport keeps the limits.

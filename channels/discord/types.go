@@ -78,7 +78,7 @@ type Message struct {
 	Edited       string                `json:"edited_timestamp"`
 	Mentions     []User                `json:"mentions"`
 	MentionRoles []string              `json:"mention_roles"`
-	Attachments  []struct{}            `json:"attachments"`
+	Attachments  []Attachment          `json:"attachments"`
 	Rows         []struct {
 		Buttons []Button `json:"components"`
 	} `json:"components"`

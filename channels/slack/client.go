@@ -90,7 +90,11 @@ func (c *Client) Health() error { return c.pulse.Err() }
 
 // call gives one use of the bot token its deadline, and classifies its error.
 func (c *Client) call(ctx context.Context, method string, f func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, channels.CallTimeout)
+	return c.callWithin(ctx, channels.CallTimeout, method, f)
+}
+
+func (c *Client) callWithin(ctx context.Context, limit time.Duration, method string, f func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := f(ctx)
 	if err == nil {

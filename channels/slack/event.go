@@ -43,10 +43,8 @@ type Message struct {
 	// Text is mrkdwn.
 	Text string `json:"text"`
 	// Edited is not nil if the text is not the first.
-	Edited *struct{} `json:"edited"`
-	Files  []struct {
-		Title string `json:"title"`
-	} `json:"files"`
+	Edited      *struct{} `json:"edited"`
+	Files       []File    `json:"files"`
 	Attachments []struct {
 		Text     string `json:"text"`
 		Fallback string `json:"fallback"`

@@ -78,7 +78,7 @@ func (c *Client) messages(ctx context.Context, s span) ([]Message, error) {
 	var all []Message
 	for len(all) < maxRead {
 		var p page
-		err := c.call(ctx, method, func(ctx context.Context) error { return c.fetch(ctx, method, form, &p) })
+		err := c.call(ctx, method, func(ctx context.Context) error { return c.fetch(ctx, method, form, &p, &p.SlackResponse) })
 		switch {
 		case s.patient && waitedOut(ctx, err):
 			continue
@@ -114,7 +114,8 @@ type page struct {
 	Messages []json.RawMessage `json:"messages"`
 }
 
-func (c *Client) fetch(ctx context.Context, method string, form url.Values, into *page) error {
+// fetch calls a method without the library. Verdict is the part of into that says whether it succeeded.
+func (c *Client) fetch(ctx context.Context, method string, form url.Values, into any, verdict *slackapi.SlackResponse) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.cfg.APIURL+"/"+method, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
@@ -129,8 +130,8 @@ func (c *Client) fetch(ctx context.Context, method string, form url.Values, into
 	if err := json.NewDecoder(resp.Body).Decode(into); err != nil {
 		return err
 	}
-	if !into.Ok && into.Error == "" {
+	if !verdict.Ok && verdict.Error == "" {
 		return errIncomplete
 	}
-	return into.Err()
+	return verdict.Err()
 }

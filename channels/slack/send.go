@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -61,54 +60,6 @@ func (c *Client) Update(ctx context.Context, ref Ref, content Content) error {
 		}
 		return err
 	})
-}
-
-// titleSuffix ends the title of an upload, which cannot have metadata.
-func titleSuffix(key string) string { return " (" + key + ")" }
-
-// Upload sends a file that [Client.Find] knows by key, and returns the file's id.
-func (c *Client) Upload(ctx context.Context, to Place, key, name string, data []byte) (string, error) {
-	if name == "" || len(data) == 0 {
-		return "", &channels.Error{Class: channels.Refused, Err: errors.New("a file needs a name and some content")}
-	}
-	channel, err := c.conversation(ctx, to.Channel)
-	if err != nil {
-		return "", unsent(err)
-	}
-	var slot *slackapi.GetUploadURLExternalResponse
-	err = c.call(ctx, "files.getUploadURLExternal", func(ctx context.Context) (err error) {
-		slot, err = c.api.GetUploadURLExternalContext(ctx, slackapi.GetUploadURLExternalParameters{FileName: name, FileSize: len(data)})
-		return err
-	})
-	if err != nil {
-		return "", unsent(err)
-	}
-	err = c.call(ctx, "upload", func(ctx context.Context) error {
-		return c.api.UploadToURL(ctx, slackapi.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: bytes.NewReader(data)})
-	})
-	if err != nil {
-		return "", unsent(err)
-	}
-	err = c.call(ctx, "files.completeUploadExternal", func(ctx context.Context) error {
-		_, err := c.api.CompleteUploadExternalContext(ctx, slackapi.CompleteUploadExternalParameters{
-			Files:   []slackapi.FileSummary{{ID: slot.FileID, Title: name + titleSuffix(key)}},
-			Channel: channel, ThreadTimestamp: to.Thread,
-		})
-		return err
-	})
-	if err != nil {
-		return "", err
-	}
-	c.rememberThread(ctx, channel, to.Thread)
-	return slot.FileID, nil
-}
-
-// unsent marks the failure of a step that shows nothing in a chat, whatever became of it.
-func unsent(err error) error {
-	if e, ok := errors.AsType[*channels.Error](err); ok && e.Class == channels.Unknown {
-		e.Class = channels.Unsent
-	}
-	return err
 }
 
 // conversation returns id or, if that is a user's, the id of the direct chat with them.

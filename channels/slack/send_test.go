@@ -101,7 +101,7 @@ func TestEditingARemovedPostIsGone(t *testing.T) {
 func TestAnUploadIsUnknownOnlyAtItsLastStep(t *testing.T) {
 	b := newBot(t)
 	upload := func(data string) error {
-		_, err := b.Upload(t.Context(), slack.Place{Channel: fakeslack.Shared}, "k", "a.md", []byte(data))
+		_, err := b.Upload(t.Context(), slack.Place{Channel: fakeslack.Shared}, "k", "a.md", "", []byte(data))
 		return err
 	}
 	b.wantClass(upload(""), channels.Refused, 0)

@@ -21,10 +21,6 @@ const (
 	held = 900 * time.Millisecond
 )
 
-// Handler takes one update. After an error it is given the same update again,
-// ahead of the chat's later ones. Different chats are handled side by side.
-type Handler func(ctx context.Context, u *Update) error
-
 // Listen polls for updates, and confirms each batch once all of it is handled.
 // It returns nil when ctx ends, or a permanent error if the token is rejected;
 // either way no call of handle is left running.
@@ -32,8 +28,11 @@ type Handler func(ctx context.Context, u *Update) error
 // No offset is stored: Telegram repeats what was not confirmed, and the inbox drops copies.
 func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	defer c.transport.CloseIdleConnections()
-	p := &poller{Client: c, handle: handle, lanes: channels.NewLanes(c.log), kinds: updateKinds(c.cfg.Routes)}
-	err := p.run(ctx)
+	listening, stop := context.WithCancel(ctx)
+	r := newReceiver(listening, c, handle)
+	err := (&poller{receiver: r, kinds: updateKinds(c.cfg.Routes)}).run(listening)
+	stop()
+	r.wait()
 	if ctx.Err() != nil {
 		c.pulse.Fail(errors.New("stopped"))
 		return nil
@@ -52,10 +51,8 @@ func updateKinds(routes []config.Route) string {
 
 // poller is the state of one call of Listen.
 type poller struct {
-	*Client
-	handle Handler
-	lanes  *channels.Lanes
-	kinds  string
+	*receiver
+	kinds string
 
 	// offset confirms the last batch. After an empty one it is zero again,
 	// since an idle bot's ids start afresh, perhaps lower.
@@ -174,30 +171,22 @@ func (p *poller) dispatch(ctx context.Context, updates []Update) {
 		oldest = max(time.Now().Add(-p.cfg.CatchUp).Unix(), p.floor.Unix())
 	}
 	stale := 0
+	var queued []<-chan struct{}
 	for i := range updates {
 		u := &updates[i]
-		old, current, migrated := u.Message.migration()
-		switch {
-		case u.err != nil:
-			p.log.Warn("skipped an event that cannot be decoded", "update", u.ID, "err", u.err)
+		switch _, _, migrated := u.Message.migration(); {
 		case migrated:
 			// The conversation changes lanes here, so what came before finishes first.
-			p.lanes.Wait()
-			p.lanes.Go(ctx, old, func(ctx context.Context) error { return p.migrate(ctx, old, current) })
-			p.lanes.Wait()
+			await(ctx, queued...)
+			await(ctx, p.queue(ctx, u))
 		case u.date != 0 && u.date < oldest:
 			stale++
-		case u.Message != nil || u.Press != nil || u.Reaction != nil:
-			p.lanes.Go(ctx, formatID(u.Chat.ID), func(ctx context.Context) (err error) {
-				if u.Place, err = p.placeOf(ctx, u); err != nil {
-					return err
-				}
-				return p.handle(ctx, u)
-			})
+		default:
+			queued = append(queued, p.queue(ctx, u))
 		}
 	}
 	if stale > 0 {
 		p.log.Warn("skipped messages older than catch_up or the first start", "count", stale, "before", time.Unix(oldest, 0))
 	}
-	p.lanes.Wait()
+	await(ctx, queued...)
 }

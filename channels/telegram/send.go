@@ -57,19 +57,17 @@ func (c *Client) Send(ctx context.Context, to Place, post Post) (string, error) 
 	return c.send(ctx, to, "sendMessage", post.params)
 }
 
-// SendFile is like Send, for a document.
-func (c *Client) SendFile(ctx context.Context, to Place, name string, data []byte) (string, error) {
-	file := tgbotapi.RequestFile{Name: "document", Data: tgbotapi.FileBytes{Name: name, Bytes: data}}
-	return c.send(ctx, to, "sendDocument", func() tgbotapi.Params { return tgbotapi.Params{} }, file)
-}
-
 func (c *Client) send(ctx context.Context, to Place, method string, content func() tgbotapi.Params, files ...tgbotapi.RequestFile) (name string, err error) {
 	err = c.inChat(ctx, to.Chat, func(current string) error {
 		params := to.address(content(), current)
 		if number := to.messageNumber(current); number != "" {
 			params["reply_parameters"] = `{"message_id":` + number + `,"allow_sending_without_reply":true}`
 		}
-		result, err := c.call(ctx, channels.CallTimeout, method, params, files...)
+		limit := channels.CallTimeout
+		if len(files) > 0 {
+			limit = channels.TransferTimeout
+		}
+		result, err := c.call(ctx, limit, method, params, files...)
 		if err != nil {
 			return err
 		}

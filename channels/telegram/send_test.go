@@ -36,7 +36,7 @@ func TestAFailedWriteIsClassifiedAndNotRepeated(t *testing.T) {
 		post := w.send(to, "first")
 		w.Room().Inject(func(fake.Post) fake.Fault { return fault })
 		_, sendErr := w.client.Send(t.Context(), to, Post{Text: "second"})
-		_, fileErr := w.client.SendFile(t.Context(), to, "a.md", []byte("third"))
+		_, fileErr := w.client.SendFile(t.Context(), to, "a.md", "", []byte("third"))
 		for _, err := range []error{sendErr, fileErr, w.client.Edit(t.Context(), post, Post{Text: "fourth"})} {
 			if e := wantClass(t, err, class); (e.Wait == fake.RetryAfter) != (fault == fake.RateLimited) {
 				t.Errorf("fault %d asks for a wait of %v", fault, e.Wait)

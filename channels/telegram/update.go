@@ -18,6 +18,9 @@ type Update struct {
 	Chat  Chat  `json:"-"`
 	Place Place `json:"-"`
 
+	// Album is set if Message is the first part of an album.
+	Album *Album `json:"-"`
+
 	message, topic int64
 	date           int64 // zero for a press, which has none
 	err            error // why it could not be decoded
@@ -68,28 +71,9 @@ type Message struct {
 	MigrateTo    int64   `json:"migrate_to_chat_id"`
 	MigrateFrom  int64   `json:"migrate_from_chat_id"`
 
+	// Group is the id that the parts of an album share.
+	Group string `json:"media_group_id"`
 	attachments
-}
-
-// attachments are the things other than text that a person can send.
-type attachments struct {
-	Animation present `json:"animation"`
-	Audio     present `json:"audio"`
-	Checklist present `json:"checklist"`
-	Contact   present `json:"contact"`
-	Dice      present `json:"dice"`
-	Document  present `json:"document"`
-	LivePhoto present `json:"live_photo"`
-	Location  present `json:"location"`
-	PaidMedia present `json:"paid_media"`
-	Photo     present `json:"photo"`
-	Poll      present `json:"poll"`
-	Rich      present `json:"rich_message"`
-	Sticker   present `json:"sticker"`
-	Story     present `json:"story"`
-	Video     present `json:"video"`
-	VideoNote present `json:"video_note"`
-	Voice     present `json:"voice"`
 }
 
 // present notes that a field is there, without decoding it.
@@ -100,9 +84,12 @@ func (p *present) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// HasAttachment reports media, a location or the like. There is at most one:
-// an album comes as several messages.
-func (m *Message) HasAttachment() bool { return m.attachments != attachments{} }
+func (p present) MarshalJSON() ([]byte, error) {
+	if p {
+		return []byte("true"), nil
+	}
+	return []byte("null"), nil
+}
 
 // Content returns the text or the caption, with its entities.
 func (m *Message) Content() (string, []Entity) {

@@ -203,9 +203,9 @@ func TestShellStartsNoTurnForEditsDeletionsCopiesOrGarbage(t *testing.T) {
 func TestShellSaysThatItReadsOnlyText(t *testing.T) {
 	onAll(t, func(w *world) {
 		w.start(setup{})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, File: true})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, File: true})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, File: true, Text: "apple"})
+		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}})
+		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}})
+		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}, Text: "apple"})
 		w.transcript(fake.DM(1), "I can only read text", "echo")
 		w.request("attachments, which you cannot open")
 		w.sayToBot(fake.Thread(1), 1, "")

@@ -27,8 +27,14 @@ type Message struct {
 	Text  string
 	// Mention puts a mention of the bot ahead of the text.
 	Mention bool
-	// File attaches a file.
-	File bool
+	// Files are attached. On Telegram several are an album, a picture is a photo, and Ogg is a voice note; those two lose their names.
+	Files []File
+}
+
+// File is an attachment.
+type File struct {
+	Name string
+	Data []byte
 }
 
 // Said is a message that was written.

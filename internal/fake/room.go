@@ -19,9 +19,10 @@ type Post struct {
 	// Text is what a reader sees. Marks that the client renders, such as Discord's asterisks, may remain.
 	Text string
 	// Plain reports that it was sent without markup.
-	Plain   bool
-	File    string
-	Buttons []Button
+	Plain bool
+	// File is the content of its attachment, if any.
+	File, FileName string
+	Buttons        []Button
 	// Pings reports that some version of it notified the whole chat.
 	Pings bool
 	// Edits counts how often it was replaced.

@@ -53,7 +53,10 @@ func (s *Shell) message(ctx context.Context, m *discord.Message) (shell.Event, e
 		return e, err
 	}
 	e.Kind, e.Key, e.At = shell.KindMessage, s.key(m.ChannelID, m.ID), discord.TimeOf(m.ID)
-	e.Sender, e.Attachments, e.Address.Message = s.author(m), make([]chat.Attachment, len(m.Attachments)), m.ID
+	e.Sender, e.Address.Message = s.author(m), m.ID
+	for _, a := range m.Files() {
+		e.Attachments = append(e.Attachments, chat.Attachment{Ref: m.Ref(a), Name: a.Name, Size: a.Size})
+	}
 	if e.Text, e.Mentioned, err = s.read(ctx, m, e.Server); err != nil {
 		return e, err
 	}

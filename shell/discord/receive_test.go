@@ -64,7 +64,7 @@ func TestTextIsWhatWasTyped(t *testing.T) {
 func TestRepliesAndForwardsAreQuoted(t *testing.T) {
 	b := newBot(t)
 	b.send(chat.Address{Chat: fakediscord.General}, "k", "the digest")
-	reply := b.event(b.server.Reply(b.room.Posts(fake.Thread(0))[0].ID, fake.Message{User: 1, Text: "why?", File: true}))
+	reply := b.event(b.server.Reply(b.room.Posts(fake.Thread(0))[0].ID, fake.Message{User: 1, Text: "why?", Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}}))
 	if reply.Quote != "the digest" || !reply.Mentioned || len(reply.Attachments) != 1 || reply.Address.Thread != reply.Address.Message {
 		t.Errorf("got %+v", reply)
 	}

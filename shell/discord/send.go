@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -50,6 +51,15 @@ func (s *Shell) Find(ctx context.Context, _ chat.Address, key string, since time
 	return m.ChannelID + "/" + m.ID, nil
 }
 
+// Fetch implements [shell.Fetcher].
+func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
+	data, err := s.client.Download(ctx, a.Ref, limit)
+	if errors.Is(err, discord.ErrTooLarge) {
+		return nil, shell.ErrTooLarge
+	}
+	return data, err
+}
+
 // ShowLoading implements [shell.Platform]. Discord's typing sign has no room for the activity.
 func (s *Shell) ShowLoading(ctx context.Context, to chat.Address, _ string) error {
 	channel, _, err := s.destination(ctx, to)
@@ -84,7 +94,7 @@ func (s *Shell) destination(ctx context.Context, to chat.Address) (channel, repl
 
 func draft(part shell.Part) discord.Draft {
 	if part.File != nil {
-		return discord.Draft{FileName: part.File.Name, FileData: part.File.Data}
+		return discord.Draft{File: &discord.File{Name: part.File.Name, Type: part.File.Type, Data: part.File.Data}}
 	}
 	// Fetching a link on a card could do the very thing that awaits approval.
 	d := discord.Draft{Content: part.Markup, NoUnfurl: part.Markup == "" || len(part.Buttons) > 0}

@@ -23,6 +23,7 @@ type Shell struct {
 
 var (
 	_ shell.Platform  = (*Shell)(nil)
+	_ shell.Fetcher   = (*Shell)(nil)
 	_ shell.Finder    = (*Shell)(nil)
 	_ shell.Historian = (*Shell)(nil)
 	_ shell.Directory = (*Shell)(nil)

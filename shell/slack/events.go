@@ -74,8 +74,11 @@ func (s *Shell) message(ctx context.Context, m slack.Message) shell.Event {
 	e := shell.Event{
 		Kind: shell.KindMessage, Key: s.key(m.Channel, m.TS), At: slack.Time(m.TS),
 		Address: s.address(m.Channel, m.ThreadTS, m.TS), Sender: s.writer(m),
-		Text: s.typed(ctx, text), Attachments: make([]chat.Attachment, len(m.Files)), Mentioned: mentioned,
+		Text: s.typed(ctx, text), Mentioned: mentioned,
 		MidThread: m.ThreadTS != "" && m.ThreadTS != m.TS,
+	}
+	for _, f := range m.Files {
+		e.Attachments = append(e.Attachments, chat.Attachment{Ref: f.Ref(), Name: cmp.Or(f.Name, f.Title), Size: f.Size})
 	}
 	for _, a := range m.Attachments {
 		if a.IsShare {

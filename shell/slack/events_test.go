@@ -18,13 +18,13 @@ type object = fakeslack.Object
 
 func TestEveryCopyOfAMessageIsTheSameEvent(t *testing.T) {
 	b := listening(t)
-	said := b.server.Say(fake.Message{Place: fake.Thread(1), User: 1, Text: "is 1 < 2?", Mention: true, File: true})
+	said := b.server.Say(fake.Message{Place: fake.Thread(1), User: 1, Text: "is 1 < 2?", Mention: true, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}})
 	b.server.Redeliver(said)
 	want := shell.Event{
 		Key: "slack:U0SPOOL:C0SHARED:" + said.ID, At: wire.Time(said.ID), Server: fakeslack.Team,
 		Address: chat.Address{Channel: "work", Chat: fakeslack.Shared, Thread: said.ID, Message: said.ID},
 		Sender:  chat.Sender{Channel: "work", ID: b.server.UserID(1)},
-		Text:    "is 1 < 2?", Attachments: make([]chat.Attachment, 1), Mentioned: true,
+		Text:    "is 1 < 2?", Attachments: []chat.Attachment{{Ref: b.server.FileURL("F0"), Name: "a.txt", Size: 1}}, Mentioned: true,
 	}
 	if got := b.drain(); !reflect.DeepEqual(got, slices.Repeat([]shell.Event{want}, 4)) {
 		t.Errorf("got %+v\nwant four of %+v", got, want)

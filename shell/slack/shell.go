@@ -26,6 +26,7 @@ type Shell struct {
 
 var (
 	_ shell.Platform  = (*Shell)(nil)
+	_ shell.Fetcher   = (*Shell)(nil)
 	_ shell.Finder    = (*Shell)(nil)
 	_ shell.Historian = (*Shell)(nil)
 	_ shell.Directory = (*Shell)(nil)
@@ -80,7 +81,7 @@ func (*Shell) Render(source string) []shell.Part {
 // Send implements [shell.Platform].
 func (s *Shell) Send(ctx context.Context, to chat.Address, key string, part shell.Part) (string, error) {
 	if part.File != nil {
-		return s.client.Upload(ctx, place(to), key, part.File.Name, part.File.Data)
+		return s.client.Upload(ctx, place(to), key, part.File.Name, part.File.Type, part.File.Data)
 	}
 	ref, err := s.client.Post(ctx, place(to), key, content(part))
 	if err != nil {
@@ -105,6 +106,15 @@ func (s *Shell) Find(ctx context.Context, to chat.Address, key string, since tim
 		return "", err
 	}
 	return postID(ref), nil
+}
+
+// Fetch implements [shell.Fetcher].
+func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
+	data, err := s.client.Download(ctx, a.Ref, a.Size, limit)
+	if errors.Is(err, slack.ErrTooLarge) {
+		return nil, shell.ErrTooLarge
+	}
+	return data, err
 }
 
 // postID includes the conversation, since an address may name a user instead and an edit may not.

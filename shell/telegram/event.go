@@ -30,7 +30,7 @@ func (s *Shell) receive(ctx context.Context, u *telegram.Update, handle shell.Ha
 
 	switch {
 	case u.Message != nil:
-		if !s.read(u.Message, &e) {
+		if !s.read(u, &e) {
 			return "", nil
 		}
 		return handle(ctx, e)
@@ -67,20 +67,33 @@ func (s *Shell) sender(user telegram.User, as *telegram.Chat) chat.Sender {
 	return chat.Sender{Channel: s.cfg.Name, ID: formatID(user.ID), Name: name, Bot: user.IsBot}
 }
 
-// read completes the event for a message. It reports false for a service message, or another bot's command.
-func (s *Shell) read(m *telegram.Message, e *shell.Event) bool {
-	me := s.client.Me()
-	text, entities := m.Content()
-	if m.HasAttachment() {
-		e.Attachments = make([]chat.Attachment, 1)
-	} else if text == "" {
+// read completes the event for a message or an album. It reports false for a service message, or another bot's command.
+func (s *Shell) read(u *telegram.Update, e *shell.Event) bool {
+	me, m := s.client.Me(), u.Message
+	id, parts := formatID(m.ID), []*telegram.Message{m}
+	if u.Album != nil {
+		id, parts = u.Album.ID, u.Album.Parts
+	}
+	var w writing
+	written := false
+	for _, part := range parts {
+		if f, ok := part.File(); ok {
+			e.Attachments = append(e.Attachments, chat.Attachment{Ref: f.Ref, Name: f.Name, Size: f.Size})
+		}
+		// Each part of an album can have a caption.
+		switch text, entities := part.Content(); {
+		case text == "":
+		case written:
+			more := parse(text, entities, me)
+			w.text, w.mentioned = strings.TrimSpace(w.text+"\n"+more.text), w.mentioned || more.mentioned
+		default:
+			w, written = parse(text, entities, me), true
+		}
+	}
+	if w.otherBot || !written && e.Attachments == nil {
 		return false
 	}
-	w := parse(text, entities, me)
-	if w.otherBot {
-		return false
-	}
-	e.Key += formatID(m.ID)
+	e.Key += id
 	e.At, e.Text, e.Mentioned = time.Unix(m.Date, 0), w.text, w.mentioned
 	e.MidThread = m.InTopic
 	e.Sender.Bot = e.Sender.Bot || m.AutoForward

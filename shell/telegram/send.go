@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"regexp"
 
 	"github.com/spool-bot/spool/channels/telegram"
@@ -32,7 +33,7 @@ func (s *Shell) Send(ctx context.Context, to chat.Address, _ string, part shell.
 		at.Message = to.Message
 	}
 	if part.File != nil {
-		return s.client.SendFile(ctx, at, part.File.Name, part.File.Data)
+		return s.client.SendFile(ctx, at, part.File.Name, part.File.Type, part.File.Data)
 	}
 	if len(part.Notify) > 0 && part.Markup != "" {
 		part.Markup = s.mentions(ctx, to, part.Notify) + part.Markup
@@ -43,6 +44,15 @@ func (s *Shell) Send(ctx context.Context, to chat.Address, _ string, part shell.
 // Edit implements [shell.Platform].
 func (s *Shell) Edit(ctx context.Context, to chat.Address, id string, part shell.Part) error {
 	return s.client.Edit(ctx, telegram.Place{Chat: to.Chat, Message: id}, post(part))
+}
+
+// Fetch implements [shell.Fetcher].
+func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
+	data, err := s.client.Download(ctx, a.Ref, limit)
+	if errors.Is(err, telegram.ErrTooLarge) {
+		return nil, shell.ErrTooLarge
+	}
+	return data, err
 }
 
 // ShowLoading implements [shell.Platform]. Typing has no room for the activity.

@@ -35,7 +35,10 @@ type Shell struct {
 	log    *slog.Logger
 }
 
-var _ shell.Platform = (*Shell)(nil)
+var (
+	_ shell.Platform = (*Shell)(nil)
+	_ shell.Fetcher  = (*Shell)(nil)
+)
 
 // New returns the shell around a client. It does no I/O.
 func New(cfg *config.Channel, client *telegram.Client, log *slog.Logger) *Shell {

@@ -9,13 +9,14 @@ import (
 )
 
 type message struct {
-	id, author, content, file, nonce string
-	channel                          *channel
-	place                            fake.Place
-	replyTo                          *message
-	rows                             []row
-	flags                            int
-	edited, deleted                  bool
+	id, author, content, nonce string
+	files                      []fake.File
+	channel                    *channel
+	place                      fake.Place
+	replyTo                    *message
+	rows                       []row
+	flags                      int
+	edited, deleted            bool
 	// extra overrides fields.
 	extra Object
 }
@@ -75,7 +76,7 @@ func (s *Server) object(m *message) Object {
 }
 
 func (m *message) shallow() Object {
-	users, roles, attachments := []Object{}, []string{}, []Object{}
+	users, roles := []Object{}, []string{}
 	for _, match := range mention.FindAllStringSubmatch(m.content, -1) {
 		if match[1] == "&" {
 			roles = append(roles, match[2])
@@ -83,12 +84,9 @@ func (m *message) shallow() Object {
 			users = append(users, user(match[2]))
 		}
 	}
-	if m.file != "" {
-		attachments = append(attachments, Object{"id": m.id, "filename": "file.txt", "size": len(m.file)})
-	}
 	o := Object{
 		"id": m.id, "type": 0, "channel_id": m.channel.id, "author": user(m.author), "content": m.content, "flags": m.flags,
-		"mentions": users, "mention_roles": roles, "attachments": attachments, "components": append([]row{}, m.rows...), "edited_timestamp": nil,
+		"mentions": users, "mention_roles": roles, "attachments": m.attachments(""), "components": append([]row{}, m.rows...), "edited_timestamp": nil,
 	}
 	if m.edited {
 		o["edited_timestamp"] = time.Now().Format(time.RFC3339)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/spool-bot/spool/internal/fake"
 )
 
 const apiRoot = "/api/v10"
@@ -30,8 +32,8 @@ type Interceptor func(w http.ResponseWriter, r Request) bool
 // call is a request as a handler sees it.
 type call struct {
 	*http.Request
-	body []byte
-	file string
+	body  []byte
+	files []fake.File
 }
 
 type response struct {
@@ -68,6 +70,7 @@ func (s *Server) Requests(pattern string) []Request {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /socket", s.serveGateway)
+	mux.HandleFunc("GET /attachments/{message}/{n}", s.serveAttachment)
 	mux.HandleFunc("GET /resume", s.serveGateway)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.room.Violation("%s %s", r.Method, r.URL.Path)
@@ -149,13 +152,13 @@ func readCall(r *http.Request) (c call, err error) {
 		c.body, err = io.ReadAll(r.Body)
 		return c, err
 	}
-	file, _, err := r.FormFile("files[0]")
+	file, header, err := r.FormFile("files[0]")
 	if err != nil {
 		return c, err
 	}
 	defer file.Close()
 	data, err := io.ReadAll(file)
-	c.body, c.file = []byte(r.FormValue("payload_json")), string(data)
+	c.body, c.files = []byte(r.FormValue("payload_json")), []fake.File{{Name: header.Filename, Data: data}}
 	return c, err
 }
 
@@ -206,7 +209,9 @@ func (s *Server) openDirect(c call) response {
 
 func (s *Server) getMessage(c call, ch *channel) response {
 	if m := s.find(ch.id, c.PathValue("message")); m != nil {
-		return ok(s.object(m))
+		o := s.object(m)
+		o["attachments"] = m.attachments(s.URL())
+		return ok(o)
 	}
 	return unknownMessage()
 }

@@ -60,12 +60,9 @@ func (s *Server) StartPost(said fake.Message) fake.Said {
 }
 
 func compose(said fake.Message) *message {
-	m := &message{author: userID(said.User), content: said.Text, place: said.Place}
+	m := &message{author: userID(said.User), content: said.Text, place: said.Place, files: said.Files}
 	if said.Mention {
 		m.content = "<@" + Bot + "> " + m.content
-	}
-	if said.File {
-		m.file = "a file"
 	}
 	return m
 }

@@ -51,7 +51,7 @@ func (c content) apply(m *message) error {
 	if c.Components != nil {
 		m.rows = *c.Components
 	}
-	if m.content == "" && m.file == "" && len(m.rows) == 0 {
+	if m.content == "" && len(m.files) == 0 && len(m.rows) == 0 {
 		return errors.New("an empty message")
 	}
 	seen := map[string]bool{}
@@ -79,7 +79,10 @@ func visible(markdown string) string {
 
 // post returns m as a write of c would show it.
 func (c content) post(m *message) fake.Post {
-	p := fake.Post{ID: m.id, Place: m.place, Text: visible(m.content), Plain: m.flags&flagSuppressEmbeds != 0 && len(m.rows) == 0, File: m.file}
+	p := fake.Post{ID: m.id, Place: m.place, Text: visible(m.content), Plain: m.flags&flagSuppressEmbeds != 0 && len(m.rows) == 0}
+	for _, f := range m.files {
+		p.File, p.FileName = string(f.Data), f.Name
+	}
 	if allowed := c.AllowedMentions; allowed == nil || allowed.Parse != nil && slices.Contains(*allowed.Parse, "everyone") {
 		p.Pings = strings.Contains(m.content, "@everyone") || strings.Contains(m.content, "@here")
 	}
@@ -95,9 +98,12 @@ func (c content) post(m *message) fake.Post {
 
 func (s *Server) create(c call, ch *channel) response {
 	var body creation
-	m := &message{author: Bot, channel: ch, place: ch.place, file: c.file}
+	m := &message{author: Bot, channel: ch, place: ch.place, files: c.files}
 	if err := errors.Join(c.decode(&body), body.apply(m)); err != nil || len(body.Nonce) > 25 || m.flags&^flagSuppressEmbeds != 0 {
 		return s.malformed("a message with nonce %q and flags %d: %v", body.Nonce, m.flags, err)
+	}
+	if len(m.files) > 0 && len(m.files[0].Data) > maxUpload {
+		return failure(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 	}
 	if ch.kind == typeForum || ch.kind == typeCategory {
 		return failure(http.StatusBadRequest, 50008, "Cannot send messages in a non-text channel")

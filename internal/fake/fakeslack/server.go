@@ -63,6 +63,7 @@ type Server struct {
 	uploads   map[string]*upload
 	invokers  map[string]int // by the last element of a response URL
 	requests  []Request
+	noFiles   bool // the app lacks files:read
 	pageSize  int
 	intercept func(http.ResponseWriter, Request) bool
 }
@@ -79,6 +80,7 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("GET /link", s.serveSocket)
+	mux.HandleFunc("GET /files/{id}", s.serveFile)
 	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
 	mux.HandleFunc("POST /response/{id}", s.serveResponse)
 	s.http = httptest.NewServer(mux)
@@ -194,6 +196,7 @@ func (s *Server) methods() map[string]method {
 		"assistant.threads.setStatus":  {required: "channel_id thread_ts", optional: "status", read: s.setStatus},
 		"reactions.add":                {required: "channel timestamp name", read: func(f url.Values) Object { return s.setReaction(f, true) }},
 		"reactions.remove":             {required: "channel timestamp name", read: func(f url.Values) Object { return s.setReaction(f, false) }},
+		"files.info":                   {required: "file", read: s.fileInfo},
 		"files.getUploadURLExternal":   {required: "filename length", read: s.startUpload},
 		"files.completeUploadExternal": {required: "files channel_id", optional: "thread_ts", write: s.draftUpload},
 		"chat.update":                  {required: "channel ts", optional: "text blocks parse link_names", write: s.draftUpdate},

@@ -29,8 +29,8 @@ func (s *Server) SayWith(m fake.Message, fields Object) fake.Said {
 	if m.User == fake.OtherBot {
 		msg.fields["bot_id"] = "B0OTHER"
 	}
-	if m.File {
-		msg.fields["subtype"], msg.fields["files"] = "file_share", []Object{{"id": "F0PHOTO", "name": "photo.png", "title": "photo.png"}}
+	if len(m.Files) > 0 {
+		msg.fields["subtype"], msg.fields["files"] = "file_share", s.share(m.Files)
 	}
 	maps.Copy(msg.fields, fields)
 	msg.ts, _ = fields["ts"].(string)

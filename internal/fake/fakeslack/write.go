@@ -180,7 +180,7 @@ func (s *Server) draftUpload(form url.Values) (draft, Object) {
 	at, refusal := s.destination(form.Get("channel_id"), form.Get("thread_ts"))
 	// An upload's message names the bot's user, but not the bot.
 	fields := Object{"user": BotUser, "text": "", "files": []Object{{"id": files[0].ID, "name": u.name, "title": files[0].Title}}}
-	return draft{fake.Post{Place: at, Plain: true, File: string(u.data)}, form.Get("thread_ts"), fields}, refusal
+	return draft{fake.Post{Place: at, Plain: true, File: string(u.data), FileName: u.name}, form.Get("thread_ts"), fields}, refusal
 }
 
 // serveResponse takes the answer to a press or command.

@@ -133,6 +133,10 @@ func (s *Server) malformed(r Request, reason string) *refusal {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/file/") {
+		s.serveFile(w, r)
+		return
+	}
 	token, method, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/bot"), "/")
 	req, file, err := readRequest(method, r)
 	if err != nil {
@@ -172,9 +176,9 @@ func readRequest(method string, r *http.Request) (req Request, file []byte, err 
 	if err := r.ParseMultipartForm(64 << 20); err != nil {
 		return Request{}, nil, err
 	}
-	if f, header, missing := r.FormFile("document"); missing == nil {
+	if f, header, missing := r.FormFile(fileField(method)); missing == nil {
 		defer f.Close()
-		r.Form.Set("document", header.Filename)
+		r.Form.Set(fileField(method), header.Filename)
 		file, err = io.ReadAll(f)
 	}
 	return Request{method, r.Form}, file, err
@@ -189,7 +193,9 @@ func (s *Server) answer(ctx context.Context, r Request, file []byte) (any, *refu
 		return me, nil
 	case "getUpdates":
 		return s.poll(ctx, r)
-	case "sendMessage", "sendDocument":
+	case "getFile":
+		return s.getFile(r)
+	case "sendMessage", "sendDocument", "sendPhoto", "sendAnimation", "sendVoice", "sendAudio", "sendVideo":
 		return s.send(r, file)
 	case "editMessageText":
 		return s.edit(r)

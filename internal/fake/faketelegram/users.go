@@ -27,6 +27,9 @@ type message struct {
 	// content is the bot's last request for it, by which an edit is seen to change nothing.
 	content string
 	deleted bool
+	// file is what is attached, and album the further parts.
+	file  []byte
+	album []*message
 }
 
 func bot() Object {
@@ -101,9 +104,9 @@ func (s *Server) Say(m fake.Message) fake.Said { return s.SayWith(m, nil) }
 func (s *Server) SayWith(m fake.Message, fields Object) fake.Said {
 	id, msg := s.add(m.Place, user(m.User))
 	text, textKey, entitiesKey := m.Text, "text", "entities"
-	if m.File {
+	if len(m.Files) > 0 {
 		textKey, entitiesKey = "caption", "caption_entities"
-		msg.body["document"] = Object{"file_id": "file" + id, "file_unique_id": id, "file_name": "notes.txt"}
+		s.attach(id, msg, m.Files[0])
 	}
 	if m.Mention {
 		text = strings.TrimSpace("@" + BotName + " " + text)
@@ -114,13 +117,25 @@ func (s *Server) SayWith(m fake.Message, fields Object) fake.Said {
 	if text != "" {
 		msg.body[textKey] = text
 	}
+	for i := 1; i < len(m.Files); i++ {
+		partID, part := s.add(m.Place, user(m.User))
+		s.attach(partID, part, m.Files[i])
+		msg.body["media_group_id"], part.body["media_group_id"] = id, id
+		msg.album = append(msg.album, part)
+	}
 	maps.Copy(msg.body, fields)
-	s.Push("message", msg.body)
+	s.Redeliver(fake.Said{ID: id})
 	return fake.Said{Message: m, ID: id}
 }
 
 // Redeliver implements [fake.Platform].
-func (s *Server) Redeliver(m fake.Said) { s.Push("message", s.find(m.ID).body) }
+func (s *Server) Redeliver(m fake.Said) {
+	msg := s.find(m.ID)
+	s.Push("message", msg.body)
+	for _, part := range msg.album {
+		s.Push("message", part.body)
+	}
+}
 
 // Amend implements [fake.Platform]. Bots are not told of deletions.
 func (s *Server) Amend(m fake.Said, text string) {

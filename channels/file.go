@@ -1,0 +1,95 @@
+package channels
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// TransferTimeout bounds one upload or download.
+const TransferTimeout = 2 * time.Minute
+
+// maxFileName, in bytes, leaves room in every platform's limit for names and titles.
+const maxFileName = 120
+
+// ErrTooLarge reports a download over the caller's limit, or over the platform's.
+var ErrTooLarge = errors.New("the file is too large")
+
+// ReadFile closes the response to a download, and returns its body if that has at most limit bytes.
+func ReadFile(resp *http.Response, limit int64) ([]byte, error) {
+	defer resp.Body.Close()
+	if status := resp.StatusCode; status != http.StatusOK {
+		e := &Error{Class: Refused, Err: fmt.Errorf("download: HTTP status %d", status)}
+		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
+			e.Class = Unsent
+		}
+		return nil, e
+	}
+	if resp.ContentLength > limit {
+		return nil, ErrTooLarge
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, ErrTooLarge
+	} else if err != nil {
+		return nil, Transport(fmt.Errorf("download: %w", err))
+	}
+	return data, nil
+}
+
+// CheckUpload refuses a file that is empty, or over the platform's limit in bytes.
+func CheckUpload(data []byte, limit int) error {
+	const megabyte = 1 << 20
+	switch {
+	case len(data) == 0:
+		return &Error{Class: Refused, Err: errors.New("an empty file cannot be sent")}
+	case len(data) > limit:
+		return &Error{Class: Refused, Err: fmt.Errorf("the file has %d bytes, over the platform's limit of %d MB", len(data), limit/megabyte)}
+	}
+	return nil
+}
+
+// UploadName returns a name that is safe in a multipart header and that no
+// platform cuts. Clients go by the extension to show a picture or a player, so it adds one that the media type calls for.
+func UploadName(name, mediaType string) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`/\"`, r) {
+			return '_'
+		}
+		return r
+	}, strings.TrimSpace(name))
+	ext := path.Ext(name)
+	if want := extensions(mediaType); want != nil && !slices.Contains(want, strings.ToLower(ext)) {
+		ext = want[0]
+	} else if len(ext) > maxFileName/2 {
+		ext = ""
+	}
+	if name = strings.TrimSuffix(name, ext); name == "" {
+		name = "file"
+	}
+	return strings.ToValidUTF8(name[:min(len(name), maxFileName-len(ext))], "") + ext
+}
+
+// extensions lists those of a type that clients show in place, the usual one first. Package mime's differ between machines.
+func extensions(mediaType string) []string {
+	return map[string][]string{
+		"image/png":       {".png"},
+		"image/jpeg":      {".jpg", ".jpeg"},
+		"image/gif":       {".gif"},
+		"image/webp":      {".webp"},
+		"audio/mpeg":      {".mp3"},
+		"audio/mp4":       {".m4a"},
+		"audio/ogg":       {".ogg", ".oga", ".opus"},
+		"application/ogg": {".ogg", ".oga", ".opus"},
+		"audio/wav":       {".wav"},
+		"audio/wave":      {".wav"},
+		"audio/flac":      {".flac"},
+		"video/mp4":       {".mp4"},
+	}[mediaType]
+}

@@ -1,0 +1,194 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Telegram sends an album as separate messages, and does not say how many. To a
+// webhook it may send the next only once the last is acknowledged, and perhaps to
+// another node. So each part is put on a shelf in the state and acknowledged, and
+// the album is passed on once no part has come for a while.
+const (
+	// albumQuiet is how long after its latest part an album counts as complete.
+	albumQuiet = time.Second
+	// albumSweep is how often the shelf is searched for albums that another process
+	// left, and so how long Telegram has after a start to send the rest of them.
+	albumSweep = 5 * time.Second
+	// albumTTL outlasts the longest catch_up, and any redelivery.
+	albumTTL = 4 * 24 * time.Hour
+
+	// shelfKey is followed by "<chat>/<message>", and sealKey by "<chat>/<group>".
+	shelfKey = "album-part/"
+	sealKey  = "album-seal/"
+)
+
+// Album is messages that were sent as one. Parts that come late make an Album of their own.
+type Album struct {
+	// ID is unique in the chat. A repeat has the same, though perhaps fewer parts.
+	ID    string
+	Parts []*Message
+}
+
+// part is a message on the shelf.
+type part struct {
+	Message *Message  `json:"message"`
+	Arrived time.Time `json:"arrived"`
+}
+
+// album is the parts on the shelf that share a group, in order. It is never empty.
+type album []part
+
+func (a album) last() part { return a[len(a)-1] }
+
+func (a album) chat() string { return formatID(a[0].Message.Chat.ID) }
+
+func (a album) due() time.Time {
+	return slices.MaxFunc(a, func(x, y part) int { return x.Arrived.Compare(y.Arrived) }).Arrived.Add(albumQuiet)
+}
+
+func (r *receiver) partKey(m *Message) string {
+	return r.prefix + shelfKey + formatID(m.Chat.ID) + "/" + formatID(m.ID)
+}
+
+func (r *receiver) shelve(ctx context.Context, m *Message) error {
+	if err := r.state.Put(ctx, r.partKey(m), encode(part{m, time.Now()}), albumTTL); err != nil {
+		return fmt.Errorf("store a part of an album: %w", err)
+	}
+	select {
+	case r.shelved <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// shelf returns the albums whose keys go on with prefix, each chat's in order.
+func (r *receiver) shelf(ctx context.Context, prefix string) ([]album, error) {
+	stored, err := r.state.List(ctx, r.prefix+shelfKey+prefix)
+	if err != nil {
+		return nil, fmt.Errorf("look for albums: %w", err)
+	}
+	groups := map[string]album{}
+	for _, value := range stored {
+		var p part
+		if json.Unmarshal([]byte(value), &p) == nil && p.Message != nil {
+			group := formatID(p.Message.Chat.ID) + "/" + p.Message.Group
+			groups[group] = append(groups[group], p)
+		}
+	}
+	order := func(x, y part) int { return cmp.Compare(x.Message.ID, y.Message.ID) }
+	for _, a := range groups {
+		slices.SortFunc(a, order)
+	}
+	return slices.SortedFunc(maps.Values(groups), func(x, y album) int { return order(x[0], y[0]) }), nil
+}
+
+// watchAlbums releases each album when it is due, until ctx ends.
+func (r *receiver) watchAlbums(ctx context.Context) {
+	started := time.Now()
+	due := func(a album) time.Time {
+		if a.due().Before(started.Add(albumQuiet)) {
+			return started.Add(albumSweep)
+		}
+		return a.due()
+	}
+	complete := func(a album) bool { return !due(a).After(time.Now()) }
+	for next := started.Add(albumSweep); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.shelved:
+		case <-time.After(time.Until(next)):
+		}
+		next = time.Now().Add(albumSweep)
+		albums, err := r.shelf(ctx, "")
+		if err != nil && ctx.Err() == nil {
+			r.log.Warn("cannot use the store; trying again", "err", err)
+		}
+		var jobs []<-chan struct{}
+		for _, a := range albums {
+			if complete(a) {
+				jobs = append(jobs, r.inLane(ctx, a.chat(), func(ctx context.Context) error { return r.release(ctx, a.chat(), complete) }))
+			} else if due(a).Before(next) {
+				next = due(a)
+			}
+		}
+		await(ctx, jobs...)
+	}
+}
+
+// release passes on a chat's complete albums, and takes them off the shelf. It runs in the chat's lane.
+func (r *receiver) release(ctx context.Context, chat string, complete func(album) bool) error {
+	albums, err := r.shelf(ctx, chat+"/")
+	if err != nil {
+		return err
+	}
+	for _, a := range albums {
+		if !complete(a) {
+			continue
+		}
+		sets, err := r.seal(ctx, a)
+		if err != nil {
+			return fmt.Errorf("seal an album: %w", err)
+		}
+		for _, set := range sets {
+			if err := r.passSet(ctx, a, set); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// seal records which parts go together before any is passed on, and returns
+// those sets of ids. A part that is still on the shelf after a crash, or is
+// delivered again, thus repeats its event, and a late one is not taken for a repeat.
+func (r *receiver) seal(ctx context.Context, a album) (sets [][]int64, err error) {
+	key := r.prefix + sealKey + a.chat() + "/" + a[0].Message.Group
+	stored, err := r.state.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	_ = json.Unmarshal([]byte(stored), &sets) // At first there is none.
+	var fresh []int64
+	for _, p := range a {
+		if !slices.Contains(slices.Concat(sets...), p.Message.ID) {
+			fresh = append(fresh, p.Message.ID)
+		}
+	}
+	if fresh == nil {
+		return sets, nil
+	}
+	sets = append(sets, fresh)
+	return sets, r.state.Put(ctx, key, encode(sets), albumTTL)
+}
+
+func (r *receiver) passSet(ctx context.Context, a album, set []int64) error {
+	var parts []*Message
+	for _, p := range a {
+		if slices.Contains(set, p.Message.ID) {
+			parts = append(parts, p.Message)
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	// The id has the count, so that two nodes that sealed different sets at once repeat a part rather than lose one.
+	u := &Update{Message: parts[0], Album: &Album{ID: fmt.Sprintf("%d+%d", set[0], len(set)), Parts: parts}}
+	_ = u.locate() // It passed on arrival.
+	if err := r.pass(ctx, u); err != nil {
+		return err
+	}
+	for _, m := range parts {
+		// The state forgets only by expiry.
+		if err := r.state.Put(ctx, r.partKey(m), "", time.Millisecond); err != nil {
+			return fmt.Errorf("drop a part of an album: %w", err)
+		}
+	}
+	return nil
+}
