@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Terminal is the name of the channel that spool chat opens. Roles may list its people without declaring it.
@@ -19,7 +20,7 @@ var (
 	// toolName is what every provider takes.
 	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
 	paramName = regexp.MustCompile(`^[\w.-]{1,64}$`)
-	entryName = regexp.MustCompile(`^[\pL\pN_.-]{1,64}$`)
+	entryName = regexp.MustCompile(`^[\pL\pN_.-]+$`) // A count here would copy both Unicode tables for each repeat.
 	idForm    = regexp.MustCompile(`^(\*|[\w.=-]+)$`)
 	// roundedID is what a spreadsheet makes of a long id.
 	roundedID = regexp.MustCompile(`^-?\d+\.\d+([eE]\d+)?$`)
@@ -48,6 +49,7 @@ func (c *Config) check(l *loader) {
 		model.Name = name
 		model.check(l)
 	}
+	c.settleWebRoles(l)
 	c.addListedBuiltins()
 	for name, tool := range sorted(c.Tools) {
 		tool.Name = name
@@ -99,7 +101,7 @@ func (c *Config) checkBudgets(l *loader) {
 }
 
 func (l *loader) checkName(place any, kind, name string) {
-	if !entryName.MatchString(name) {
+	if !entryName.MatchString(name) || utf8.RuneCountInString(name) > maxName {
 		l.fail(place, "a %s's name is at most %d letters, digits, _, . or -, and has no colon or space", kind, maxName)
 	}
 }
@@ -139,6 +141,8 @@ func (l *loader) checkPerson(person *string) {
 func (l *loader) checkChat(chat *string) {
 	if strings.HasSuffix(*chat, ":*") {
 		l.fail(chat, "this must be one chat, not *")
+	} else if l.config.isWeb(*chat) {
+		l.fail(chat, "a web channel only answers its callers, and has no chat to post to")
 	} else if *chat != "" {
 		l.checkAddress(chat, names(l.config.Channels))
 	}
