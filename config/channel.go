@@ -19,6 +19,13 @@ type Channel struct {
 	// BotToken and AppToken are Slack's.
 	BotToken Secret `yaml:"bot_token" for:"slack"`
 	AppToken Secret `yaml:"app_token" for:"slack"`
+	// Webhook has the platform call /webhooks/<name>, in place of Socket Mode or polling.
+	// Slack's requests are then checked against SigningSecret, and Telegram's against SecretToken.
+	Webhook       bool   `yaml:"webhook" for:"slack telegram"`
+	SigningSecret Secret `yaml:"signing_secret" for:"slack"`
+	SecretToken   Secret `yaml:"secret_token" for:"telegram"`
+	// WebhookURL is where the platform reaches the webhook. It is empty without [Config.PublicURL].
+	WebhookURL string `yaml:"-"`
 	// APIURL has no trailing slash. Default: the platform's own.
 	APIURL string `yaml:"api_url"`
 	// Pacing spaces sends out to stay under the platform's limits. Default: true.
@@ -102,6 +109,7 @@ func (ch *Channel) check(l *loader, tokens map[string]string) {
 	if ch.APIURL = cmp.Or(ch.APIURL, platformURL(ch.Type)); ch.APIURL != "" {
 		l.checkBaseURL("api_url", &ch.APIURL)
 	}
+	ch.checkWebhook(l)
 	if ch.CatchUp > maxCatchUp {
 		l.fail(&ch.CatchUp, "catch_up can be at most %gh", maxCatchUp.Hours())
 	}
@@ -133,7 +141,9 @@ func (ch *Channel) checkTokens(l *loader, tokens map[string]string) {
 	own := map[string]*Secret{}
 	switch ch.Type {
 	case "slack":
-		own["bot_token"], own["app_token"] = &ch.BotToken, &ch.AppToken
+		if own["bot_token"] = &ch.BotToken; !ch.Webhook {
+			own["app_token"] = &ch.AppToken
+		}
 		if strings.HasPrefix(ch.BotToken.Reveal(), "xapp-") {
 			l.fail(&ch.BotToken, "this is an app token: bot_token starts with xoxb-")
 		}

@@ -42,6 +42,9 @@ func (c *Config) check(l *loader) {
 			l.fail(&c.HTTP.Listen, "listen must be a host and a port, as in 127.0.0.1:8080")
 		}
 	}
+	if c.PublicURL != "" {
+		l.checkBaseURL("public_url", &c.PublicURL)
+	}
 	if len(c.Agents) == 0 {
 		l.fail(&c.Agents, "agents needs at least one agent")
 	}

@@ -17,6 +17,8 @@ type Config struct {
 	Timezone *time.Location `yaml:"timezone"`
 	HTTP     HTTP           `yaml:"http"`
 	Log      Log            `yaml:"log"`
+	// PublicURL is where the platforms reach the listener. It has no trailing slash.
+	PublicURL string `yaml:"public_url"`
 	// ShutdownTimeout is how long SIGTERM waits for running turns. Default: 8s.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout"`
 
