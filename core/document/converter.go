@@ -1,46 +1,39 @@
 package document
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
-	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/spool-bot/spool/core/document/internal/pdftext"
+	"github.com/spool-bot/spool/core/internal/child"
 )
 
-// A crafted or damaged file can make a parser loop, overflow its stack or take
-// all memory, and Go can recover from none of these. So HTML and PDF are
-// converted by a copy of this program, which ends with its one file.
+// converter is the process in which one HTML or PDF file is converted. A file can be too
+// large, and a parser of PDF too easily misled, for that to be done in the caller's.
+const converter child.Kind[job, outcome] = "--convert-document"
+
 const (
-	// converterFlag is a flag so that a program that forgot [Enter] refuses it.
-	converterFlag = "--convert-document"
-	maxDuration   = time.Minute
-	maxMemory     = 512 << 20
-	maxStack      = 32 << 20
-	exitMemory    = 3
+	maxDuration = time.Minute
+	maxMemory   = 512 << 20
+	maxStack    = 32 << 20
+	exitMemory  = 3
 )
 
-// job is what a converter reads from its standard input.
+// job is what a converter is given.
 type job struct {
 	Format Format
 	Data   []byte
 }
 
-// outcome is what a converter writes to its standard output.
+// outcome is what a converter gives back.
 type outcome struct {
 	Document Document
 	Problem  string
@@ -49,16 +42,7 @@ type outcome struct {
 func convertApart(ctx context.Context, format Format, data []byte) (Document, error) {
 	limited, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	var output bytes.Buffer
-	cmd, input, err := startConverter(limited, &output)
-	if err == nil {
-		_ = gob.NewEncoder(input).Encode(job{format, data}) // If it fails, so does Wait.
-		err = cmd.Wait()
-	}
-	var out outcome
-	if err == nil {
-		err = gob.NewDecoder(&output).Decode(&out)
-	}
+	out, err := converter.Run(limited, job{format, data})
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil && out.Problem == "":
@@ -77,45 +61,18 @@ func convertApart(ctx context.Context, format Format, data []byte) (Document, er
 	return Document{}, fmt.Errorf("its converter cannot be run: %w", err)
 }
 
-func startConverter(ctx context.Context, output io.Writer) (cmd *exec.Cmd, input io.Writer, err error) {
-	self := "/proc/self/exe" // still this program after an upgrade has replaced its file
-	if runtime.GOOS != "linux" {
-		if self, err = os.Executable(); err != nil {
-			return nil, nil, err
-		}
-	}
-	cmd = exec.CommandContext(ctx, self, converterFlag)
-	cmd.Env, cmd.Stdout = []string{}, output
-	if input, err = cmd.StdinPipe(); err != nil {
-		return nil, nil, err
-	}
-	return cmd, input, cmd.Start()
-}
-
 // Enter converts a file if [Read] has started this process to, and then gives
 // exit the status. Otherwise it does nothing. It comes first in main, and in TestMain.
 func Enter(exit func(status int)) {
-	if len(os.Args) != 2 || os.Args[1] != converterFlag {
-		return
-	}
-	// A terminal or a service manager signals the whole group, and the parent may yet finish its work.
-	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	debug.SetMaxStack(maxStack)
-	debug.SetMemoryLimit(maxMemory / 2)
-	status := make(chan int, 1)
-	go func() {
-		var j job
-		if gob.NewDecoder(os.Stdin).Decode(&j) == nil {
-			go func() { status <- j.answer(os.Stdout) }()
-			_, _ = io.Copy(io.Discard, os.Stdin) // The parent holds the pipe open for as long as it lives.
-		}
-		status <- 1
-	}()
-	go func() {
-		awaitTooLarge()
-		status <- exitMemory
-	}()
-	exit(<-status)
+	converter.Enter(exit, func(j job) outcome {
+		debug.SetMaxStack(maxStack)
+		debug.SetMemoryLimit(maxMemory / 2)
+		go func() {
+			awaitTooLarge()
+			exit(exitMemory)
+		}()
+		return j.answer()
+	})
 }
 
 // awaitTooLarge returns when the process has more than maxMemory.
@@ -128,19 +85,15 @@ func awaitTooLarge() {
 	}
 }
 
-func (j job) answer(w io.Writer) (status int) {
+func (j job) answer() outcome {
 	doc, err := j.convert()
 	if len(doc.Text) > maxText {
 		err = errTooMuchText
 	}
-	out := outcome{Document: doc}
 	if err != nil {
-		out = outcome{Problem: fmt.Sprintf("%.200s", err)}
+		return outcome{Problem: fmt.Sprintf("%.200s", err)}
 	}
-	if gob.NewEncoder(w).Encode(out) != nil {
-		return 1
-	}
-	return 0
+	return outcome{Document: doc}
 }
 
 func (j job) convert() (Document, error) {

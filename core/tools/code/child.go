@@ -1,16 +1,9 @@
 package code
 
-import (
-	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"os/signal"
-	"syscall"
-)
+import "github.com/spool-bot/spool/core/internal/child"
 
-// childFlag is no flag of any parser, so a binary that forgot [Enter] stops at it.
-const childFlag = "--spool-code-child"
+// sandbox is the process of one call.
+const sandbox child.Kind[request, reply] = "--spool-code-child"
 
 // request is what the daemon writes to a child.
 type request struct {
@@ -34,28 +27,4 @@ type reply struct {
 
 // Enter does the work of a [Runner]'s child if this process is one, and then
 // gives exit the status. Otherwise it does nothing. It comes first in main, and in TestMain.
-func Enter(exit func(status int)) {
-	if len(os.Args) != 2 || os.Args[1] != childFlag {
-		return
-	}
-	// A terminal or a service manager signals the whole group, and the daemon may yet finish its turns.
-	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	var req request
-	err := json.NewDecoder(os.Stdin).Decode(&req)
-	if err == nil {
-		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin)
-			exit(1)
-		}()
-		err = confine()
-	}
-	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(evaluate(req))
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		exit(1)
-		return
-	}
-	exit(0)
-}
+func Enter(exit func(status int)) { sandbox.Enter(exit, evaluate) }

@@ -6,12 +6,9 @@
 package code
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +16,6 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 )
@@ -111,47 +107,15 @@ func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out re
 	defer cancel()
 
 	req.Script, req.Memory = cfg.Code.Program.Script, cfg.Code.MemoryMB<<20
-	stdout, stderr, err := spawn(ctx, req)
-	switch {
-	case json.Unmarshal(stdout, &out) == nil:
+	if out, err = sandbox.Run(ctx, req); err == nil {
 		return out, nil
-	case ctx.Err() != nil:
+	} else if ctx.Err() != nil {
 		return reply{}, context.Cause(ctx)
 	}
-	r.log.Warn("a code tool's process has failed", "tool", cfg.Name, "err", err, "stderr", chat.Prefix(string(stderr), 500))
+	var stderr string
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		stderr = string(exit.Stderr)
+	}
+	r.log.Warn("a code tool's process has failed", "tool", cfg.Name, "err", err, "stderr", stderr)
 	return reply{}, tools.Fail("crashed", "The JavaScript engine ended without a result.")
-}
-
-func spawn(ctx context.Context, req request) (stdout, stderr []byte, err error) {
-	self, err := executable()
-	if err != nil {
-		return nil, nil, err
-	}
-	cmd := exec.CommandContext(ctx, self, childFlag)
-	cmd.Env = []string{"TZ=UTC", "GOMAXPROCS=2", "GOTRACEBACK=none"}
-	// JSON can take six bytes for one.
-	out, errOut := &capped{room: 6*(maxResult+maxConsole+maxMessage) + 1<<10}, &capped{room: 4 << 10}
-	cmd.Stdout, cmd.Stderr = out, errOut
-	// The pipe stays open while the child runs: its end tells the child that the daemon has died.
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, nil, err
-	}
-	_, sendErr := io.WriteString(stdin, schema.Encode(req))
-	err = cmp.Or(cmd.Wait(), sendErr)
-	return out.kept.Bytes(), errOut.kept.Bytes(), err
-}
-
-// capped is a buffer that drops what it has no room for.
-type capped struct {
-	kept bytes.Buffer
-	room int
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	c.kept.Write(p[:min(len(p), c.room-c.kept.Len())])
-	return len(p), nil
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -15,7 +13,6 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 )
 
@@ -133,20 +130,6 @@ func TestCallsWaitForASlotAndGiveItBack(t *testing.T) {
 		if got := call(t.Context(), r, cfg); got != "1" {
 			t.Errorf("with one slot: got %s", got)
 		}
-	}
-}
-
-// The kernel closes the pipe of a daemon that is killed.
-func TestChildEndsWithItsInput(t *testing.T) {
-	self, err := executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	req := request{Script: load(t, "for (;;);", "").Tools["t"].Code.Program.Script, Input: "{}", Zone: "UTC", Memory: 8 << 20}
-	cmd := exec.CommandContext(t.Context(), self, childFlag)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(schema.Encode(req)), io.Discard
-	if out, err := cmd.Output(); len(out) > 0 || cmd.ProcessState.ExitCode() != 1 {
-		t.Errorf("got %q, %v", out, err)
 	}
 }
 

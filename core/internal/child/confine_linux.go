@@ -1,4 +1,4 @@
-package code
+package child
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 // executable names the running binary even after an upgrade has replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// confine is a second line behind an engine that has no I/O: the process can open no file and no socket.
+// confine is a second line behind work that has no I/O: the process can open no file and no socket.
 func confine() error {
 	time.AfterFunc(time.Hour, func() {}).Stop() // The runtime opens its poller with the first timer.
 	const niceness = 10

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package code
+package child
 
 import "os"
 
