@@ -72,7 +72,7 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 		"saved anew":        fmt.Appendf(nil, page, "windows-1251"),
 		"UTF-16 by Notepad": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), fmt.Sprintf(page, "utf-8")),
 	} {
-		const want = "# Цены\n\n[snake_case](b.html) ![]()\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nleft right"
+		const want = "# Цены\n\n[snake_case](b.html) ![]()\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nleft\n\nright"
 		if got := read(t, "prices.htm", data).Text; got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
