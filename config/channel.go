@@ -12,10 +12,10 @@ import (
 // Channel is one entry under channels: one bot on one platform.
 type Channel struct {
 	Name string `yaml:"-"`
-	// Type is "slack", "discord" or "telegram".
-	Type string `yaml:"type" oneof:"slack discord telegram"`
-	// Token is Discord's or Telegram's.
-	Token Secret `yaml:"token" for:"discord telegram"`
+	// Type is "slack", "discord", "telegram" or "web".
+	Type string `yaml:"type" oneof:"slack discord telegram web"`
+	// Token is Discord's or Telegram's, or the one that a web channel's callers must show.
+	Token Secret `yaml:"token" for:"discord telegram web"`
 	// BotToken and AppToken are Slack's.
 	BotToken Secret `yaml:"bot_token" for:"slack"`
 	AppToken Secret `yaml:"app_token" for:"slack"`
@@ -42,6 +42,9 @@ type Channel struct {
 	Respond   Respond `yaml:"respond" oneof:"mention always"`
 	// Routes are tried in order. The first match wins.
 	Routes []Route `yaml:"routes"`
+
+	// Web is set for the type web.
+	Web *WebChannel `yaml:",inline" for:"web"`
 }
 
 // Respond says which messages in a shared chat the bot answers.
@@ -104,7 +107,8 @@ func (ch *Channel) check(l *loader, tokens map[string]string) {
 	if l.checkName(key, "channel", ch.Name); ch.Name == Terminal {
 		l.fail(key, "%q is the channel of spool chat: choose another name", Terminal)
 	}
-	l.need(ch, &ch.Type, "the channel %q needs a type: slack, discord or telegram", ch.Name)
+	l.need(ch, &ch.Type, "the channel %q needs a type: slack, discord, telegram or web", ch.Name)
+	ch.Web.check(l, ch, tokens)
 	ch.checkTokens(l, tokens)
 	if ch.APIURL = cmp.Or(ch.APIURL, platformURL(ch.Type)); ch.APIURL != "" {
 		l.checkBaseURL("api_url", &ch.APIURL)

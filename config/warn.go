@@ -36,7 +36,7 @@ func (c *Config) warn(l *loader) {
 	}
 	for _, ch := range sorted(c.Channels) {
 		ch.warn(l)
-		if slices.Contains(ch.Allow.Users, "*") {
+		if slices.Contains(ch.Allow.Users, "*") && (ch.Web == nil || ch.Web.Page) {
 			c.warnOpenEffects(l, ch)
 		}
 	}

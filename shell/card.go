@@ -10,13 +10,14 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
 
-// card returns an approval in Markdown. No word of it is a model's but the arguments, which are shown whole.
-func (s *Shell) card(a *chat.Approval) string {
-	say := &s.o.Config.Messages
-	clock := func(t time.Time) string { return t.In(s.o.Config.Timezone).Format("2006-01-02 15:04 MST") }
+// Card returns an approval in Markdown. No word of it is a model's but the arguments, which are shown whole.
+func Card(cfg *config.Config, a *chat.Approval) string {
+	say := &cfg.Messages
+	clock := func(t time.Time) string { return t.In(cfg.Timezone).Format("2006-01-02 15:04 MST") }
 	var who []string
 	var reason string
 	for _, v := range a.Deciders() {

@@ -110,9 +110,13 @@ func (in *intake) underWay(p chat.Pending) bool {
 // stop ends the sender's running and waiting turns. Each says so itself, with what it had done.
 func (in *intake) stop() {
 	notice := in.say.NothingToStop
+	var only chat.TurnID
+	if in.Call != nil {
+		only = in.Call.Stop
+	}
 	for _, p := range in.thread.Turns {
 		switch {
-		case !in.underWay(p) || p.Stopped:
+		case p.Stopped, only != "" && p.ID != only, only == "" && !in.underWay(p):
 		case in.owns(p.Asker):
 			a := in.change()
 			a.Stop = append(a.Stop, p.ID)

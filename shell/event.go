@@ -63,4 +63,6 @@ type Event struct {
 	MidThread bool
 	// Private reports that the platform can answer this event to its sender alone.
 	Private bool
+	// Call is set where the sender waits for the outcome.
+	Call *Call
 }

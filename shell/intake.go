@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -22,8 +24,8 @@ type intake struct {
 	arrival chat.Arrival
 	// commit says that the arrival is to be stored. An event that causes nothing costs no write.
 	commit bool
-	// counted says that the event, once stored, counts against its sender's limit.
-	counted bool
+	// counted are the limits that the event has been charged to.
+	counted []*rate.Limiter
 	aside   string
 }
 
@@ -32,8 +34,10 @@ func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
 	if e.Sender.Bot && (s.o.Channel.AllowBots == 0 || e.Kind != KindMessage) {
 		return "", nil
 	}
-	if seen, err := s.o.Inbox.Seen(ctx, e.Key); err != nil || seen {
+	if seen, err := s.o.Inbox.Seen(ctx, e.Key); err != nil {
 		return "", err
+	} else if seen {
+		return "", s.checkDigest(ctx, e)
 	}
 	e.Text, e.Quote = strings.TrimSpace(s.o.Config.Scrub(e.Text)), s.o.Config.Scrub(e.Quote)
 	in := &intake{Shell: s, Event: e, say: &s.o.Config.Messages, arrival: chat.Arrival{Key: e.Key, At: e.At}}
@@ -41,16 +45,14 @@ func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
 	if in.thread, err = s.o.Inbox.Thread(ctx, e.Address.ThreadID()); err != nil {
 		return "", err
 	}
-	if err := in.decide(ctx); err != nil {
+	if err = in.decide(ctx); err == nil && in.commit {
+		err = in.accept(ctx)
+	}
+	if err != nil {
+		in.refund()
 		return "", err
 	}
-	if in.commit {
-		err = s.o.Inbox.Accept(ctx, in.arrival)
-	}
-	if err == nil && in.counted {
-		s.senders.get(e.Sender.ID).ReserveN(e.At, 1)
-	}
-	return in.aside, err
+	return in.aside, nil
 }
 
 func (in *intake) decide(ctx context.Context) error {
@@ -86,12 +88,12 @@ func (in *intake) decide(ctx context.Context) error {
 // answer takes an admitted event that is meant for the bot.
 func (in *intake) answer(ctx context.Context) error {
 	limits, thread := in.o.Config.Limits, string(in.Address.ThreadID())
-	in.counted = in.senders.get(in.Sender.ID).TokensAt(in.At) >= 1
+	reached := in.count()
 	switch {
 	case in.Sender.Bot && in.thread.BotTurns >= in.o.Channel.AllowBots:
 		return in.refuse(ctx, "bots:"+thread, time.Hour, in.say.BotLimit.With("limit", strconv.Itoa(in.o.Channel.AllowBots)))
-	case !in.counted:
-		return in.refuse(ctx, "fast:"+thread+":"+in.Sender.ID, time.Minute, in.say.TooFast.With("limit", strconv.Itoa(limits.MessagesPerMinute)))
+	case reached != "":
+		return in.refuse(ctx, "fast:"+thread+":"+in.Sender.ID, time.Minute, in.say.TooFast.With("limit", reached))
 	case in.builtin():
 	case in.route.Reply != "":
 		in.change()
@@ -114,11 +116,14 @@ func (in *intake) answer(ctx context.Context) error {
 func (in *intake) ask(ctx context.Context) {
 	a, now := in.change(), time.Now()
 	a.Request = &chat.Request{ID: chat.NewTurnID(now), At: now, Address: in.Address, Sender: in.Sender, Agent: in.route.Agent, Input: in.input()}
+	if in.Call != nil && in.Call.Turn != "" {
+		a.Request.ID = in.Call.Turn
+	}
 	a.Follow = in.traits.Follows && in.Mentioned && !in.Address.Direct && !in.Sender.Bot
 	if in.MidThread && !in.Address.Direct && !in.joined() {
 		a.Heard = in.backstory(ctx)
 	}
-	if in.Private {
+	if in.Private && in.Call == nil {
 		in.tell(string(in.say.Received))
 	}
 }
@@ -158,7 +163,9 @@ func (in *intake) change() *chat.Arrival {
 
 // post answers in the chat. A message that the config has left empty is not said.
 func (in *intake) post(markdown string) {
-	if in.commit = true; markdown != "" {
+	if in.commit = true; in.Call != nil {
+		in.aside = markdown
+	} else if markdown != "" {
 		in.arrival.Posts = append(in.arrival.Posts, chat.Post{ID: in.Key, To: in.Address, Text: markdown})
 	}
 }
@@ -189,6 +196,9 @@ func (in *intake) turnAway(ctx context.Context, addressed bool, topic, notice st
 }
 
 func (in *intake) notify(ctx context.Context, topic string, quiet time.Duration, notice string) error {
+	if in.Call != nil {
+		return refusal(topic, notice)
+	}
 	if !in.Private {
 		key := "hush:" + topic
 		if said, err := in.o.Inbox.Seen(ctx, key); err != nil || said {

@@ -65,6 +65,9 @@ func (g gate) pass(ctx context.Context) {
 
 // Show begins to show a turn, under the post that will end it. The result must be stopped.
 func (s *Shell) Show(ctx context.Context, post chat.Post) chat.Progress {
+	if presenter, ok := s.o.Platform.(Presenter); ok {
+		return presenter.Show(ctx, post)
+	}
 	post.Preview = true
 	l := &live{Shell: s, ctx: ctx, post: post, ticking: make(gate, 1), editing: make(gate, 1)}
 	s.lives.Store(post.ID, l)

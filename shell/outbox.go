@@ -152,7 +152,7 @@ const blank = "…"
 // render returns the messages that show a post. There is at least one.
 func (s *Shell) render(p chat.Post) []Part {
 	if p.Card != nil {
-		parts := s.o.Platform.Render(s.o.Config.Scrub(s.card(p.Card)))
+		parts := s.o.Platform.Render(s.o.Config.Scrub(Card(s.o.Config, p.Card)))
 		parts[len(parts)-1].Buttons = s.buttons(p.Card)
 		return parts
 	}

@@ -27,6 +27,9 @@ func (in *intake) match() (config.Route, bool) {
 		route = channel.Routes[i]
 	}
 	route.Agent, route.Respond = cmp.Or(route.Agent, channel.Agent), cmp.Or(route.Respond, channel.Respond)
+	if call := in.Call; call != nil && call.Agent != "" && call.Agent != channel.Agent {
+		route.Agent = call.Agent
+	}
 	return route, i >= 0
 }
 

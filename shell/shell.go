@@ -51,20 +51,19 @@ type Options struct {
 
 // Shell stands between one channel and the store.
 type Shell struct {
-	o        Options
-	traits   Traits
-	loggedIn chan struct{}
-	senders  *limiters
-	pacer    *pacer
-	signs    *pacer   // holds back loading signs; it is pacer unless they count apart
-	lives    sync.Map // post id: *live
+	o          Options
+	traits     Traits
+	loggedIn   chan struct{}
+	allowances allowances
+	pacer      *pacer
+	signs      *pacer   // holds back loading signs; it is pacer unless they count apart
+	lives      sync.Map // post id: *live
 }
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
-	perMinute := o.Config.Limits.MessagesPerMinute
-	s.senders = newLimiters(time.Minute/time.Duration(perMinute), perMinute)
+	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce)}
+	s.allowances = newAllowances(o.Config, o.Channel)
 	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
 		s.pacer = newPacer(s.traits)
 	}

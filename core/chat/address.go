@@ -62,13 +62,32 @@ type Sender struct {
 	Bot    bool     `json:"bot,omitempty"`
 	// Guest reports a guest account, or a member of another workspace.
 	Guest bool `json:"guest,omitempty"`
+	// Program reports the caller of an API, who cannot confirm a call as a person does.
+	Program bool `json:"program,omitempty"`
+	// Network is set for a website's visitor alone. It stands for their address, which is harder to change than their ID.
+	Network string `json:"network,omitempty"`
+}
+
+// Visitor reports whether the sender is a website's visitor, whom nobody knows.
+func (s Sender) Visitor() bool { return s.Network != "" }
+
+// Payer returns the name under which the sender's messages and tokens are counted.
+func (s Sender) Payer() string {
+	if s.Visitor() {
+		return s.Channel + ":" + s.Network
+	}
+	return s.Key()
 }
 
 // Key returns the sender as the config writes people, "channel:id".
 func (s Sender) Key() string { return s.Channel + ":" + s.ID }
 
-// Keys returns Key and, in the same form, the sender's groups.
+// Keys returns Key and, in the same form, the sender's groups: the names by which
+// the config gives roles and rights. A visitor has none, so that no wildcard takes them in.
 func (s Sender) Keys() []string {
+	if s.Visitor() {
+		return nil
+	}
 	keys := []string{s.Key()}
 	for _, group := range s.Groups {
 		keys = append(keys, s.Channel+":"+group)

@@ -143,7 +143,7 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the %d bytes that can be shown for approval.", maxArgs)), false
 	}
 	if rule != nil && v.Unattended && len(rule.Approvers) == 0 {
-		return Fail("no_approver", "This call needs the approval of whoever asked, and a scheduled run has nobody to ask."), false
+		return Fail("no_approver", "This call needs the approval of whoever asked, and no person did: a schedule or a program started this turn."), false
 	}
 	a := v.Approver.Approval(v.Path, v.tool, v.asked.Args, rule)
 	switch {

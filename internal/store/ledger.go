@@ -12,14 +12,18 @@ const LedgerLife = 400 * 24 * time.Hour
 
 // Account is something that a budget can be set for.
 type Account struct {
-	// Kind is "user", "channel" or "agent".
+	// Kind is "user", "channel", "agent" or "site", which is all the visitors of a web channel.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 }
 
 // Accounts returns those that a turn's usage is charged to.
 func Accounts(r chat.Request) []Account {
-	return []Account{{"user", r.Sender.Key()}, {"channel", r.Address.Channel}, {"agent", r.Agent}}
+	accounts := []Account{{"user", r.Sender.Payer()}, {"channel", r.Address.Channel}, {"agent", r.Agent}}
+	if r.Sender.Visitor() {
+		accounts = append(accounts, Account{"site", r.Address.Channel})
+	}
+	return accounts
 }
 
 // Day is a date such as "2026-12-25". Days sort as text.

@@ -30,7 +30,11 @@ func (u *run) Allow(ctx context.Context) error {
 	u.mu.Lock()
 	turn, uncommitted := u.usage, u.next.Spent
 	u.mu.Unlock()
-	for _, budget := range u.Config.Budgets {
+	budgets := u.Config.Budgets
+	if u.claim.Sender.Visitor() {
+		budgets = u.Config.VisitorBudgets(u.claim.Address.Channel)
+	}
+	for _, budget := range budgets {
 		used, whose, per := turn, "turn "+string(u.claim.ID), "turn"
 		if budget.Per != "turn" {
 			account, from := u.account(budget.Per), store.DayOf(u.scope.Now())

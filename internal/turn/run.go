@@ -46,7 +46,7 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 	u.scope = &tools.Scope{
 		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: u,
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
-		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended(), Progress: Unseen{},
+		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
 	if claim.Unattended() {
 		u.scope.Asker.Roles = u.scheduleRoles()

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// WebCaller is the id of the program that holds a web channel's token.
+const WebCaller = "api"
+
+// minWebToken keeps a token from being guessed.
+const minWebToken = 16
+
+// WebChannel is the settings of a channel of the type web.
+type WebChannel struct {
+	// Agents are those that the token reaches. Once loaded, it includes the channel's Agent.
+	Agents []string `yaml:"agents"`
+	// Roles are those of whoever holds the token. Once loaded, [Config.Roles] says so too.
+	Roles []string `yaml:"roles"`
+
+	// Page serves the chat page, to anyone. Default: whether there are AllowedOrigins.
+	Page bool `yaml:"page"`
+	// Title heads the page. Default: Chat.
+	Title string `yaml:"title"`
+	// Greeting is Markdown that opens each conversation on the page.
+	Greeting string `yaml:"greeting"`
+	// AllowedOrigins are the sites that may embed the page and call the API, each as a browser writes it.
+	AllowedOrigins []string `yaml:"allowed_origins"`
+	// TrustedProxies are the addresses and networks whose X-Forwarded-For is believed. Proxies is what they stand for.
+	TrustedProxies []string       `yaml:"trusted_proxies"`
+	Proxies        []netip.Prefix `yaml:"-"`
+	// EachVisitor limits those at one address. Default: 20 messages a minute, and 500,000 tokens a day.
+	EachVisitor VisitorLimits `yaml:"each_visitor"`
+	// AllVisitors limits them together. Default: 300 messages a minute, and 10,000,000 tokens a day.
+	AllVisitors VisitorLimits `yaml:"all_visitors"`
+}
+
+// VisitorLimits bound what people who are not known can use.
+type VisitorLimits struct {
+	MessagesPerMinute int   `yaml:"messages_per_minute" min:"1"`
+	TokensPerDay      int64 `yaml:"tokens_per_day" min:"1"`
+}
+
+// VisitorBudgets returns Budgets and those of a web channel's visitors, who together are the account "site".
+func (c *Config) VisitorBudgets(channel string) []Budget {
+	ch := c.Channels[channel]
+	if ch == nil || ch.Web == nil {
+		return c.Budgets
+	}
+	return append(slices.Clip(c.Budgets),
+		Budget{Per: "user", Every: "day", Tokens: ch.Web.EachVisitor.TokensPerDay},
+		Budget{Per: "site", Every: "day", Tokens: ch.Web.AllVisitors.TokensPerDay})
+}
+
+func (w *WebChannel) defaults() {
+	w.Title, w.EachVisitor, w.AllVisitors = "Chat", VisitorLimits{20, 500_000}, VisitorLimits{300, 10_000_000}
+}
+
+// check comes ahead of the checks that all channels share, for which it fills in the agent and allow.
+func (w *WebChannel) check(l *loader, ch *Channel, tokens map[string]string) {
+	if w == nil {
+		return
+	}
+	c := l.config
+	if c.HTTP.Listen == "" {
+		l.fail(&ch.Type, `a web channel needs a listener, as in http: {listen: "127.0.0.1:8080"}`)
+	}
+	if !l.given(&w.Page) {
+		w.Page = len(w.AllowedOrigins) > 0
+	}
+	switch token := ch.Token.Reveal(); {
+	case !l.given(&ch.Token):
+		if !w.Page {
+			l.fail(ch, "the channel %q needs a token for programs, page: true for visitors, or both", ch.Name)
+		}
+	case len(token) < minWebToken:
+		l.fail(&ch.Token, "the token needs at least %d characters: openssl rand -hex 32 makes one", minWebToken)
+	case tokens[token] != "":
+		l.fail(&ch.Token, "the channel %q has the same token", tokens[token])
+	default:
+		tokens[token] = ch.Name
+	}
+
+	l.checkList("agent", w.Agents, names(c.Agents))
+	l.checkRoles(w.Roles)
+	if ch.Agent == "" && len(w.Agents) > 0 && c.Agents[w.Agents[0]] != nil {
+		ch.Agent = w.Agents[0]
+	} else if ch.Agent == "" && len(c.Agents) == 1 {
+		ch.Agent = names(c.Agents)[0]
+	}
+	if !slices.Contains(w.Agents, ch.Agent) {
+		w.Agents = append(slices.Clip(w.Agents), ch.Agent)
+	}
+	// The token and the page are what admits people here.
+	if ch.Allow.Guests = w.Page; !l.given(&ch.Allow.Users) {
+		ch.Allow.Users = []string{"*"}
+	}
+	for i := range w.AllowedOrigins {
+		l.checkOrigin(&w.AllowedOrigins[i])
+	}
+	for i, proxy := range w.TrustedProxies {
+		network, err := netip.ParsePrefix(proxy)
+		if address, notOne := netip.ParseAddr(proxy); notOne == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil {
+			l.fail(&w.TrustedProxies[i], "%q is neither an IP address nor a network such as 10.0.0.0/8", proxy)
+		}
+		w.Proxies = append(w.Proxies, network)
+	}
+}
+
+// checkOrigin writes an origin as browsers do. It goes into headers, so it can hold nothing but a host and a port.
+func (l *loader) checkOrigin(origin *string) {
+	text := strings.ToLower(strings.TrimSuffix(*origin, "/"))
+	u, err := url.Parse(text)
+	if err != nil || !httpScheme.MatchString(text) || u.Hostname() == "" || text != u.Scheme+"://"+u.Host ||
+		strings.Trim(u.Host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:[]") != "" || strings.HasSuffix(text, ":") {
+		l.fail(origin, "%q is not an origin such as https://www.example.com: it is in ASCII, and has no path and no *", *origin)
+		return
+	}
+	*origin = strings.TrimSuffix(text, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+}
+
+// settleWebRoles makes Roles say who holds what in web channels: the caller has those that
+// its channel names, and a wildcard gives none. It comes ahead of all that counts a role's members.
+func (c *Config) settleWebRoles(l *loader) {
+	for name, ch := range sorted(c.Channels) {
+		if ch.Web == nil {
+			continue
+		}
+		for role, members := range sorted(c.Roles) {
+			if i := slices.Index(members, name+":*"); i >= 0 {
+				l.warn(&members[i], "%s gives nobody a role: visitors have none, and the token has the roles that its channel lists", members[i])
+				c.Roles[role] = l.relist(members, members[i], "")
+			}
+		}
+		for _, role := range ch.Web.Roles {
+			if !slices.Contains(c.Roles.names(), role) {
+				continue
+			} else if c.Roles == nil {
+				c.Roles = Roles{}
+			}
+			caller := name + ":" + WebCaller
+			c.Roles[role] = l.relist(c.Roles[role], caller, caller)
+		}
+	}
+}
+
+// relist returns a list without one item and, unless that is empty, with another. The rest keep their places in the file.
+func (l *loader) relist(list []string, without, with string) []string {
+	kept := make([]string, 0, len(list)+1)
+	for i, item := range list {
+		if item != without {
+			kept = append(kept, item)
+			l.places[&kept[len(kept)-1]] = l.places[&list[i]]
+		}
+	}
+	if with != "" {
+		kept = append(kept, with)
+	}
+	return kept
+}
+
+// isWeb reports whether a "channel:id" is in a web channel.
+func (c *Config) isWeb(address string) bool {
+	name, _, _ := strings.Cut(address, ":")
+	return c.Channels[name] != nil && c.Channels[name].Web != nil
+}
