@@ -62,7 +62,7 @@ type Shell struct {
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce)}
+	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
 	s.allowances = newAllowances(o.Config, o.Channel)
 	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
 		s.pacer = newPacer(s.traits)
