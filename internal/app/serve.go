@@ -46,9 +46,13 @@ func Serve(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 }
 
 func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Logger) error {
-	platforms := map[string]shell.Platform{}
+	platforms, site := map[string]shell.Platform{}, newWebServer(cfg, st, log)
 	for name, c := range cfg.Channels {
-		platforms[name] = platform(c, st.State(), log.With("channel", name))
+		if c.Web != nil {
+			platforms[name] = site.Platform(name)
+		} else {
+			platforms[name] = platform(c, st.State(), log.With("channel", name))
+		}
 	}
 	a := newApp(cfg, st, platforms, log)
 	if cfg.HTTP.Listen != "" {
@@ -56,7 +60,8 @@ func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Lo
 		if err != nil {
 			return fmt.Errorf("http.listen: %w", err)
 		}
-		defer startServer(listener, a.routes(), log)()
+		defer startServer(listener, a.routes(site), log)()
+		defer site.Close()
 		log.Info("listening", "address", listener.Addr().String())
 	}
 	if listener, err := inspect.Listen(ctx, StorePath(cfg)); err != nil {
@@ -96,8 +101,10 @@ func startServer(listener net.Listener, handler http.Handler, log *slog.Logger) 
 	}
 }
 
-func (a *app) routes() http.Handler {
+func (a *app) routes(site http.Handler) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("/v1/", site)
+	mux.Handle("/chat/", site)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.ready)
 	return mux

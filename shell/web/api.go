@@ -1,0 +1,249 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"mime"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+)
+
+const (
+	maxKey = 255
+	// The seconds that a request waits for its turn: at most, and by default.
+	maxWait, answerWait, stopWait = 600, 300, 5
+	// The turns on a page of a thread: at most, and by default.
+	maxPage, standardPage = 200, 50
+)
+
+var (
+	threadForm = regexp.MustCompile(`^[A-Za-z0-9_][\w.:@=+-]{0,127}$`)
+	turnForm   = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
+)
+
+type message struct {
+	ChatInput string `json:"chatInput"`
+	ThreadID  string `json:"threadId"`
+}
+
+// digest returns 128 bits in hex.
+func digest(parts ...string) string {
+	sum := sha256.Sum256(encode(parts))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (x *exchange) postMessage() error {
+	c, agent, key := x.caller, x.r.PathValue("name"), x.r.Header.Get("Idempotency-Key")
+	if agent != c.channel.Agent && (c.Visitor() || !slices.Contains(c.channel.Web.Agents, agent)) {
+		return notFound("This token reaches no agent of that name.")
+	}
+	var m message
+	wait, err := x.number("wait", answerWait, 0, maxWait)
+	if err == nil {
+		err = x.decode(&m)
+	}
+	switch {
+	case err != nil:
+		return err
+	case strings.TrimSpace(m.ChatInput) == "":
+		return invalid("chatInput is missing or empty.")
+	case strings.ContainsRune(m.ChatInput, 0):
+		return invalid("chatInput holds a NUL character.")
+	case len(key) > maxKey:
+		return invalid("Idempotency-Key is longer than %d bytes.", maxKey)
+	}
+
+	// A repeat must come to the same thread, also where the caller leaves its name to us.
+	id := digest(c.Key(), hex.EncodeToString([]byte(cmp.Or(key, rand.Text()))))
+	to, err := c.reach(cmp.Or(m.ThreadID, c.thread, id))
+	if err != nil {
+		return err
+	}
+	to.Message = id
+	call := &shell.Call{Agent: agent, Turn: chat.NewTurnID(time.Now())}
+	if key != "" {
+		call.Digest = digest(agent, to.Thread, m.ChatInput)
+	}
+	said, err := c.channel.submit(x.r.Context(), shell.Event{Key: "web:" + id, Address: to, Sender: c.Sender, Text: m.ChatInput, Call: call})
+	if err != nil {
+		return err
+	}
+	var turn *Turn
+	if said == "" {
+		turn, err = x.started(call.Turn, to)
+	}
+	switch {
+	case err != nil:
+		return err
+	case turn != nil:
+		return x.follow(turn, wait)
+	}
+	// A command, or a repeat of one.
+	view := turnView{ThreadID: to.Thread, Status: "answered", ChatInput: x.cfg.Scrub(m.ChatInput), Output: x.cfg.Scrub(said), Created: time.Now().UTC()}
+	x.newFeed().end(view)
+	return nil
+}
+
+// reach returns a thread that the caller has named.
+func (c caller) reach(thread string) (chat.Address, error) {
+	switch {
+	case !threadForm.MatchString(thread):
+		return chat.Address{}, invalid("A thread's id is at most 128 ASCII letters, digits and _.:@=+-, and starts with a letter, a digit or _.")
+	case c.Visitor() && thread != c.thread:
+		return chat.Address{}, notFound("This token reaches no thread with that id.")
+	}
+	return c.address(thread), nil
+}
+
+// started returns the turn that a message has started, now or when it first came, or nil.
+func (x *exchange) started(id chat.TurnID, at chat.Address) (*Turn, error) {
+	found, err := x.store.Turn(x.r.Context(), id)
+	if found != nil || err != nil {
+		return found, err
+	}
+	for turn, err := range x.store.Turns(x.r.Context(), at.ThreadID()) {
+		if err != nil {
+			return nil, err
+		} else if turn.Written() && turn.Address.Message == at.Message {
+			found = turn
+		}
+	}
+	return found, nil
+}
+
+// turn returns the caller's turn that the path names.
+func (x *exchange) turn() (turn *Turn, err error) {
+	if id := x.r.PathValue("turn"); turnForm.MatchString(id) {
+		turn, err = x.store.Turn(x.r.Context(), chat.TurnID(id))
+	}
+	if err == nil && (turn == nil || !x.caller.owns(turn.Address)) {
+		return nil, notFound("This token reaches no turn with that id.")
+	}
+	return turn, err
+}
+
+// onTurn acts on the turn that the path names, and answers with what becomes of it.
+func (x *exchange) onTurn(standardWait int, act func(*Turn) error) error {
+	wait, err := x.number("wait", standardWait, 0, maxWait)
+	if err != nil {
+		return err
+	}
+	turn, err := x.turn()
+	if err == nil {
+		err = act(turn)
+	}
+	if err != nil {
+		return err
+	}
+	return x.follow(turn, wait)
+}
+
+func (x *exchange) command(turn *Turn, name, args string) error {
+	_, err := x.caller.channel.submit(x.r.Context(), shell.Event{
+		Kind: shell.KindCommand, Key: "web:" + rand.Text(), Address: turn.Address, Sender: x.caller.Sender,
+		Name: name, Text: args, Call: &shell.Call{Stop: turn.ID},
+	})
+	return err
+}
+
+func (x *exchange) getTurn() error {
+	return x.onTurn(0, func(*Turn) error { return nil })
+}
+
+func (x *exchange) stopTurn() error {
+	return x.onTurn(stopWait, func(turn *Turn) error {
+		if _, err := x.read(); err != nil {
+			return err
+		}
+		return x.command(turn, "stop", "")
+	})
+}
+
+func (x *exchange) decide() error {
+	return x.onTurn(answerWait, func(turn *Turn) error {
+		var decision struct {
+			Approve *bool  `json:"approve"`
+			Reason  string `json:"reason"`
+		}
+		id := x.r.PathValue("approval")
+		switch err := x.decode(&decision); {
+		case err != nil:
+			return err
+		case decision.Approve == nil:
+			return invalid("approve must be true or false.")
+		case strings.ContainsRune(decision.Reason, 0):
+			return invalid("reason holds a NUL character.")
+		case !slices.ContainsFunc(turn.Approvals, func(a chat.Approval) bool { return a.ID == id }):
+			return notFound("The turn has no approval with that id.")
+		case *decision.Approve:
+			return x.command(turn, "approve", id)
+		}
+		return x.command(turn, "deny", id+" "+decision.Reason)
+	})
+}
+
+func (x *exchange) getFile() error {
+	turn, err := x.turn()
+	if err != nil {
+		return err
+	}
+	var file *chat.File
+	var data []byte
+	if key := x.r.PathValue("key"); slices.ContainsFunc(turn.Files, func(f chat.File) bool { return f.Key == key }) {
+		if file, data, err = x.store.File(x.r.Context(), turn.Address.ThreadID(), key); err != nil {
+			return err
+		}
+	}
+	if file == nil {
+		return notFound("The turn's answer has no file with that key.")
+	}
+	x.w.Header().Set("Content-Type", cmp.Or(file.Type, "application/octet-stream"))
+	x.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	x.send(http.StatusOK, data)
+	return nil
+}
+
+// getThread lists the latest turns. A thread in which nothing has been asked has none.
+func (x *exchange) getThread() error {
+	ctx, before := x.r.Context(), chat.TurnID(x.r.URL.Query().Get("before"))
+	to, err := x.caller.reach(x.r.PathValue("thread"))
+	if err != nil {
+		return err
+	}
+	limit, err := x.number("limit", standardPage, 1, maxPage)
+	if err != nil {
+		return err
+	}
+	if before != "" && !turnForm.MatchString(string(before)) {
+		return invalid("before must be the id of a turn.")
+	}
+	thread, err := x.store.Thread(ctx, to.ThreadID())
+	if err != nil {
+		return err
+	}
+	page := threadView{ThreadID: to.Thread, Turns: []turnView{}}
+	for turn, err := range x.store.Turns(ctx, to.ThreadID()) {
+		if err != nil {
+			return err
+		} else if before != "" && turn.ID >= before {
+			break
+		}
+		// A job speaks through the turn that reports it, and a reminder may have nothing to say.
+		if view := x.view(turn, thread); turn.Written() || view.Output != "" || view.Approvals != nil || view.Notices != nil {
+			page.Turns = append(page.Turns, view)
+		}
+		if len(page.Turns) > limit {
+			page.Turns, page.More = page.Turns[1:], true
+		}
+	}
+	x.answer(http.StatusOK, page)
+	return nil
+}

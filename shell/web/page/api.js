@@ -1,0 +1,104 @@
+// A client of the API that docs/openapi.yaml describes.
+
+/** What the server refused, with its reason. Any other error is the network's. */
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Reports whether the same request may succeed later. */
+export const transient = (error) => !(error instanceof Refusal) || error.status >= 500;
+
+export async function request(url, options) {
+  const response = await fetch(url, { credentials: "omit", ...options });
+  if (!response.ok) {
+    const body = await response.json().catch(() => null);
+    throw new Refusal(response.status, body?.error?.message ?? `The server answered ${response.status}.`);
+  }
+  return response;
+}
+
+/** Yields the server-sent events of a response, as [name, value]. */
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; ; ) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    const blocks = (rest + value).split("\n\n");
+    rest = blocks.pop();
+    for (const block of blocks) {
+      const match = /^event: (\w+)\ndata: ([^\n]*)$/.exec(block);
+      if (match) yield [match[1], JSON.parse(match[2])];
+    }
+  }
+}
+
+/** One thread with one agent. */
+export class Conversation {
+  #base;
+  #session;
+  #agent;
+  #abort = new AbortController();
+
+  /** The base is the URL of /v1/, and the session a token and a threadId. */
+  constructor(base, session, agent) {
+    this.#base = base;
+    this.#session = session;
+    this.#agent = agent;
+  }
+
+  get closed() {
+    return this.#abort.signal.aborted;
+  }
+
+  /** Ends the open requests. Their turns go on. */
+  close() {
+    this.#abort.abort();
+  }
+
+  #request(path, { query = {}, body, headers } = {}) {
+    const url = new URL(path.map(encodeURIComponent).join("/"), this.#base);
+    url.search = new URLSearchParams(query);
+    return request(url, {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
+      headers: { Authorization: `Bearer ${this.#session.token}`, "Content-Type": "application/json", ...headers },
+      signal: this.#abort.signal,
+    });
+  }
+
+  async #json(path, options) {
+    return (await this.#request(path, options)).json();
+  }
+
+  #post(path, body, headers) {
+    return this.#json(path, { query: { wait: 0 }, body, headers });
+  }
+
+  history(before = "") {
+    return this.#json(["threads", this.#session.threadId], { query: { before } });
+  }
+
+  /** Sending again under the same key starts no second turn. */
+  send(chatInput, key) {
+    return this.#post(["agents", this.#agent, "messages"], { chatInput, threadId: this.#session.threadId }, { "Idempotency-Key": key });
+  }
+
+  stop(turn) {
+    return this.#post(["turns", turn, "stop"], {});
+  }
+
+  decide(turn, approval, approve) {
+    return this.#post(["turns", turn, "approvals", approval], { approve });
+  }
+
+  async *follow(turn) {
+    yield* events(await this.#request(["turns", turn], { headers: { Accept: "text/event-stream" } }));
+  }
+
+  async file(turn, key) {
+    return (await this.#request(["turns", turn, "files", key])).blob();
+  }
+}

@@ -1,0 +1,229 @@
+// The chat itself: a log and a box to write in. It knows nothing of the page around it, or of where its session came from.
+
+import { transient } from "./api.js";
+import { el, markdown } from "./markdown.js";
+
+// Milliseconds between looks at the thread: for a decision made elsewhere, and for a reminder or a job's report.
+const whileWaiting = 4000;
+const whileIdle = 30000;
+const sendTries = 5;
+const picture = /^image\/(png|jpeg|gif|webp)$/;
+
+const underWay = (turn) => turn.status === "queued" || turn.status === "running";
+const unfinished = (turn) => underWay(turn) || turn.status === "waiting";
+const backoff = (tries) => new Promise((wake) => setTimeout(wake, 500 * 2 ** Math.min(tries, 5)));
+const button = (className, label, onclick) => el("button", { type: "button", className, onclick }, label);
+const bubble = (className, ...children) => el("div", { className: `bubble ${className}` }, ...children);
+
+export class Chat {
+  #api;
+  #words;
+  /** By turn id: the turn, its node, and the node of its preview while it is under way. */
+  #entries = new Map();
+  #following = false;
+  #loaded = false;
+  #looked = 0;
+  #timer;
+  /** The last message that may not have arrived, with its key. */
+  #unsent;
+
+  #turns = el("div", { role: "log", ariaLabel: "Messages" });
+  #earlier = button("earlier", "Show earlier messages", () => this.#attempt(() => this.#loadEarlier()));
+  #scroller = el("div", { className: "scroller", tabIndex: 0 });
+  #problem = el("p", { className: "problem", role: "alert" });
+  #input = el("textarea", { rows: 1, placeholder: "Write a message", ariaLabel: "Message", enterKeyHint: "send" });
+  #stop = button("stop", "Stop", () => this.#attempt(() => this.#stopLatest()));
+
+  /** Fills root with a Conversation. The words are greeting, approve and deny. */
+  constructor(root, conversation, words) {
+    this.#api = conversation;
+    this.#words = words;
+    this.#earlier.hidden = this.#stop.hidden = true;
+    this.#scroller.append(el("div", { className: "column" }, this.#earlier, words.greeting && bubble("bot", markdown(words.greeting)), this.#turns));
+    const form = el("form", { className: "column" }, this.#input, this.#stop, el("button", { className: "primary" }, "Send"));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.#send();
+    };
+    this.#input.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    };
+    root.replaceChildren(this.#scroller, this.#problem, form);
+  }
+
+  /** Shows the history, and keeps it current. It rejects if that cannot be read. */
+  async start() {
+    await this.#refresh();
+    this.#timer = setInterval(() => {
+      const due = this.#find(unfinished) ? whileWaiting : whileIdle;
+      if (!document.hidden && !this.#following && Date.now() - this.#looked >= due) this.#refresh().catch(() => {});
+    }, 1000);
+  }
+
+  focus() {
+    this.#input.focus();
+  }
+
+  close() {
+    clearInterval(this.#timer);
+    this.#api.close();
+  }
+
+  #all() {
+    return [...this.#entries.keys()].sort().map((id) => this.#entries.get(id));
+  }
+
+  #find(test) {
+    return this.#all().find(({ turn }) => test(turn))?.turn;
+  }
+
+  /** Runs something that the user asked for, and reports whether it worked. */
+  async #attempt(action) {
+    this.#problem.textContent = "";
+    try {
+      await action();
+      return true;
+    } catch (error) {
+      this.#problem.textContent = transient(error) ? "The server cannot be reached. Please try again." : error.message;
+      return false;
+    }
+  }
+
+  async #refresh() {
+    this.#looked = Date.now();
+    const { turns, more } = await this.#api.history();
+    if (!this.#loaded) this.#earlier.hidden = !more;
+    this.#loaded = true;
+    this.#show(...turns);
+  }
+
+  async #loadEarlier() {
+    const { turns, more } = await this.#api.history(this.#all()[0].turn.id);
+    this.#earlier.hidden = !more;
+    this.#show(...turns);
+  }
+
+  async #send() {
+    const text = this.#input.value.trim();
+    if (!text) return;
+    this.#input.value = "";
+    const key = this.#unsent?.text === text ? this.#unsent.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const draft = bubble("user sending", text);
+    this.#turns.append(draft);
+    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    const sent = await this.#attempt(async () => {
+      for (let tries = 1; ; tries++) {
+        try {
+          return this.#show(await this.#api.send(text, key));
+        } catch (error) {
+          if (!transient(error) || tries === sendTries || this.#api.closed) throw error;
+          await backoff(tries);
+        }
+      }
+    });
+    draft.remove();
+    this.#unsent = sent ? undefined : { text, key };
+    if (!sent) this.#input.value = `${text}\n${this.#input.value}`.trim();
+  }
+
+  async #stopLatest() {
+    const turn = this.#find(underWay) ?? this.#find(unfinished);
+    this.focus();
+    if (turn) this.#show(await this.#api.stop(turn.id));
+  }
+
+  /** Follows the turns that are under way, one at a time as they run, so that a page holds one connection. */
+  async #follow() {
+    if (this.#following) return;
+    this.#following = true;
+    for (let turn, failures = 0; !this.#api.closed && (turn = this.#find((t) => t.status === "running") ?? this.#find(underWay)); ) {
+      try {
+        for await (const [name, value] of this.#api.follow(turn.id)) {
+          if (name === "turn") this.#show(value);
+          if (name === "preview") this.#preview(turn.id, value);
+          if (name !== "error") failures = 0;
+        }
+      } catch (error) {
+        if (error.status === 401 || error.status === 404) this.#show({ ...turn, status: "failed", output: error.message });
+      }
+      if (underWay(this.#entries.get(turn.id).turn)) await backoff(failures++);
+    }
+    this.#following = false;
+  }
+
+  /** Keeps the log at its end through a change, unless the user has scrolled up. */
+  #pinned(change) {
+    const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
+    change();
+    if (scrollHeight - scrollTop - clientHeight < 48) this.#scroller.scrollTop = this.#scroller.scrollHeight;
+  }
+
+  #show(...turns) {
+    this.#pinned(() => {
+      for (const turn of turns) this.#place(turn);
+    });
+    this.#stop.hidden = !this.#find(unfinished);
+    this.#follow();
+  }
+
+  #place(turn) {
+    let entry = this.#entries.get(turn.id);
+    // Answers can overtake each other, and an end is final.
+    if (entry && (!unfinished(entry.turn) || JSON.stringify(entry.turn) === JSON.stringify(turn))) return;
+    if (!entry) {
+      entry = { reply: el("div"), live: bubble("bot live") };
+      entry.node = el("div", { className: "turn" }, turn.chatInput && bubble("user", turn.chatInput), entry.reply);
+      entry.live.ariaHidden = "true"; // A screen reader is given the answer once, when it is whole.
+      this.#turns.insertBefore(entry.node, this.#all().find((other) => other.turn.id > turn.id)?.node ?? null);
+      if (turn.id) this.#entries.set(turn.id, entry); // A command's answer has none.
+    }
+    entry.turn = turn;
+    entry.node.dataset.status = turn.status;
+    if (!underWay(turn)) entry.live.replaceChildren();
+    const awaitsOthers = turn.status === "waiting" && !turn.approvals?.some((a) => a.mayApprove || a.mayDeny);
+    const parts = [
+      ...(turn.approvals ?? []).map((approval) => this.#card(turn, approval)),
+      ...(turn.notices ?? []).map((notice) => bubble("note", markdown(notice))),
+      awaitsOthers && bubble("note", "Waiting for someone to approve this."),
+      underWay(turn) && entry.live,
+      turn.output && bubble(turn.status === "answered" ? "bot" : "note", markdown(turn.output)),
+      ...(turn.files ?? []).map((file) => this.#file(turn, file)),
+    ];
+    entry.reply.replaceChildren(...parts.filter(Boolean));
+  }
+
+  #preview(id, { text, activity }) {
+    const parts = [...markdown(text), activity && el("p", { className: "activity" }, `${activity}…`)];
+    this.#pinned(() => this.#entries.get(id).live.replaceChildren(...parts.filter(Boolean)));
+  }
+
+  #card(turn, approval) {
+    const decide = (approve) => async () => {
+      this.focus();
+      buttons.disabled = true;
+      const decided = await this.#attempt(async () => this.#show(await this.#api.decide(turn.id, approval.id, approve)));
+      if (!decided) buttons.disabled = false;
+    };
+    const buttons = el("fieldset", { ariaLabel: approval.tool },
+      approval.mayApprove && button("approve primary", this.#words.approve, decide(true)),
+      approval.mayDeny && button("deny", this.#words.deny, decide(false)),
+    );
+    return bubble("card", markdown(approval.card), buttons.firstChild && buttons);
+  }
+
+  #file(turn, file) {
+    // A file's own type could make a page of it, on this origin.
+    const load = async (type) => URL.createObjectURL(new Blob([await this.#api.file(turn.id, file.key)], { type }));
+    const save = async () => el("a", { href: await load("application/octet-stream"), download: file.name }).click();
+    const node = bubble("file", button("download", `${file.name} (${Math.ceil(file.size / 1024)} KB)`, () => this.#attempt(save)));
+    const showPicture = async () => {
+      const image = el("img", { src: await load(file.type), alt: file.name });
+      await image.decode();
+      this.#pinned(() => node.prepend(image));
+    };
+    if (picture.test(file.type)) showPicture().catch(() => {}); // It can still be downloaded.
+    return node;
+  }
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+)
+
+// The statuses of a turn that has not ended. One that has, has its outcome.
+const queued, running, waiting = "queued", "running", "waiting"
+
+type threadView struct {
+	ThreadID string     `json:"threadId"`
+	Turns    []turnView `json:"turns"`
+	More     bool       `json:"more"`
+}
+
+type turnView struct {
+	ID        chat.TurnID    `json:"id,omitempty"`
+	ThreadID  string         `json:"threadId"`
+	Agent     string         `json:"agent,omitempty"`
+	Status    string         `json:"status"`
+	ChatInput string         `json:"chatInput,omitempty"`
+	Output    string         `json:"output,omitempty"`
+	Notices   []string       `json:"notices,omitempty"`
+	Files     []fileView     `json:"files,omitempty"`
+	Approvals []approvalView `json:"approvals,omitempty"`
+	JoinedTo  chat.TurnID    `json:"joinedTo,omitempty"`
+	Created   time.Time      `json:"created"`
+	Ended     time.Time      `json:"ended,omitzero"`
+}
+
+func (v turnView) underWay() bool { return v.Status == queued || v.Status == running }
+
+type fileView struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
+	Type string `json:"type"`
+	Size int64  `json:"size"`
+}
+
+type approvalView struct {
+	ID         string             `json:"id"`
+	Tool       string             `json:"tool"`
+	Args       json.RawMessage    `json:"args"`
+	State      chat.ApprovalState `json:"state"`
+	Expires    time.Time          `json:"expires"`
+	Card       string             `json:"card"`
+	MayApprove bool               `json:"mayApprove"`
+	MayDeny    bool               `json:"mayDeny"`
+}
+
+// view returns a turn as the caller may see it. The thread must have been read first, so that it is no newer than the turn.
+func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
+	v := turnView{
+		ID: t.ID, ThreadID: t.Address.Thread, Agent: t.Agent, Status: t.Outcome, Output: t.Reply, JoinedTo: t.JoinedTo,
+		Created: t.At.UTC(), Ended: t.Ended.UTC(),
+	}
+	if t.Written() {
+		v.ChatInput = t.Input
+	}
+	for _, tool := range t.Unknown {
+		v.Notices = append(v.Notices, x.cfg.Messages.Unknown.With("tool", chat.Literal(tool), "turn", string(t.ID)))
+	}
+	for _, f := range t.Files {
+		v.Files = append(v.Files, fileView{f.Key, f.Name, f.Type, f.Size})
+	}
+	undecided := false
+	for _, a := range t.Approvals {
+		open := a.State == chat.ApprovalOpen
+		if undecided = undecided || open; x.caller.Visitor() && !x.caller.owns(a.To) {
+			continue
+		}
+		may := func(approve bool) bool { return open && shell.MayVote(x.cfg, &a, x.caller.Sender, approve) }
+		v.Approvals = append(v.Approvals, approvalView{
+			ID: a.ID, Tool: a.Tool, Args: json.RawMessage(a.Args), State: a.State, Expires: a.Expires.UTC(),
+			Card: x.cfg.Scrub(shell.Card(x.cfg, &a)), MayApprove: may(true), MayDeny: may(false),
+		})
+	}
+	switch pending := thread.Turn(t.ID); {
+	case t.Outcome != "":
+	case pending != nil && pending.Waiting && undecided:
+		v.Status = waiting
+	case pending != nil && pending.Begun:
+		v.Status = running
+	default:
+		v.Status = queued
+	}
+	return v
+}
