@@ -88,7 +88,9 @@ func (s *Server) routes() http.Handler {
 		"GET /guilds/" + Guild + "/roles": func(call) response {
 			return ok([]Object{{"id": BotRole, "name": "spool", "tags": Object{"bot_id": Bot}}, {"id": Staff, "name": "staff"}})
 		},
-		"GET /guilds/{guild}/members/{user}":                              s.getMember,
+		"GET /guilds/{guild}/members/{user}": s.getMember,
+		"GET /users/{user}":                  s.getUser,
+		"PUT /channels/{channel}/messages/{message}/reactions/{emoji}/@me": s.inChannel(s.addReaction),
 		"POST /users/@me/channels":                                        s.openDirect,
 		"GET /applications/" + Application + "/commands":                  func(call) response { return ok(s.menu) },
 		"PUT /applications/" + Application + "/commands":                  s.setMenu,

@@ -22,8 +22,9 @@ type content struct {
 	Flags           *int
 	Components      *[]row
 	AllowedMentions *struct {
-		Parse       *[]string
-		RepliedUser bool `json:"replied_user"`
+		Parse        *[]string
+		Users, Roles []string
+		RepliedUser  bool `json:"replied_user"`
 	} `json:"allowed_mentions"`
 }
 

@@ -203,6 +203,10 @@ func (s *Server) answer(ctx context.Context, r Request, file []byte) (any, *refu
 		return true, s.typing(r)
 	case "answerCallbackQuery":
 		return true, s.answerPress(r)
+	case "getChatMember":
+		return s.member(r)
+	case "setMessageReaction":
+		return true, s.setReaction(r)
 	case "setMyCommands":
 		return true, s.setCommands(r)
 	}
