@@ -46,9 +46,14 @@ func (t *Thread) EndJob(id TurnID, state JobState) {
 func (t *Thread) startJob(r *Request) {
 	const maxTask = 200
 	t.Jobs = append(t.Jobs, Job{ID: r.ID, Asker: r.Sender.Key(), Agent: r.Job, Task: Prefix(r.Input, maxTask), State: JobRunning})
-	ended := func(j Job) bool { return j.State != JobRunning }
-	if i := slices.IndexFunc(t.Jobs, ended); i >= 0 && len(t.Jobs) > maxEndedJobs {
-		t.Jobs = slices.Delete(t.Jobs, i, i+1)
+	ended := 0
+	for i, j := range slices.Backward(t.Jobs) {
+		if j.State == JobRunning {
+			continue
+		}
+		if ended++; ended > maxEndedJobs {
+			t.Jobs = slices.Delete(t.Jobs, i, i+1)
+		}
 	}
 }
 
