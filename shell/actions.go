@@ -67,8 +67,19 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 	return err
 }
 
-// resolveTimeout bounds the wait for a platform that is down. The post is owed either way.
-const resolveTimeout = 10 * time.Second
+// lookUpTimeout bounds a scheduled run's wait for a platform that is down. The run is owed either way.
+const lookUpTimeout = 10 * time.Second
+
+// Groups returns the groups that someone in a chat is in now. With an error it returns none.
+func (s *Shell) Groups(ctx context.Context, at chat.Address, id string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
+	defer cancel()
+	person, err := s.Person(ctx, at, id)
+	if err != nil {
+		return nil, err
+	}
+	return person.Groups, nil
+}
 
 // Resolver is a [Platform] on which the config may name a conversation otherwise than its events do.
 type Resolver interface {
@@ -82,7 +93,7 @@ func (s *Shell) Resolve(ctx context.Context, to chat.Address) chat.Address {
 	if !ok {
 		return to
 	}
-	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	resolved, err := to, s.ready(ctx, to)
 	if err == nil {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -100,13 +99,11 @@ func (s *Scheduler) reminderTimers(ctx context.Context) (timers []timer, err err
 			continue
 		}
 		t := timer{
-			key: cursorPrefix + r.ID, since: r.Request.At, catchUp: reminderCatchUp, request: r.Request,
+			key: cursorPrefix + r.ID, since: r.Request.At, catchUp: reminderCatchUp, single: r.Cron == "", request: r.Request,
 			next:   func(_, after time.Time) time.Time { return next(after) },
 			retire: func(ctx context.Context) error { return remove(ctx, s.state, r.ID) },
 		}
-		if t.request.Input = "[A reminder that I set earlier] " + r.Request.Input; r.Cron == "" {
-			t.catchUp = math.MaxInt64
-		}
+		t.request.Input = "[A reminder that I set earlier] " + r.Request.Input
 		timers = append(timers, t)
 	}
 	return timers, err

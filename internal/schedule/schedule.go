@@ -27,6 +27,8 @@ type Chats interface {
 	Resolve(ctx context.Context, to chat.Address) chat.Address
 	// Admits reports whether today's config lets someone talk to the bot.
 	Admits(sender chat.Sender) bool
+	// Groups returns the groups that someone in a chat is in now.
+	Groups(ctx context.Context, at chat.Address, id string) ([]string, error)
 }
 
 // Scheduler claims each occurrence once, by making it the key of an arrival.

@@ -26,6 +26,8 @@ type timer struct {
 	next func(since, after time.Time) time.Time
 	// catchUp is how late an occurrence may be run.
 	catchUp time.Duration
+	// single marks one that has one occurrence. That is run however late, and once even if it is set again for another time.
+	single  bool
 	request chat.Request
 	// retire, if set, removes it once it has no further occurrence.
 	retire func(ctx context.Context) error
@@ -71,7 +73,10 @@ func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.T
 	}
 
 	var due time.Time
-	next := t.next(c.Since, slices.MaxFunc([]time.Time{c.Upto, now.Add(-max(t.catchUp, slack))}, time.Time.Compare))
+	next := first
+	if oldest := now.Add(-max(t.catchUp, slack)); !t.single && first.Before(oldest) {
+		next = t.next(c.Since, oldest.Add(-time.Nanosecond))
+	}
 	for !next.IsZero() && !next.After(now) {
 		due, next = next, t.next(c.Since, next)
 	}
@@ -98,6 +103,12 @@ func (s *Scheduler) start(ctx context.Context, t timer, due time.Time) error {
 	} else if !s.chats.Admits(r.Sender) {
 		s.log.Warn("skipping a reminder of someone whom allow no longer admits", "schedule", r.Schedule, "user", r.Sender.Key())
 		return nil
+	} else if len(r.Sender.Groups) > 0 {
+		// Roles follow from groups, and its owner may have left those since.
+		var err error
+		if r.Sender.Groups, err = s.chats.Groups(ctx, r.Address, r.Sender.ID); err != nil {
+			s.log.Warn("cannot look a reminder's owner up, so it runs without the roles of their groups", "schedule", r.Schedule, "err", err)
+		}
 	}
 	thread, err := s.inbox.Thread(ctx, r.Address.ThreadID())
 	if err != nil {
@@ -109,7 +120,11 @@ func (s *Scheduler) start(ctx context.Context, t timer, due time.Time) error {
 	}
 	r.At = time.Now()
 	r.ID = chat.NewTurnID(r.At)
-	return s.inbox.Accept(ctx, chat.Arrival{Key: fmt.Sprint(t.key, ":", due.UnixMilli()), At: r.At, Thread: r.Address.ThreadID(), Request: &r})
+	key := t.key
+	if !t.single {
+		key += fmt.Sprint(":", due.UnixMilli())
+	}
+	return s.inbox.Accept(ctx, chat.Arrival{Key: key, At: r.At, Thread: r.Address.ThreadID(), Request: &r})
 }
 
 func load(ctx context.Context, state store.State, key string, record any) (found bool, err error) {

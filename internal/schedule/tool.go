@@ -149,7 +149,7 @@ func (r *reminder) setTime(args toolArgs, now time.Time) error {
 		r.At = now.Add(wait)
 		return nil
 	}
-	for _, layout := range []string{"2006-01-02 15:04", time.DateTime, "2006-01-02 15:04:05Z07:00"} {
+	for _, layout := range []string{"2006-01-02 15:04", time.DateTime, "2006-01-02 15:04Z07:00", "2006-01-02 15:04:05Z07:00"} {
 		if r.At, err = time.ParseInLocation(layout, strings.Replace(args.At, "T", " ", 1), zone); err == nil {
 			return nil
 		}
