@@ -51,6 +51,8 @@ type Command struct {
 type Store interface {
 	store.Archive
 	memory.Store
+	// State holds the reminders.
+	State() store.State
 	// Result is as for [store.Queue].
 	Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -60,6 +61,7 @@ func (s *session) eachThread(ctx context.Context, visit func(dossier) error) err
 func (s *session) narrow(t chat.Thread) chat.Thread {
 	t.Followers = slices.DeleteFunc(t.Followers, func(f chat.Follower) bool { return !s.concerns(f.Key) })
 	t.Turns = slices.DeleteFunc(t.Turns, func(p chat.Pending) bool { return !s.concerns(p.Asker) })
+	t.Jobs = slices.DeleteFunc(t.Jobs, func(j chat.Job) bool { return !s.concerns(j.Asker) })
 	if !s.concerns(t.LastAsker) {
 		t.LastAsker = ""
 	}
@@ -130,6 +132,13 @@ func (s *session) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// They go first, or one could fall due in a thread that has just been erased.
+	reminders, err := schedule.Forget(ctx, s.store.State(), s.Thread, s.User)
+	if err != nil {
+		return fmt.Errorf("remove reminders: %w", err)
+	} else if reminders > 0 {
+		_, _ = fmt.Fprintf(s.out, "reminders removed: %d\n", reminders)
+	}
 	var errs []error
 	erased := 0
 	for _, thread := range threads {
@@ -149,7 +158,7 @@ func (s *session) erase(ctx context.Context) error {
 	}
 	if erased > 0 {
 		_, _ = fmt.Fprintf(s.out, "threads erased from: %d\n", erased)
-	} else if len(errs) == 0 {
+	} else if len(errs) == 0 && reminders == 0 {
 		return errNoThread
 	}
 	return errors.Join(errs...)
