@@ -41,6 +41,9 @@ type Classifier struct {
 func (c *Classifier) Run(ctx context.Context, in core.Input) (core.Output, error) {
 	path := in.Path.Named("by-" + c.Config.Name)
 	offered := c.offered(in.Scope)
+	if len(offered) == 0 {
+		return core.Output{}, core.Fail("you have none of the roles that my agents require", nil)
+	}
 	reply, err := ask(ctx, in.Scope, c.Model, path, func() (model.Request, error) { return c.request(ctx, in, offered) })
 	if err != nil {
 		return core.Output{}, err
@@ -61,7 +64,39 @@ func (c *Classifier) Run(ctx context.Context, in core.Input) (core.Output, error
 		}
 		return in.Answer(name), nil
 	}
+	in.Scope = routed(in.Scope, in.Scope.Config.Agents[category.Agent])
 	return c.Routes[category.Agent].Run(ctx, in)
+}
+
+// routed returns the scope of a turn as if it had been put to an agent: its
+// reminders come back to that agent, and what its tools give is as restricted as it is.
+func routed(scope *tools.Scope, to *config.Agent) *tools.Scope {
+	within := scope.Within(to.Name)
+	within.Agent, within.Lineage = to.Name, scope.Lineage
+	if len(to.Roles) > 0 {
+		within.Journal = restricted{scope.Journal, to.Roles}
+	}
+	return within
+}
+
+// restricted is a journal whose calls need one of some roles.
+type restricted struct {
+	journal.Journal
+	roles []string
+}
+
+func (r restricted) Note(step journal.Step) { r.Journal.Note(r.mark(step)) }
+
+func (r restricted) Commit(ctx context.Context, step journal.Step) error {
+	return r.Journal.Commit(ctx, r.mark(step))
+}
+
+func (r restricted) mark(step journal.Step) journal.Step {
+	if step.Call != nil {
+		step.Call = new(*step.Call)
+		step.Call.Needs = core.Restrict(step.Call.Needs, [][]string{r.roles})
+	}
+	return step
 }
 
 // offered leaves out the categories whose agent the asker may not use.

@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
@@ -51,7 +53,7 @@ func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
 	return b
 }
 
-// agents returns each agent that can be a channel's, which is each that has a model without a parent.
+// agents returns each agent that can be a channel's, which is each that has a model without a parent, and each that a router leads to.
 func (b *builder) agents() map[string]core.Answerer {
 	agents := map[string]core.Answerer{}
 	for name, cfg := range b.cfg.Agents {
@@ -59,7 +61,20 @@ func (b *builder) agents() map[string]core.Answerer {
 			agents[name] = b.answerer(cfg, modelName, asTop)
 		}
 	}
+	// One that has only its router's model is still asked by its own jobs and reminders.
+	for _, router := range slices.Sorted(maps.Keys(b.cfg.Agents)) {
+		b.addRouted(agents, b.cfg.Agents[router], b.cfg.Agents[router].Model)
+	}
 	return agents
+}
+
+func (b *builder) addRouted(agents map[string]core.Answerer, router *config.Agent, modelName string) {
+	for _, category := range router.Categories {
+		if target := b.cfg.Agents[category.Agent]; target != nil && agents[target.Name] == nil && modelName != "" {
+			agents[target.Name] = b.answerer(target, modelName, asTop)
+			b.addRouted(agents, target, modelName)
+		}
+	}
 }
 
 func provider(cfg *config.Model) model.Provider {
