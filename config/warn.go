@@ -68,11 +68,11 @@ func (c *Config) warnOpenEffects(l *loader, ch *Channel) {
 			return
 		}
 		entry := entryOf(name)
-		if t := c.Tools[entry]; t != nil && !t.ReadOnly && open(t.Roles) && c.ApprovalOf(name) == nil {
+		for _, exposed := range c.unguarded(name, open) {
 			seen[name] = true
 			// A workflow does nothing but what its steps do.
-			if t.Workflow == nil {
-				l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, name)
+			if t := c.Tools[entry]; t.Workflow == nil {
+				l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, exposed)
 			}
 			for _, call := range c.callsOf(entry) {
 				visit(*call, true)
