@@ -67,7 +67,7 @@ type Inbox interface {
 // Queue hands out turns, and records what they do.
 type Queue interface {
 	// Claim waits for a job, or for a thread that has a turn to run and no claim on it. The
-	// claim lasts until Suspend, Finish or Close. If the turn is stopped,
+	// claim lasts until Suspend, Finish or Close, or until a [Cluster] loses it. If the turn is stopped,
 	// before or during it, interrupt is called with ErrStopped.
 	Claim(ctx context.Context, interrupt context.CancelCauseFunc) (Claim, error)
 	// Queued returns the turns that stand behind a claimed one and have not
@@ -101,7 +101,7 @@ type Outbox interface {
 	// SettlePost records d.Parts and that this revision was delivered or, if a
 	// refusal is given, never will be. A later revision is still owed.
 	SettlePost(ctx context.Context, d chat.Delivery, refusal string) error
-	// Drained waits until no post is owed to the channel.
+	// Drained waits until no post is owed to the channel, but for those that another node is seeing to.
 	Drained(ctx context.Context, channel string) error
 }
 

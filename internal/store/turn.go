@@ -91,6 +91,10 @@ type Claim struct {
 
 // Progress is what a turn has done since its last commit.
 type Progress struct {
+	// Serial, unless it is zero, counts the commits under a claim. By it a
+	// [Cluster] knows a repeat of one that seemed to fail.
+	Serial int
+
 	Tally Tally
 	Steps []journal.Step
 	Posts []chat.Post

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -35,48 +34,9 @@ func (s *Store) Expire(ctx context.Context, now time.Time) (next time.Time, err 
 	if err != nil || len(due) == 0 {
 		return next, err
 	}
-	return next, s.update(ctx, func(t *tx) {
+	return next, s.apply(ctx, func(r store.Rules) {
 		for _, id := range due {
-			s.changeApproval(t, id, func(a *chat.Approval) { a.Close(chat.ApprovalExpired, a.Expires) })
+			r.Expire(id)
 		}
 	})
-}
-
-// changeApproval changes an approval if it is open, and wakes its turn if that closes it.
-func (s *Store) changeApproval(t *tx, id string, change func(*chat.Approval)) {
-	turn := t.awaiting(id)
-	a := turn.Approval(id)
-	if a == nil {
-		return
-	}
-	change(a)
-	s.publish(t, a)
-	t.putTurn(turn)
-	if a.State != chat.ApprovalOpen {
-		thread := t.thread(turn.Address.ThreadID())
-		thread.Wake(turn.ID)
-		s.putThread(t, thread)
-	}
-}
-
-// withdraw closes the open approvals of a turn, which the caller then stores.
-func (s *Store) withdraw(t *tx, turn *store.Turn) {
-	for i := range turn.Approvals {
-		if a := &turn.Approvals[i]; a.State == chat.ApprovalOpen {
-			a.Close(chat.ApprovalWithdrawn, time.Now())
-			s.publish(t, a)
-		}
-	}
-}
-
-// publish revises the card of an approval that has changed.
-func (s *Store) publish(t *tx, a *chat.Approval) {
-	s.putPost(t, a.Card())
-	if a.State != chat.ApprovalOpen {
-		t.delete(bucketApprovals, a.ID)
-	}
-}
-
-func openApprovals(turn *store.Turn) []chat.Approval {
-	return slices.DeleteFunc(turn.Approvals, func(a chat.Approval) bool { return a.State != chat.ApprovalOpen })
 }

@@ -3,7 +3,6 @@ package bolt
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -111,12 +110,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 		return removed > 0 || !thread.Active.IsZero()
 	}
 	if removed > 0 {
-		thread.Summary = memory.Summary{}
-		thread.Jobs = slices.DeleteFunc(thread.Jobs, func(j chat.Job) bool { return j.Asker == person })
-		thread.Followers = slices.DeleteFunc(thread.Followers, func(f chat.Follower) bool { return f.Key == person })
-		if thread.LastAsker == person {
-			thread.LastAsker = ""
-		}
+		thread.Forget(person)
 		t.put(bucketThreads, string(thread.ID), t.encode(thread))
 	}
 	return removed > 0
@@ -146,7 +140,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 		rules[bucketRefusals] = func(t *tx, _ string, v []byte) bool { return decode[store.Refusal](t, v).At.Before(cutoff) }
 		rules[bucketThreads] = func(t *tx, _ string, v []byte) bool {
 			thread := decode[store.ThreadInfo](t, v)
-			return len(thread.Turns) == 0 && thread.Active.Before(cutoff)
+			return thread.Idle(cutoff)
 		}
 	}
 	for b, stale := range rules {

@@ -19,7 +19,7 @@ func (s *Store) PutFile(ctx context.Context, id chat.ThreadID, f chat.File, data
 		if t.fail(err); err == nil {
 			t.fail(own.Put([]byte(separator), data))
 		}
-		s.putThread(t, thread)
+		s.rules(t).PutThread(thread)
 	})
 }
 

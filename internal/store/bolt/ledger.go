@@ -11,16 +11,6 @@ import (
 
 func accountPrefix(a store.Account) string { return under(a.Kind) + under(a.Name) }
 
-func (t *tx) charge(accounts []store.Account, day store.Day, spent model.Usage) {
-	if spent == (model.Usage{}) {
-		return
-	}
-	for _, account := range accounts {
-		key := accountPrefix(account) + string(day)
-		t.put(bucketLedger, key, t.encode(decode[model.Usage](t, t.get(bucketLedger, key)).Plus(spent)))
-	}
-}
-
 // Spent implements [store.Queue].
 func (s *Store) Spent(_ context.Context, account store.Account, from store.Day) (model.Usage, error) {
 	return fetch(s, func(t *tx) (sum model.Usage) {
@@ -34,9 +24,11 @@ func (s *Store) Spent(_ context.Context, account store.Account, from store.Day) 
 
 // Ledger implements [store.Archive].
 func (s *Store) Ledger(ctx context.Context) iter.Seq2[store.Entry, error] {
-	return list(ctx, s, bucketLedger, "", func(t *tx, key string, v []byte) store.Entry {
-		kind, rest, _ := strings.Cut(key, separator)
-		name, day, _ := strings.Cut(rest, separator)
-		return store.Entry{Account: store.Account{Kind: kind, Name: name}, Day: store.Day(day), Usage: decode[model.Usage](t, v)}
-	})
+	return list(ctx, s, bucketLedger, "", ledgerEntry)
+}
+
+func ledgerEntry(t *tx, key string, v []byte) store.Entry {
+	kind, rest, _ := strings.Cut(key, separator)
+	name, day, _ := strings.Cut(rest, separator)
+	return store.Entry{Account: store.Account{Kind: kind, Name: name}, Day: store.Day(day), Usage: decode[model.Usage](t, v)}
 }

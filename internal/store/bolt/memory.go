@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -10,32 +9,14 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// turnIndex puts a turn after the remarks that share its number.
-const turnIndex = math.MaxUint64
-
 // exchangeKey orders the exchanges that share a number by their index.
 func exchangeKey(thread chat.ThreadID, number, index uint64) string {
 	return under(thread) + string(numbered(number, numbered(index, nil)))
 }
 
-// remember appends a turn's exchange to a thread, which the caller then stores.
-func (t *tx) remember(thread *store.ThreadInfo, e memory.Exchange) {
-	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, turnIndex), t.encode(e))
-	thread.End, thread.Remarks = thread.End+1, 0
-}
-
-// overhear appends a remark to a thread, which the caller then stores.
-func (t *tx) overhear(thread *store.ThreadInfo, e memory.Exchange) {
-	t.put(bucketMemory, exchangeKey(thread.ID, thread.End, thread.Remarks), t.encode(e))
-	if thread.Remarks >= memory.MaxRemarks {
-		t.delete(bucketMemory, exchangeKey(thread.ID, thread.End, thread.Remarks-memory.MaxRemarks))
-	}
-	thread.Remarks++
-}
-
 // overheard reports whether a thread holds a remark of the person's.
 func (t *tx) overheard(thread chat.ThreadID, person string) bool {
-	turnSuffix := string(numbered(turnIndex, nil))
+	turnSuffix := string(numbered(store.TurnIndex, nil))
 	for k, v := range t.scan(bucketMemory, under(thread), "") {
 		if !strings.HasSuffix(k, turnSuffix) && decode[memory.Exchange](t, v).Speaker == person {
 			return true
@@ -67,10 +48,5 @@ func (s *Store) Exchanges(_ context.Context, thread chat.ThreadID, from, to uint
 
 // SaveSummary implements [memory.Store].
 func (s *Store) SaveSummary(ctx context.Context, id chat.ThreadID, summary memory.Summary) error {
-	return s.update(ctx, func(t *tx) {
-		if thread := t.thread(id); thread.First < summary.Upto && summary.Upto <= thread.End {
-			thread.Summary = summary
-			s.putThread(t, thread)
-		}
-	})
+	return s.apply(ctx, func(r store.Rules) { r.SaveSummary(id, summary) })
 }

@@ -71,11 +71,7 @@ func (s *Store) putPost(t *tx, p chat.Post) {
 
 // PutPreview implements [store.Outbox].
 func (s *Store) PutPreview(ctx context.Context, p chat.Post) error {
-	return s.update(ctx, func(t *tx) {
-		if turn := t.turn(p.Turn); turn.Outcome == "" && turn.PostID() == p.ID {
-			s.putPost(t, p)
-		}
-	})
+	return s.apply(ctx, func(r store.Rules) { r.PutPreview(p) })
 }
 
 // oldestOwed returns the key and place of the post that a thread is owed first, or "".

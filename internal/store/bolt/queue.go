@@ -3,11 +3,9 @@ package bolt
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
-	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -71,7 +69,7 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 		c.Trace = t.trace(t.turn(next.ID))
 		for _, other := range thread.Turns {
 			if other.Waiting {
-				c.Elsewhere = append(c.Elsewhere, openApprovals(t.turn(other.ID))...)
+				c.Elsewhere = append(c.Elsewhere, t.turn(other.ID).OpenApprovals()...)
 			}
 		}
 	})
@@ -90,14 +88,8 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 // Queued implements [store.Queue].
 func (s *Store) Queued(_ context.Context, c store.Claim) ([]chat.Request, error) {
 	return fetch(s, func(t *tx) (queued []chat.Request) {
-		thread := t.thread(c.Address.ThreadID())
-		if own := thread.Turn(c.ID); own == nil || own.Stopped {
-			return nil
-		}
-		for _, p := range thread.Turns {
-			if p.ID != c.ID && !p.Begun && !p.Stopped {
-				queued = append(queued, t.turn(p.ID).Request)
-			}
+		for _, id := range t.thread(c.Address.ThreadID()).Behind(c.ID) {
+			queued = append(queued, t.turn(id).Request)
 		}
 		return queued
 	})
@@ -105,73 +97,33 @@ func (s *Store) Queued(_ context.Context, c store.Claim) ([]chat.Request, error)
 
 // Record implements [store.Queue].
 func (s *Store) Record(ctx context.Context, c store.Claim, p store.Progress) error {
-	return s.advance(ctx, c, p, func(*tx, *store.ThreadInfo, *store.Turn) {})
+	return s.advance(ctx, c, p, nil)
 }
 
 // Suspend implements [store.Queue].
 func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
-	return s.advance(ctx, c, p, func(t *tx, thread *store.ThreadInfo, turn *store.Turn) {
-		pending := thread.Turn(turn.ID)
-		pending.Waiting = !pending.Stopped
-		for _, a := range awaited {
-			if known := turn.Approval(a.ID); known == nil {
-				turn.Approvals = append(turn.Approvals, a)
-				t.put(bucketApprovals, a.ID, expiring(a.Expires, string(turn.ID)))
-			} else if known.State != chat.ApprovalOpen {
-				pending.Waiting = false
-			}
-		}
-		if pending.Stopped {
-			s.withdraw(t, turn)
-		}
-		turn.Round++
-		s.unclaim(t, c)
-	})
+	return s.advance(ctx, c, p, store.Suspension(awaited))
 }
 
 // Finish implements [store.Queue].
 func (s *Store) Finish(ctx context.Context, c store.Claim, p store.Progress, end store.Ending) error {
-	return s.advance(ctx, c, p, func(t *tx, thread *store.ThreadInfo, turn *store.Turn) {
-		s.withdraw(t, turn)
-		end := thread.Conclude(turn, end, time.Now())
-		if len(end.Messages) > 0 {
-			t.remember(thread, memory.Exchange{Turn: turn.ID, At: turn.At, Speaker: turn.Sender.Key(), Messages: end.Messages})
-		}
-		t.addTurn(end.Report)
-		s.unclaim(t, c)
-	})
+	return s.advance(ctx, c, p, store.Conclusion(end))
 }
 
-// advance commits progress under a claim, together with whatever else change does to the thread and the turn.
-func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, change func(*tx, *store.ThreadInfo, *store.Turn)) error {
+// advance commits progress under a claim. A change ends the claim.
+func (s *Store) advance(ctx context.Context, c store.Claim, p store.Progress, change store.Change) error {
 	return s.update(ctx, func(t *tx) {
 		thread, turn := t.thread(c.Address.ThreadID()), t.turn(c.ID)
-		pending := thread.Turn(c.ID)
-		if pending == nil || !t.holds(c.Fence, s.claimOn(claimedLane(c)).fence) {
+		if thread.Turn(c.ID) == nil || !t.holds(c.Fence, s.claimOn(claimedLane(c)).fence) {
 			t.fail(store.ErrNotClaimed)
+		}
+		if t.err != nil {
 			return
 		}
-		pending.Begun = true
-		turn.Advance(p)
-		for _, step := range p.Steps {
-			t.putStep(turn.ID, step)
+		if change != nil {
+			s.unclaim(t, c)
 		}
-		for _, id := range p.Joined {
-			if queued := thread.Turn(id); queued == nil || queued.Begun {
-				continue
-			}
-			joined := t.turn(id)
-			joined.Outcome, joined.Detail, joined.Ended = store.Joined, string(turn.ID), time.Now()
-			t.putTurn(joined)
-			thread.Remove(id)
-		}
-		for _, post := range p.Posts {
-			s.putPost(t, post)
-		}
-		t.charge(store.Accounts(turn.Request), p.Day, p.Spent)
-		change(t, thread, turn)
-		t.putTurn(turn)
-		s.putThread(t, thread)
+		s.rules(t).Advance(thread, turn, p, change)
 	})
 }
 
@@ -193,22 +145,6 @@ func (t *tx) turn(id chat.TurnID) *store.Turn {
 }
 
 func (t *tx) putTurn(turn *store.Turn) { t.put(bucketTurns, string(turn.ID), t.encode(turn)) }
-
-// addTurn stores the turn of a request, if there is one.
-func (t *tx) addTurn(r *chat.Request) {
-	if r != nil {
-		t.putTurn(&store.Turn{Request: *r})
-		t.put(bucketThreadTurns, under(r.Address.ThreadID())+string(r.ID), []byte(r.Sender.Key()))
-	}
-}
-
-func (t *tx) putStep(turn chat.TurnID, step journal.Step) {
-	key := under(turn) + string(step.Path)
-	t.put(bucketSteps, key, t.encode(step))
-	if step.Call != nil && step.Call.Whole != "" {
-		t.put(bucketResults, key, []byte(step.Call.Whole))
-	}
-}
 
 func (t *tx) trace(turn *store.Turn) store.Trace {
 	trace := store.Trace{Turn: *turn}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -43,6 +44,16 @@ func archiveTests() []test {
 			r.equal("a person", r.survey("", "work:bob"), []string{"work:a 1", "work:b 0"})
 			r.equal("a person who is not there", r.survey(threadOf("b"), "work:ann"), nil)
 			r.equal("an unknown thread", r.survey("work:", ""), nil)
+		}},
+		{"a turn is found by its id, with its journal and its reply", func(r *rig) {
+			h, steps := r.begin("a", "first"), []journal.Step{call("1.1", journal.Done)}
+			r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Steps: steps}, store.Ending{Outcome: store.Answered, Reply: "**yes** \x00"}))
+			turn, err := r.Turn(r.ctx, h.ID)
+			r.ok(err)
+			r.equal("the turn", []any{turn.Request, turn.Steps, turn.Reply}, []any{h.Request, steps, "**yes** \x00"})
+			turn, err = r.Turn(r.ctx, "unknown")
+			r.ok(err)
+			r.equal("an unknown one", turn, nil)
 		}},
 		{"long listings are whole and in order", longListings},
 		{"a listing ends at its first error", func(r *rig) {

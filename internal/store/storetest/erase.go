@@ -47,7 +47,7 @@ func eraseTests() []test {
 			r.equal("turns", inputs(all(r, r.Turns(r.ctx, ""))), []string{"kept", "elsewhere"})
 			r.equal("memory", r.remembered("a"), []string{"0 kept", "2 cyd: kept"})
 			r.equal("span", r.span("a"), memory.Span{End: 2})
-			r.equal("thread", r.thread("a"), chat.Thread{})
+			r.equal("thread", r.thread("a"), chat.Thread{Joined: r.began})
 			r.equal("undelivered", each(all(r, r.Undelivered(r.ctx)), func(f store.Refusal) string { return f.ID }), []string{"notice"})
 			r.equal("the other thread", []string{r.span("b").Summary.Text, r.thread("b").LastAsker}, []string{"apart", "work:bob"})
 			r.erase("b", "work:bob")

@@ -50,7 +50,7 @@ func inboxTests() []test {
 			r.accept(a)
 			second := r.ask("a", "second")
 			want := chat.Thread{
-				Followers: []chat.Follower{{Key: "work:bob", Since: a.At}}, LastAsker: "work:ann",
+				Followers: []chat.Follower{{Key: "work:bob", Since: a.At}}, LastAsker: "work:ann", Joined: a.At,
 				Turns: []chat.Pending{{ID: a.Request.ID, Asker: "work:bob"}, {ID: second, Asker: "work:ann"}},
 			}
 			r.equal("before the claim", r.thread("a"), want)

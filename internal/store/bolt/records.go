@@ -1,0 +1,92 @@
+package bolt
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// records implements [store.Records].
+type records struct {
+	*tx
+	s *Store
+}
+
+func (s *Store) rules(t *tx) store.Rules { return store.Rules{Records: records{t, s}} }
+
+// apply commits what the rules do.
+func (s *Store) apply(ctx context.Context, change func(store.Rules)) error {
+	return s.update(ctx, func(t *tx) { change(s.rules(t)) })
+}
+
+func (r records) Thread(id chat.ThreadID) *store.ThreadInfo { return r.thread(id) }
+
+func (r records) PutThread(thread *store.ThreadInfo) {
+	thread.Active = time.Now()
+	thread.Running(r.s.claimOn(thread.ID).turn)
+	r.put(bucketThreads, string(thread.ID), r.encode(thread))
+	switch listed := r.get(bucketActive, string(thread.ID)) != nil; {
+	case len(thread.Turns) == 0 && listed:
+		r.delete(bucketActive, string(thread.ID))
+	case len(thread.Turns) > 0 && !listed:
+		r.put(bucketActive, string(thread.ID), []byte{1})
+	}
+	for _, p := range thread.Runnable() {
+		r.then(func() { r.s.turns.offer(laneOf(thread.ID, p.ID, p.Job)) })
+	}
+}
+
+func (r records) Turn(id chat.TurnID) *store.Turn { return r.turn(id) }
+
+func (r records) AddTurn(turn *store.Turn) {
+	r.putTurn(turn)
+	r.put(bucketThreadTurns, under(turn.Address.ThreadID())+string(turn.ID), []byte(turn.Sender.Key()))
+}
+
+func (r records) PutTurn(turn *store.Turn) { r.putTurn(turn) }
+
+func (r records) Interrupt(turn *store.Turn) {
+	r.then(func() {
+		if c := r.s.claimOn(laneOf(turn.Address.ThreadID(), turn.ID, turn.Job != "")); c.turn == turn.ID {
+			c.interrupt(store.ErrStopped)
+		}
+	})
+}
+
+func (r records) PutStep(turn chat.TurnID, step journal.Step) {
+	key := under(turn) + string(step.Path)
+	r.put(bucketSteps, key, r.encode(step))
+	if step.Call != nil && step.Call.Whole != "" {
+		r.put(bucketResults, key, []byte(step.Call.Whole))
+	}
+}
+
+func (r records) Awaiting(approval string) *store.Turn { return r.awaiting(approval) }
+
+func (r records) ListApproval(turn *store.Turn, a chat.Approval) {
+	r.put(bucketApprovals, a.ID, expiring(a.Expires, string(turn.ID)))
+}
+
+func (r records) UnlistApproval(id string) { r.delete(bucketApprovals, id) }
+
+func (r records) PutPost(p chat.Post) { r.s.putPost(r.tx, p) }
+
+func (r records) PutExchange(thread chat.ThreadID, number, index uint64, e memory.Exchange) {
+	r.put(bucketMemory, exchangeKey(thread, number, index), r.encode(e))
+}
+
+func (r records) DeleteExchange(thread chat.ThreadID, number, index uint64) {
+	r.delete(bucketMemory, exchangeKey(thread, number, index))
+}
+
+func (r records) Charge(turn *store.Turn, day store.Day, spent model.Usage) {
+	for _, account := range store.Accounts(turn.Request) {
+		key := accountPrefix(account) + string(day)
+		r.put(bucketLedger, key, r.encode(decode[model.Usage](r.tx, r.get(bucketLedger, key)).Plus(spent)))
+	}
+}

@@ -1,0 +1,70 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/internal/store"
+)
+
+type state struct{ s *Store }
+
+// State implements [store.Store].
+func (s *Store) State() store.State { return state{s} }
+
+const unexpired = `(expires IS NULL OR expires > now())`
+
+func (n state) Get(ctx context.Context, key string) (string, error) {
+	return fetch(ctx, n.s, func(t *tx) string {
+		var value []byte
+		t.scan(`SELECT value FROM state WHERE key = $1 AND `+unexpired, args{key}, &value)
+		return string(value)
+	})
+}
+
+func (n state) Put(ctx context.Context, key, value string, ttl time.Duration) error {
+	return n.s.write(ctx, func(t *tx) {
+		if ttl < 0 {
+			t.exec(`DELETE FROM state WHERE key = $1`, key)
+			return
+		}
+		t.exec(`INSERT INTO state VALUES ($1, $2, CASE WHEN $3 THEN now() + $4 END) ON CONFLICT (key) DO UPDATE SET value = $2, expires = excluded.expires`,
+			key, value, ttl > 0, ttl)
+	})
+}
+
+func (n state) List(ctx context.Context, prefix string) (map[string]string, error) {
+	entries := map[string]string{}
+	return entries, n.s.read(ctx, func(t *tx) {
+		var key, value []byte
+		// No UTF-8 has the byte 0xff, so only a key that is none could lie beyond it.
+		t.each(`SELECT key, value FROM state WHERE key >= $1 AND key < $2 AND `+unexpired, args{prefix, prefix + "\xff\xff\xff\xff"},
+			func() { entries[string(key[len(prefix):])] = string(value) }, &key, &value)
+	})
+}
+
+// Book implements [store.Cluster].
+func (s *Store) Book(ctx context.Context, key string, span time.Duration) (time.Duration, error) {
+	return fetch(ctx, s, func(t *tx) (reach time.Duration) {
+		t.scan(`INSERT INTO bookings AS b VALUES ($1, now() + $2) ON CONFLICT (key) DO UPDATE SET until = greatest(b.until, now()) + $2 RETURNING until - now()`,
+			args{key, span}, &reach)
+		return reach
+	})
+}
+
+// Block implements [store.Cluster].
+func (s *Store) Block(ctx context.Context, key string, span time.Duration) error {
+	return s.read(ctx, func(t *tx) {
+		t.exec(`INSERT INTO bookings AS b VALUES ($1, now() + $2) ON CONFLICT (key) DO UPDATE SET until = greatest(b.until, excluded.until)`, key, span)
+	})
+}
+
+// Booked implements [store.Cluster].
+func (s *Store) Booked(ctx context.Context, keys ...string) ([]time.Duration, error) {
+	reach := make([]time.Duration, len(keys))
+	return reach, s.read(ctx, func(t *tx) {
+		for i, key := range keys {
+			t.each(`SELECT until - now() FROM bookings WHERE key = $1 AND until > now()`, args{key}, func() {}, &reach[i])
+		}
+	})
+}
