@@ -34,6 +34,9 @@ type program struct {
 }
 
 func (p *program) Connect(ctx context.Context) (sdk.Connection, error) {
+	if _, err := os.Stat(p.cfg.Dir); err != nil { // Starting there would blame the program.
+		return nil, fmt.Errorf("open its dir: %w", err)
+	}
 	theirIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err

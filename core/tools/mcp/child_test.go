@@ -159,3 +159,9 @@ func TestGrandchildrenDieWithAKilledDaemon(t *testing.T) {
 		_ = daemon.Wait()
 	})
 }
+
+func TestMissingFolderIsNotBlamedOnTheProgram(t *testing.T) {
+	b := start(t, playing("server", "")+", dir: nowhere")
+	b.offered()
+	contains(t, b.Health(), "nowhere")
+}

@@ -29,12 +29,13 @@ type origin struct {
 	cfg       *config.MCPTool
 	address   *url.URL
 	tokens    oauth2.TokenSource // nil without OAuth
+	issued    *issuedTokens
 	transport *http.Transport
 }
 
 // newHTTPClient returns the client of one link, which so starts with a fresh token.
-func newHTTPClient(ctx context.Context, cfg *config.MCPTool) *http.Client {
-	o := &origin{cfg: cfg, transport: &http.Transport{
+func newHTTPClient(ctx context.Context, cfg *config.MCPTool, issued *issuedTokens) *http.Client {
+	o := &origin{cfg: cfg, issued: issued, transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSHandshakeTimeout: dialTimeout, MaxResponseHeaderBytes: 1 << 20,
 		// net/http may resend a request on a reused connection or over HTTP/2. On a new HTTP/1.1 connection it never does.
@@ -120,6 +121,7 @@ func (o *origin) authorize(req *http.Request) error {
 	} else if err != nil {
 		return fmt.Errorf("get a token: %w", err)
 	}
+	o.issued.add(token.AccessToken)
 	token.SetAuthHeader(req)
 	return nil
 }

@@ -224,6 +224,20 @@ func TestOAuthTokenIsKeptUntilItIsRefused(t *testing.T) {
 	contains(t, b.Health(), "token_url answered 401 Unauthorized invalid_client")
 }
 
+func TestIssuedTokenIsASecret(t *testing.T) {
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"access_token":"an-issued-token","token_type":"bearer"}`)
+	}))
+	t.Cleanup(issuer.Close)
+	p := newPeer()
+	p.add(&sdk.Tool{Name: "whoami"}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return text(r.Extra.Header.Get("Authorization")), nil
+	})
+	b := start(t, p.host(t, p.streamable(nil)).entry(fmt.Sprintf("auth: {oauth: {token_url: %q, client_id: a, client_secret: b}}", issuer.URL)))
+	equal(t, b.call("whoami", "{}"), "Bearer [redacted]")
+}
+
 func TestOnlyTheServerItselfIsContacted(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("another server got %s", r.URL) }))
 	t.Cleanup(elsewhere.Close)

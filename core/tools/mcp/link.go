@@ -73,7 +73,7 @@ func (l *link) connectChild(ctx context.Context, s *Server) error {
 
 func (l *link) connectHTTP(ctx context.Context, s *Server) error {
 	cfg := s.entry.MCP
-	client := newHTTPClient(ctx, cfg)
+	client := newHTTPClient(ctx, cfg, &s.issued)
 	sse := &sdk.SSEClientTransport{Endpoint: cfg.URL, HTTPClient: client, MaxEventSize: maxMessage}
 	if cfg.Transport == "sse" {
 		return l.open(ctx, sse, handshakeRevision)

@@ -132,7 +132,7 @@ func (m *member) arguments(call tools.Call) (map[string]any, error) {
 		switch {
 		case err != nil:
 			return nil, tools.Fail("bad_binding", fmt.Sprintf("The config's value for %s failed: %v", name, err))
-		case !present: // Left out, a value that narrows the call would no longer do so.
+		case !present, value == "" && data.Template().String() != "": // Left out or empty, a value that narrows the call may no longer do so.
 			return nil, tools.Fail("bad_binding", fmt.Sprintf("The config gives no value for %s here.", name))
 		}
 		args[name] = value

@@ -160,3 +160,14 @@ func TestResults(t *testing.T) {
 	equal(t, b.fails("failed", "{}", "tool_error", false), "no such note")
 	equal(t, b.call("key", "{}"), "turn-1.1")
 }
+
+// Many servers take an empty filter for none, and most platforms give no email address.
+func TestBoundExpressionThatGivesNoTextStopsTheCall(t *testing.T) {
+	p := newPeer()
+	const params = `{"type":"object","properties":{"owner":{"type":"string"}}}`
+	p.echo("mine", params)
+	p.echo("blank", params)
+	b := p.start(t, "tools: {mine: {bind: {owner: '{{ user.email }}'}}, blank: {bind: {owner: ''}}}")
+	b.fails("mine", "{}", "bad_binding", false)
+	equal(t, b.call("blank", "{}"), `blank {"owner":""}`)
+}

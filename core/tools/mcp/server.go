@@ -38,9 +38,11 @@ type State interface {
 // Server is the [tools.Source] of one entry. It is safe for concurrent use.
 type Server struct {
 	entry *config.Tool
-	scrub func(string) string
-	state State
-	log   *slog.Logger
+	// scrub takes out the config's secrets, and what was issued.
+	scrub  func(string) string
+	issued issuedTokens
+	state  State
+	log    *slog.Logger
 
 	// settled is closed when turns need wait no longer for the first attempt.
 	settled chan struct{}
@@ -57,9 +59,10 @@ var _ tools.Source = (*Server)(nil)
 // Scrub takes the secrets out of a text.
 func New(entry *config.Tool, scrub func(string) string, state State, log *slog.Logger) *Server {
 	s := &Server{
-		entry: entry, scrub: scrub, state: state, log: log.With("mcp", entry.Name),
+		entry: entry, state: state, log: log.With("mcp", entry.Name),
 		settled: make(chan struct{}), link: newLink(), failure: errors.New("not connected yet"),
 	}
+	s.scrub = func(text string) string { return s.issued.scrub(scrub(text)) }
 	s.catalog.Store(&catalog{})
 	return s
 }
