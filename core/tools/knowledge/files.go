@@ -73,7 +73,11 @@ func (b *Base) readFile(ctx context.Context, args arguments) (string, error) {
 	}
 	defer dir.Close()
 	name := folder.Clean(args.path)
-	_, doc, err := b.library.read(ctx, dir, name)
+	var doc document.Document
+	onDisk, err := dir.Find(ctx, name)
+	if err == nil {
+		_, doc, err = b.library.read(ctx, dir, onDisk)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()

@@ -81,7 +81,7 @@ func TestReadFile(t *testing.T) {
 		`{"path":"long.txt","from":151}`:    "x…\nend\n\n[These are lines 151-201 of 201.]",
 		`{"path":"empty.md"}`:               "[The file has no text.]",
 		`{"path":"it/broken.pdf"}`:          `unreadable: "it/broken.pdf" cannot be read: it is not a PDF.`,
-		`{"path":".env"}`:                   "unreadable: …",
+		`{"path":".env"}`:                   "not_found: …",
 		`{"path":".drafts/x.md"}`:           "not_found: …",
 		`{"path":"../outside.md"}`:          "not_found: …",
 	} {
@@ -131,4 +131,14 @@ func TestPassagesCoverTheTextAndCiteItsLines(t *testing.T) {
 			t.Fatalf("the passages add up to %q", joined)
 		}
 	})
+}
+
+func TestEveryFileThatIsListedCanBeRead(t *testing.T) {
+	p := newSite(t, map[string]string{" notes.txt": "spaced", "caf\u00e9/re\u0301sume\u0301.md": "mixed", "hr/leave.md": "days"}).start("", patient)
+	p.expect("find_file", `{}`, "notes.txt\ncaf\u00e9/r\u00e9sum\u00e9.md\nhr/leave.md")
+	p.expect("read_file", `{"path":"notes.txt"}`, "spaced")
+	p.expect("read_file", `{"path":"caf\u00e9/r\u00e9sum\u00e9.md"}`, "mixed")
+	for _, path := range []string{"hr", "hr/leave"} {
+		p.expect("read_file", fmt.Sprintf(`{"path":%q}`, path), "not_found: …find_file lists them.")
+	}
 }

@@ -83,6 +83,9 @@ func readFile(ctx context.Context, skill config.Skill, name, dataDir string) (st
 		return "", err
 	}
 	defer dir.Close()
+	if name, err = dir.Find(ctx, name); err != nil {
+		return "", err
+	}
 	data, err := dir.Read(name, document.MaxBytes)
 	if err != nil {
 		return "", err

@@ -3,6 +3,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,12 +105,26 @@ func unmounted(name string) string {
 	return name
 }
 
+// Find returns the name on disk of the file that [Clean] calls name. The two differ
+// in accents from a Mac, backslashes from Windows, and spaces at either end.
+func (f *Folder) Find(ctx context.Context, name string) (string, error) {
+	const maxSearched = 50_000
+	switch _, info, err := f.resolve(name); {
+	case err == nil && info.IsDir():
+		return "", ErrNotFound
+	case !errors.Is(err, ErrNotFound):
+		return name, err
+	}
+	entries, _, err := f.List(ctx, maxSearched)
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return Clean(e.Name) == name }); i >= 0 {
+		return entries[i].Name, nil
+	}
+	return "", cmp.Or(err, ErrNotFound)
+}
+
 // Read returns the bytes of a file, of which there may be at most limit.
 func (f *Folder) Read(name string, limit int64) ([]byte, error) {
 	target, info, err := f.resolve(name)
-	if errors.Is(err, ErrNotFound) { // A name from a Mac may have its accents apart.
-		target, info, err = f.resolve(norm.NFD.String(name))
-	}
 	tooLarge := fmt.Errorf("it is larger than %d MiB", limit>>20)
 	switch {
 	case err != nil:

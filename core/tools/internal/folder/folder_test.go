@@ -59,7 +59,9 @@ func TestNothingHiddenOrOutsideIsShown(t *testing.T) {
 	wantList(t, f, "a.md", "alias.md", "database.md", "e\u0301.md", "out.md: "+errOutside.Error(), "pipe.md: "+errSpecial.Error(), "sub/b.md")
 
 	for name, want := range map[string]string{"./a.md": "in/a.md", "/a.md": "in/a.md", `sub\b.md`: "in/sub/b.md", "alias.md": "in/sub/b.md", "é.md": "in/e\u0301.md"} {
-		if got, err := f.Read(Clean(name), 100); string(got) != want {
+		onDisk, err := f.Find(t.Context(), Clean(name))
+		must(t, err)
+		if got, err := f.Read(onDisk, 100); string(got) != want {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
