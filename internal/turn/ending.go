@@ -32,6 +32,10 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 		for _, step := range u.steps {
 			if reason, marked := builtin.MarkedFailed(step); marked {
 				end.Outcome, end.Detail = store.Failed, "marked by the agent: "+reason
+				if u.silent(out) { // A failure is always posted.
+					out.Text = u.Config.Messages.Failed.With("reason", chat.Literal(reason), "turn", string(u.claim.ID))
+					post.Text = out.Text
+				}
 			}
 		}
 	}
