@@ -48,7 +48,7 @@ func newBuiltin(name string) *Tool {
 func (c *Config) addListedBuiltins() {
 	for _, a := range c.Agents {
 		for _, name := range a.Tools {
-			if c.Tools[name] == nil && c.Agents[name] == nil && name != "hand_off" && isBuiltin(name) {
+			if c.Tools[name] == nil && c.Agents[name] == nil && isBuiltin(name) {
 				if c.Tools == nil {
 					c.Tools = map[string]*Tool{}
 				}
@@ -78,7 +78,7 @@ func (b *BuiltinTool) check(l *loader, entry *Tool) {
 	entry.Idempotent, entry.ReadOnly = true, len(b.Chats) == 0 // The others touch nothing but the asker's own conversation.
 
 	if entry.Name == "hand_off" {
-		l.need(entry, &b.People, "hand_off needs people to call")
+		l.need(entry, &b.People, "hand_off needs people to call, as in hand_off: {type: builtin, people: [support]} under tools")
 	} else if l.given(&b.People) {
 		l.fail(&b.People, "only hand_off takes people")
 	}

@@ -22,6 +22,8 @@ var (
 	paramName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 	entryName = regexp.MustCompile(`^[\pL\pN_.-]+$`) // A count here would copy both Unicode tables for each repeat.
 	idForm    = regexp.MustCompile(`^(\*|[\w.=-]+)$`)
+	// threadForm is a channel, a chat and a thread in it.
+	threadForm = regexp.MustCompile(`^([^:]+):([^:*]+):\d+(?:\.\d+)?$`)
 	// roundedID is what a spreadsheet makes of a long id.
 	roundedID = regexp.MustCompile(`^-?\d+\.\d+([eE]\d+)?$`)
 )
@@ -146,6 +148,9 @@ func (l *loader) checkChat(chat *string) {
 		l.fail(chat, "this must be one chat, not *")
 	} else if l.config.isWeb(*chat) {
 		l.fail(chat, "a web channel only answers its callers, and has no chat to post to")
+	} else if thread := threadForm.FindStringSubmatch(*chat); thread != nil {
+		l.refer(chat, "channel", thread[1], names(l.config.Channels))
+		l.checkID(chat, thread[2])
 	} else if *chat != "" {
 		l.checkAddress(chat, names(l.config.Channels))
 	}

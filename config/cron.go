@@ -47,19 +47,31 @@ func (c *Cron) Next(after time.Time) time.Time {
 		return c.spec.Next(after)
 	}
 	// Starting early finds a skipped time that has been moved past after.
-	for wall := face(after.In(c.zone)).Add(-2 * time.Hour); ; {
-		if wall = c.spec.Next(wall); wall.IsZero() {
-			return wall
+	var next time.Time
+	for wall := c.spec.Next(face(after.In(c.zone)).Add(-2 * time.Hour)); !wall.IsZero(); wall = c.spec.Next(wall) {
+		t, moved := c.instant(wall)
+		if t.After(after) && (next.IsZero() || t.Before(next)) {
+			next = t
 		}
-		t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, c.zone)
-		t = t.Add(max(wall.Sub(face(t)), 0))
-		if earlier := t.Add(-time.Hour); face(earlier).Equal(wall) {
-			t = earlier
-		}
-		if t.After(after) {
-			return t
+		// A time that was moved may have passed the one that follows it.
+		if !next.IsZero() && !moved {
+			break
 		}
 	}
+	return next
+}
+
+// instant returns when the zone's clocks first show a time or, if they skip it, when they would have.
+func (c *Cron) instant(wall time.Time) (t time.Time, moved bool) {
+	byOffsetAt := func(near time.Time) time.Time {
+		_, offset := near.In(c.zone).Zone()
+		return wall.Add(-time.Duration(offset) * time.Second).In(c.zone)
+	}
+	old, current := byOffsetAt(wall.Add(-24*time.Hour)), byOffsetAt(wall.Add(24*time.Hour))
+	if !face(old).Equal(wall) && face(current).Equal(wall) {
+		return current, false
+	}
+	return old, !face(old).Equal(wall)
 }
 
 // face returns what a clock shows at t, as a time in UTC.

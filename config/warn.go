@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,9 @@ func (c *Config) warn(l *loader) {
 		for _, tool := range a.uses() {
 			use(*tool)
 		}
+		for _, entry := range c.Builtins(a) {
+			use(entry.Name)
+		}
 		c.warnApproval(l, name, a.Approval, a.Roles)
 	}
 	for name, t := range sorted(c.Tools) {
@@ -39,6 +43,10 @@ func (c *Config) warn(l *loader) {
 		if slices.Contains(ch.Allow.Users, "*") && (ch.Web == nil || ch.Web.Page) {
 			c.warnOpenEffects(l, ch)
 		}
+	}
+	for _, s := range sorted(c.Schedules) {
+		// A role that it lists was given on purpose.
+		c.warnEffects(l, fmt.Sprintf("the schedule %q", s.Name), []string{s.Agent}, func(roles []string) bool { return len(roles) == 0 })
 	}
 }
 
@@ -60,33 +68,47 @@ func (ch *Channel) warn(l *loader) {
 // warnOpenEffects names the side effects that anyone in an open channel reaches without approval.
 func (c *Config) warnOpenEffects(l *loader, ch *Channel) {
 	everyone := []string{ch.Name + ":*"}
-	open := func(roles []string) bool { return len(roles) == 0 || c.Roles.Include(roles, everyone) }
-	seen := map[string]bool{}
+	c.warnEffects(l, fmt.Sprintf("everyone in the channel %q", ch.Name), ch.agents(), func(roles []string) bool {
+		return len(roles) == 0 || c.Roles.Include(roles, everyone)
+	})
+}
+
+// warnEffects names the side effects that some agents reach without approval, through roles that are open.
+func (c *Config) warnEffects(l *loader, who string, agents []string, open func(roles []string) bool) {
+	type visited struct {
+		name      string
+		delegated bool
+	}
+	seen := map[visited]bool{}
 	var visit func(name string, delegated bool)
 	visit = func(name string, delegated bool) {
-		if seen[name] {
+		if seen[visited{name, delegated}] {
 			return
 		}
+		seen[visited{name, delegated}] = true
 		entry := entryOf(name)
 		for _, exposed := range c.unguarded(name, open) {
-			seen[name] = true
 			// A workflow does nothing but what its steps do.
 			if t := c.Tools[entry]; t.Workflow == nil {
-				l.warn(t, "everyone in the channel %q can trigger the side effect of %q without approval: set roles or approval", ch.Name, exposed)
+				l.warn(t, "%s can trigger the side effect of %q without approval: set roles or approval", who, exposed)
 			}
 			for _, call := range c.callsOf(entry) {
 				visit(*call, true)
 			}
 		}
-		// An agent's approval guards it only as a sub-agent.
+		// An agent's approval guards it only as a sub-agent, which it is not to a router.
 		if a := c.Agents[name]; a != nil && open(a.Roles) && (!delegated || a.Approval == nil) {
-			seen[name] = true
 			for _, child := range a.uses() {
-				visit(*child, true)
+				visit(*child, delegated || a.Kind != Classifier)
+			}
+			for _, builtin := range c.Builtins(a) {
+				if !delegated {
+					visit(builtin.Name, true)
+				}
 			}
 		}
 	}
-	for _, name := range ch.agents() {
+	for _, name := range agents {
 		visit(name, false)
 	}
 }
