@@ -101,8 +101,23 @@ func (s *Step) checkMember(l *loader, entry *Tool, member string) {
 	switch {
 	case member == "":
 		l.fail(&s.Call, "%q gives several tools: name one, as in %[1]s/%s", entry.Name, append(known, "TOOL")[0])
+	case entry.MCP != nil && !entry.MCP.Takes(member):
+		l.fail(&s.Call, "in %q, include or exclude leaves %q out", entry.Name, member)
+	case entry.Workspace != nil && member == "execute" && slices.Contains(known, member):
+		s.warnSplicedCommand(l)
 	case len(known) > 0 && !slices.Contains(known, member): // None are known where only a server can list them.
 		l.fail(&s.Call, "%q has no tool %q, only %s", entry.Name, member, strings.Join(known, ", "))
+	}
+}
+
+// warnSplicedCommand warns of a value within a command, where whoever chooses the value can write commands too.
+func (s *Step) warnSplicedCommand(l *loader) {
+	if s.Args == nil {
+		return
+	}
+	args, _ := s.Args.root.(map[string]any)
+	if command, _ := args["command"].(*Template); command != nil && len(command.parts) > 1 {
+		l.warn(&s.Args, `a value within command is read by the shell, and may add commands: list it under args, and write "$1"`)
 	}
 }
 

@@ -72,7 +72,7 @@ func (w *WorkflowTool) check(l *loader, entry *Tool) {
 		l.reject(l.node(&entry.Retry), "a workflow is not retried: set retry on the tools that its steps call")
 	}
 	l.need(entry, &w.Steps, "the workflow %q needs steps", entry.Name)
-	c := &stepChecker{loader: l, seen: map[string]bool{}}
+	c := &stepChecker{loader: l, params: entry.Params, seen: map[string]bool{}}
 	steps := slices.Collect(w.Steps.All())
 	if len(steps) > maxSteps {
 		l.fail(&w.Steps, "a workflow has at most %d steps, and this one has %d", maxSteps, len(steps))
@@ -90,7 +90,7 @@ func (w *WorkflowTool) check(l *loader, entry *Tool) {
 		}
 	}
 	c.block(w.Steps, nil)
-	c.templates(nil, w.Output.templates())
+	c.templates(nil, &w.Output, w.Output.templates()...)
 }
 
 // effect covers all that the steps reach. An agent's own calls have their own fingerprints.
@@ -117,7 +117,8 @@ func (w *WorkflowTool) effect() []any {
 // stepChecker follows a workflow in the order in which it runs.
 type stepChecker struct {
 	*loader
-	ids []string
+	params Params
+	ids    []string
 	// seen holds the steps that have ended, and whether their value is still there.
 	seen map[string]bool
 }
@@ -133,7 +134,9 @@ func (c *stepChecker) block(b *Block, locals []string) {
 		if c.given(&s.ForEach) {
 			inner = slices.Concat(locals, []string{"item", "index"})
 		}
-		c.templates(inner, slices.Concat(s.Args.templates(), s.Value.templates(), []*Template{s.Fail}))
+		c.templates(inner, &s.Args, s.Args.templates()...)
+		c.templates(inner, &s.Value, s.Value.templates()...)
+		c.templates(inner, &s.Fail, s.Fail)
 		c.block(s.Steps, inner)
 		c.block(s.OnError, slices.Concat(inner, []string{"error"}))
 		if s.ForEach != nil {
@@ -168,11 +171,31 @@ func (c *stepChecker) shape(s *Step) {
 	}
 }
 
-func (c *stepChecker) templates(locals []string, templates []*Template) {
+func (c *stepChecker) templates(locals []string, setting any, templates ...*Template) {
 	for _, t := range templates {
 		for i := 0; t != nil && i < len(t.parts); i++ {
 			c.expression(locals, t.parts[i].expression)
 		}
+		if t != nil && c.lacksBraces(locals, t) {
+			c.warn(setting, `%q is only text here: for its value, write "{{ %[1]s }}"`, t.String())
+		}
+	}
+}
+
+// lacksBraces reports text that names a value, as if and for_each would without braces.
+func (c *stepChecker) lacksBraces(locals []string, t *Template) bool {
+	text, whole := t.prefix()
+	path := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".?[", r) })
+	if !whole || len(path) < 2 || strings.Contains(text, " ") {
+		return false
+	}
+	switch root, name := path[0], path[1]; root {
+	case "steps":
+		return slices.Contains(c.ids, name)
+	case "args":
+		return slices.ContainsFunc(c.params, func(p Param) bool { return p.Name == name })
+	default:
+		return slices.Contains(locals, root) && root != "index"
 	}
 }
 

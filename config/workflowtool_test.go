@@ -56,6 +56,7 @@ func TestWorkflowMistakes(t *testing.T) {
 		{withFlow("steps: {call: pay/x}"), "is a single tool"},
 		{withFlow("steps: {call: files}"), "as in files/read"},
 		{withFlow("steps: {call: server}"), "as in server/TOOL"},
+		{withFlow("steps: {call: few/drop}", "  few: {type: mcp, url: 'http://h', include: [get_*]}"), `include or exclude leaves "drop" out`},
 		{withFlow("steps: {call: files/execute}"), `no tool "execute", only read, change`},
 		{withFlow("steps: {call: writer, args: {task: 'use ${API_TOKEN}'}}"), "cannot hold a credential"},
 
@@ -106,5 +107,28 @@ func TestObjectsAreListedInOrder(t *testing.T) {
 	for range 20 {
 		got, err := cfg.Tools["w"].Workflow.Steps.List[0].Fail.Text(Vars{})
 		equal(t, fmt.Sprint("the lists, with the error ", err), got, `[["a","b","c","d","e"],[1,2,3,4,5],[["a",1],["b",2]]]`)
+	}
+}
+
+func TestWorkflowWarnings(t *testing.T) {
+	const shell = "  sh: {type: workspace, commands: true}"
+	for settings, want := range map[string]string{
+		"steps: {id: a, value: 1}, output: steps.a":                                  `4:95: "steps.a" is only text here: for its value, write "{{ steps.a }}"`,
+		"steps: {call: pay, args: {amount: args.n}}":                                 "write \"{{ args.n }}\"",
+		"steps: {for_each: 1..2, value: [item.id]}":                                  "write \"{{ item.id }}\"",
+		"steps: {id: a, value: [steps.md, args.txt, item.json, see steps.a]}":        "",
+		"steps: {call: sh/execute, args: {command: 'grep {{ user.name }} f'}}":       "is read by the shell",
+		`steps: {call: sh/execute, args: {command: 'echo "$1"', args: ['{{ 1 }}']}}`: "",
+		"steps: {call: sh/execute, args: {command: '{{ user.name }}'}}":              "",
+	} {
+		var got string
+		for _, warning := range mustParse(t, withFlow(settings, shell), nil).Warnings {
+			if !strings.Contains(warning, "no agent has") {
+				got += warning
+			}
+		}
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s\ngot  %s\nwant %s", settings, got, want)
+		}
 	}
 }

@@ -20,6 +20,9 @@ import (
 // watchEvery is the least time between two checks of the quota while a command runs.
 const watchEvery = 100 * time.Millisecond
 
+// maxArgs is the most bytes in the args of a command. Linux takes 128 KiB in one.
+const maxArgs = 100_000
+
 var (
 	errKilled  = errors.New("it was killed on request")
 	errRemoved = errors.New("its workspace was removed")
@@ -30,6 +33,7 @@ type job struct {
 	cfg     *config.WorkspaceTool
 	root    *os.Root
 	command string
+	args    []string
 	output  *output
 	// started is called once the sandbox stands.
 	started func()
@@ -53,12 +57,16 @@ func CheckSandbox(ctx context.Context, cfg *config.WorkspaceTool) error {
 
 type executeArgs struct {
 	Command    string
+	Args       []string
 	Background bool
 }
 
 func (e entry) execute(ctx context.Context, f *folder, a executeArgs) (string, error) {
-	if strings.ContainsRune(a.Command, 0) {
+	switch args := strings.Join(a.Args, " "); {
+	case strings.ContainsRune(a.Command+args, 0):
 		return "", invalid("A command cannot hold a zero byte.")
+	case len(args) > maxArgs:
+		return "", invalid(fmt.Sprintf("The args are over the limit of %d bytes: put the text in a file.", maxArgs))
 	}
 	if _, err := measure(f.whole, ".", e.cfg.Workspace.Quota); err != nil {
 		return "", classify(".", err)
@@ -103,7 +111,7 @@ func (e entry) start(ctx context.Context, f *folder, a executeArgs) (*process, e
 		timer := time.AfterFunc(limit, func() { p.stop(fmt.Errorf("it ran for its limit of %v", limit)) })
 		var watching sync.WaitGroup
 		watching.Go(func() { own.watch(ctx, cfg.Quota, p.stop) })
-		code, err := job{cfg: cfg, root: own.Root, command: a.Command, output: &p.output, started: func() { started <- nil }}.run(ctx)
+		code, err := job{cfg: cfg, root: own.Root, command: a.Command, args: a.Args, output: &p.output, started: func() { started <- nil }}.run(ctx)
 		if p.exitCode, p.stopped = code, context.Cause(ctx); p.stopped == nil {
 			p.stopped = own.breach(cfg.Quota)
 		}

@@ -29,7 +29,7 @@ const (
 
 	// prelude sets the limits, and says on descriptor 4 that the sandbox stands. Shells differ
 	// in their letter for tasks. If the daemon has died meanwhile, the echo fails and nothing runs.
-	prelude = `ulimit -c 0 && ulimit -f %d && ulimit -d %d && { ulimit -u %[3]d || ulimit -p %[3]d || :; } 2>/dev/null && echo >&4 && exec /bin/sh -c "$1" 4>&-`
+	prelude = `ulimit -c 0 && ulimit -f %d && ulimit -d %d && { ulimit -u %[3]d || ulimit -p %[3]d || :; } 2>/dev/null && echo >&4 && exec /bin/sh -c "$@" 4>&-`
 )
 
 // run returns once the command and all that it started are dead. The exit code
@@ -138,8 +138,9 @@ func (j job) arguments() ([]string, error) {
 		args = append(args, mount...)
 	}
 	const fileUnit = 512
-	return append(args, "--bind-fd", "3", mountPoint, "--remount-ro", "/", "--chdir", mountPoint,
-		"/bin/sh", "-c", fmt.Sprintf(prelude, quota/fileUnit, c.MemoryMB<<10, maxTasks), "sh", j.command), nil
+	args = append(args, "--bind-fd", "3", mountPoint, "--remount-ro", "/", "--chdir", mountPoint,
+		"/bin/sh", "-c", fmt.Sprintf(prelude, quota/fileUnit, c.MemoryMB<<10, maxTasks), "sh", j.command, "sh")
+	return append(args, j.args...), nil
 }
 
 // readOnly returns the arguments that show a path at its own place, and cover whatever in it is hidden.

@@ -69,6 +69,12 @@ func TestCommandsShareTheFolder(t *testing.T) {
 	a.is(a.execute("./run").Output, "2\n")
 }
 
+func TestArgsReachACommandAsText(t *testing.T) {
+	a := newSandbox(t, "commands: true")
+	a.is(a.execute(`printf '[%s]' "$@"; echo $#`, "args", []any{"it's; echo $(id)", "", "-n", "7"}).Output, "[it's; echo $(id)][][-n][7]4\n")
+	a.has(a.call("execute", "command", ":", "args", []any{"a\x00"}), "invalid_arguments: ")
+}
+
 func TestCommandsSeeOnlyWhatIsListed(t *testing.T) {
 	t.Setenv("PROVIDER_KEY", "hush")
 	shown := t.TempDir()

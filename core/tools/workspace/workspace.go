@@ -45,7 +45,9 @@ const (
 		`"text":{"type":"string","description":"For write, append and replace."},"old":{"type":"string","description":"The exact text to replace."},` +
 		`"to":{"type":"string","maxLength":1024,"description":"The new path, for copy and move."},` +
 		`"all":{"type":"boolean","description":"Replace every match; rmdir with all contents."}},"required":["op","path"]`
-	executeParams   = `"command":{"type":"string","minLength":1,"maxLength":30000},"background":{"type":"boolean","description":"Return at once, and leave it running."}},"required":["command"]`
+	executeParams = `"command":{"type":"string","minLength":1,"maxLength":30000},` +
+		`"args":{"type":"array","items":{"type":"string"},"maxItems":1000,"description":"The values of $1, $2 and so on."},` +
+		`"background":{"type":"boolean","description":"Return at once, and leave it running."}},"required":["command"]`
 	processesParams = `"op":{"type":"string","enum":["list","output","kill"]},"id":{"type":"string","maxLength":64}},"required":["op"]`
 )
 
