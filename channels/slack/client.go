@@ -1,4 +1,4 @@
-// Package slack is the wire to Slack: events over Socket Mode, and calls of the Web API.
+// Package slack is the wire to Slack: events over Socket Mode or a webhook, and calls of the Web API.
 package slack
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	slackapi "github.com/slack-go/slack"
+	"golang.org/x/time/rate"
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
@@ -28,6 +29,9 @@ type Client struct {
 
 	pulse   channels.Pulse
 	silence time.Duration
+	gate    channels.Gate[hooked]
+	// forgeries spaces out the warnings that strangers can cause.
+	forgeries rate.Sometimes
 	// doubt asks Listen to check whether the bot token still holds.
 	doubt chan struct{}
 
@@ -58,11 +62,12 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 		// The library neither logs nor retries unless it is told to.
 		api: slackapi.New(cfg.BotToken.Reveal(), slackapi.OptionAppLevelToken(cfg.AppToken.Reveal()),
 			slackapi.OptionAPIURL(cfg.APIURL+"/"), slackapi.OptionHTTPClient(d)),
-		silence:  maxSilence,
-		doubt:    make(chan struct{}, 1),
-		profiles: newCache[*Profile](directoryTTL),
-		groups:   newCache[map[string][]string](directoryTTL),
-		threads:  newCache[struct{}](threadRefresh),
+		forgeries: rate.Sometimes{Interval: time.Minute},
+		silence:   maxSilence,
+		doubt:     make(chan struct{}, 1),
+		profiles:  newCache[*Profile](directoryTTL),
+		groups:    newCache[map[string][]string](directoryTTL),
+		threads:   newCache[struct{}](threadRefresh),
 	}
 }
 
@@ -85,7 +90,8 @@ func (c *Client) Login(ctx context.Context) error {
 // Self returns the bot's identity.
 func (c *Client) Self() Identity { return *c.self.Load() }
 
-// Health returns nil while Slack's pings arrive, and otherwise why they do not.
+// Health returns nil while Slack's pings arrive or, with a webhook, while that
+// takes events and Slack accepts the token. Otherwise it says why not.
 func (c *Client) Health() error { return c.pulse.Err() }
 
 // call gives one use of the bot token its deadline, and classifies its error.

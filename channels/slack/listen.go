@@ -11,8 +11,7 @@ import (
 )
 
 const (
-	// ackBy is when a press or command is acknowledged even if its handler is
-	// still at work. After three seconds Slack tells the user that it failed.
+	// ackBy is the latest answer to a delivery. After three seconds Slack counts it as failed.
 	ackBy = 2500 * time.Millisecond
 	// handover is how long a replaced socket stays open for acknowledgements.
 	handover = 10 * time.Second
@@ -51,7 +50,11 @@ func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	l := &listener{Client: c, handle: handle, stop: stop}
 	if l.openFeed(ctx) {
 		l.workers.Go(func() { l.watchToken(ctx) })
-		l.stayConnected(ctx)
+		if c.cfg.Webhook {
+			l.stayOpen(ctx)
+		} else {
+			l.stayConnected(ctx)
+		}
 		l.workers.Wait()
 		l.feed.Wait()
 		l.asides.Wait()
@@ -205,10 +208,13 @@ func (l *listener) dispatch(ctx context.Context, d delivery, ack func()) {
 }
 
 // private returns the job for a press or command. Slack never sends those
-// again, so the acknowledgement only decides what the user is told: a slow
-// handler does not hold it back, but a failing one does.
+// again, so the acknowledgement only decides what the user is told. On a socket
+// a slow handler does not hold it back, but a failing one does.
 func (l *listener) private(d delivery, ack func()) channels.Job {
 	deadline := time.AfterFunc(ackBy, ack)
+	if l.cfg.Webhook {
+		deadline.Stop()
+	}
 	return func(ctx context.Context) error {
 		aside, err := l.handle(ctx, d.event)
 		deadline.Stop()

@@ -110,15 +110,15 @@ func (r *receiver) watchAlbums(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("cannot use the store; trying again", "err", err)
 		}
-		var jobs []<-chan struct{}
+		var queued jobs
 		for _, a := range albums {
 			if complete(a) {
-				jobs = append(jobs, r.inLane(ctx, a.chat(), func(ctx context.Context) error { return r.release(ctx, a.chat(), complete) }))
+				r.inLane(ctx, a.chat(), queued.add(), func(ctx context.Context) error { return r.release(ctx, a.chat(), complete) })
 			} else if due(a).Before(next) {
 				next = due(a)
 			}
 		}
-		await(ctx, jobs...)
+		queued.wait(ctx)
 	}
 }
 

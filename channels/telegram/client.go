@@ -1,4 +1,4 @@
-// Package telegram is the wire to Telegram's Bot API: long polling, sending,
+// Package telegram is the wire to Telegram's Bot API: long polling or a webhook, sending,
 // and following a group that becomes a supergroup.
 package telegram
 
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
+	"golang.org/x/time/rate"
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
@@ -33,6 +34,9 @@ type Client struct {
 	transport *http.Transport
 	endpoint  string // a format for the token and the method
 	pulse     channels.Pulse
+	gate      channels.Gate[*Update]
+	// forgeries spaces out the warnings that strangers can cause.
+	forgeries rate.Sometimes
 
 	// pollWait is how long Telegram may hold a poll, and pollLimit when it is given up for dead.
 	pollWait, pollLimit time.Duration
@@ -47,6 +51,7 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 		cfg: cfg, state: state, log: log,
 		transport: channels.NewTransport(),
 		endpoint:  strings.ReplaceAll(cfg.APIURL, "%", "%%") + "/bot%s/%s",
+		forgeries: rate.Sometimes{Interval: time.Minute},
 		pollWait:  30 * time.Second,
 		pollLimit: 40 * time.Second,
 	}
@@ -81,7 +86,7 @@ func admitsGroups(allow config.Allow) bool {
 // Me returns the bot, as Login learned it.
 func (c *Client) Me() User { return c.me }
 
-// Health returns nil while polls complete, and otherwise why they do not.
+// Health returns nil while polls complete or Telegram finds no fault with the webhook, and otherwise why not.
 func (c *Client) Health() error { return c.pulse.Err() }
 
 // call makes one request, with an upload if there are files, and returns its result.

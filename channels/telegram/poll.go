@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
 	"github.com/spool-bot/spool/channels"
-	"github.com/spool-bot/spool/config"
 )
 
 const (
@@ -21,38 +19,10 @@ const (
 	held = 900 * time.Millisecond
 )
 
-// Listen polls for updates, and confirms each batch once all of it is handled.
-// It returns nil when ctx ends, or a permanent error if the token is rejected;
-// either way no call of handle is left running.
-//
-// No offset is stored: Telegram repeats what was not confirmed, and the inbox drops copies.
-func (c *Client) Listen(ctx context.Context, handle Handler) error {
-	defer c.transport.CloseIdleConnections()
-	listening, stop := context.WithCancel(ctx)
-	r := newReceiver(listening, c, handle)
-	err := (&poller{receiver: r, kinds: updateKinds(c.cfg.Routes)}).run(listening)
-	stop()
-	r.wait()
-	if ctx.Err() != nil {
-		c.pulse.Fail(errors.New("stopped"))
-		return nil
-	}
-	c.pulse.Fail(err)
-	return err
-}
-
-// updateKinds returns allowed_updates, which Telegram would otherwise keep from whoever polled last.
-func updateKinds(routes []config.Route) string {
-	if slices.ContainsFunc(routes, func(r config.Route) bool { return r.Reaction != "" || r.Event == "reaction" }) {
-		return `["message","callback_query","message_reaction"]`
-	}
-	return `["message","callback_query"]`
-}
-
-// poller is the state of one call of Listen.
+// poller is the state of one call of Listen that polls. It confirms a batch once all of it is
+// handled. No offset is stored: Telegram repeats what was not confirmed, and the inbox drops copies.
 type poller struct {
 	*receiver
-	kinds string
 
 	// offset confirms the last batch. After an empty one it is zero again,
 	// since an idle bot's ids start afresh, perhaps lower.
@@ -94,17 +64,9 @@ func (p *poller) run(ctx context.Context) error {
 
 // start drops what is pending, if this is the bot's first start.
 func (p *poller) start(ctx context.Context) error {
-	first, now, err := channels.FirstStart(ctx, p.state, p.prefix)
-	for err != nil {
-		p.pulse.Fail(err)
-		p.log.Warn("cannot use the store; trying again", "err", err)
-		if !p.backoff.Wait(ctx, err) {
-			return ctx.Err()
-		}
-		first, now, err = channels.FirstStart(ctx, p.state, p.prefix)
-	}
-	if !now {
-		return nil
+	first, err := p.firstStart(ctx)
+	if err != nil || first.IsZero() {
+		return err
 	}
 
 	// A negative offset reads the end of the queue and drops the rest. One poll
@@ -129,7 +91,7 @@ func (p *poller) start(ctx context.Context) error {
 
 // poll confirms the last batch, and returns the next.
 func (p *poller) poll(ctx context.Context) ([]Update, error) {
-	params := tgbotapi.Params{"allowed_updates": p.kinds}
+	params := tgbotapi.Params{"allowed_updates": updateKinds(p.cfg.Routes)}
 	params.AddNonZero64("offset", p.offset)
 	if p.live {
 		params.AddNonZero("timeout", int(p.pollWait/time.Second))
@@ -152,6 +114,10 @@ func (p *poller) failed(ctx context.Context, err error, lasted time.Duration) er
 	if ctx.Err() != nil || channels.Permanent(err) {
 		return err
 	}
+	if r, ok := errors.AsType[*refusal](err); ok && r.says("webhook") && p.dropOwnWebhook(ctx) {
+		p.live = false
+		return nil
+	}
 	p.pulse.Fail(err)
 	p.log.Warn("a poll failed; trying again", "err", err)
 
@@ -168,25 +134,26 @@ func (p *poller) failed(ctx context.Context, err error, lasted time.Duration) er
 func (p *poller) dispatch(ctx context.Context, updates []Update) {
 	var oldest int64 // Live updates are never judged by their date, as the clocks may differ.
 	if !p.live {
-		oldest = max(time.Now().Add(-p.cfg.CatchUp).Unix(), p.floor.Unix())
+		oldest = p.oldest(p.floor)
 	}
 	stale := 0
-	var queued []<-chan struct{}
+	var queued jobs
 	for i := range updates {
 		u := &updates[i]
 		switch _, _, migrated := u.Message.migration(); {
 		case migrated:
 			// The conversation changes lanes here, so what came before finishes first.
-			await(ctx, queued...)
-			await(ctx, p.queue(ctx, u))
-		case u.date != 0 && u.date < oldest:
+			queued.wait(ctx)
+			p.queue(ctx, u, queued.add())
+			queued.wait(ctx)
+		case u.before(oldest):
 			stale++
 		default:
-			queued = append(queued, p.queue(ctx, u))
+			p.queue(ctx, u, queued.add())
 		}
 	}
 	if stale > 0 {
-		p.log.Warn("skipped messages older than catch_up or the first start", "count", stale, "before", time.Unix(oldest, 0))
+		p.skipped(stale, oldest)
 	}
-	await(ctx, queued...)
+	queued.wait(ctx)
 }

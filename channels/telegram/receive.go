@@ -2,9 +2,13 @@ package telegram
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/config"
 )
 
 // Handler takes one update. After an error it is given the same update again,
@@ -18,45 +22,105 @@ type receiver struct {
 	lanes  *channels.Lanes
 	// shelved wakes the watcher of albums.
 	shelved chan struct{}
-	watcher sync.WaitGroup
 }
 
-// newReceiver returns a receiver that works until ctx ends. Its methods are given the same ctx.
-func newReceiver(ctx context.Context, c *Client, handle Handler) *receiver {
+// Listen passes on the updates that it polls for or, with a webhook, that come to
+// [Client.ServeHTTP]. It returns nil when ctx ends, or a permanent error if the
+// token is rejected; either way no call of handle is left running.
+func (c *Client) Listen(ctx context.Context, handle Handler) error {
+	defer c.transport.CloseIdleConnections()
 	r := &receiver{Client: c, handle: handle, lanes: channels.NewLanes(c.log), shelved: make(chan struct{}, 1)}
-	r.watcher.Go(func() { r.watchAlbums(ctx) })
-	return r
-}
-
-// wait returns, after the end of ctx, once no handler is running. It must not overlap a call of queue.
-func (r *receiver) wait() {
-	r.watcher.Wait()
+	run := (&poller{receiver: r}).run
+	if c.cfg.Webhook {
+		run = (&hook{receiver: r}).run
+	}
+	listening, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { r.watchAlbums(listening) })
+	err := run(listening)
+	stop()
+	watcher.Wait()
 	r.lanes.Wait()
+	if ctx.Err() != nil {
+		c.pulse.Fail(errors.New("stopped"))
+		return nil
+	}
+	c.pulse.Fail(err)
+	return err
 }
 
-// queue puts an update in its chat's lane. The channel is closed once Telegram may forget the update.
-func (r *receiver) queue(ctx context.Context, u *Update) <-chan struct{} {
-	return r.inLane(ctx, formatID(u.Chat.ID), func(ctx context.Context) error { return r.take(ctx, u) })
+// updateKinds returns allowed_updates, which Telegram would otherwise keep from whoever asked last.
+func updateKinds(routes []config.Route) string {
+	if slices.ContainsFunc(routes, func(r config.Route) bool { return r.Reaction != "" || r.Event == "reaction" }) {
+		return `["message","callback_query","message_reaction"]`
+	}
+	return `["message","callback_query"]`
 }
 
-// inLane queues a job, and returns a channel that is closed once it has succeeded.
-func (r *receiver) inLane(ctx context.Context, chat string, job channels.Job) <-chan struct{} {
-	done := make(chan struct{})
-	r.lanes.Go(ctx, chat, func(ctx context.Context) error {
-		err := job(ctx)
-		if err == nil {
-			close(done)
+// persist repeats a step of starting until it succeeds, fails for good, or ctx ends.
+func (r *receiver) persist(ctx context.Context, step func() error) error {
+	var backoff channels.Backoff
+	for {
+		err := step()
+		if err == nil || channels.Permanent(err) || ctx.Err() != nil {
+			return err
+		}
+		r.pulse.Fail(err)
+		r.log.Warn("cannot start listening; trying again", "err", err)
+		backoff.Wait(ctx, err)
+	}
+}
+
+// firstStart returns the time if this is the bot's first start, and otherwise zero.
+func (r *receiver) firstStart(ctx context.Context) (first time.Time, err error) {
+	err = r.persist(ctx, func() error {
+		at, now, err := channels.FirstStart(ctx, r.state, r.prefix)
+		if now {
+			first = at
 		}
 		return err
 	})
-	return done
+	return first, err
 }
 
-// await returns once the jobs are done, or ctx has ended.
-func await(ctx context.Context, jobs ...<-chan struct{}) {
-	for _, done := range jobs {
+// oldest returns the date, in Unix seconds, of the oldest waiting update that is still passed on.
+func (r *receiver) oldest(floor time.Time) int64 {
+	return max(time.Now().Add(-r.cfg.CatchUp).Unix(), floor.Unix())
+}
+
+func (r *receiver) skipped(count int, oldest int64) {
+	r.log.Warn("skipped messages older than catch_up or the first start", "count", count, "before", time.Unix(oldest, 0))
+}
+
+// queue puts an update in its chat's lane, and has ack called once Telegram may forget it.
+func (r *receiver) queue(ctx context.Context, u *Update, ack func()) {
+	r.inLane(ctx, formatID(u.Chat.ID), ack, func(ctx context.Context) error { return r.take(ctx, u) })
+}
+
+// inLane queues a job, and has done called once it has succeeded.
+func (r *receiver) inLane(ctx context.Context, chat string, done func(), job channels.Job) {
+	r.lanes.Go(ctx, chat, func(ctx context.Context) error {
+		err := job(ctx)
+		if err == nil {
+			done()
+		}
+		return err
+	})
+}
+
+// jobs is a wait group that can be given up on, as the lanes abandon jobs when their ctx ends.
+type jobs []chan struct{}
+
+func (j *jobs) add() (done func()) {
+	c := make(chan struct{})
+	*j = append(*j, c)
+	return func() { close(c) }
+}
+
+func (j *jobs) wait(ctx context.Context) {
+	for _, c := range *j {
 		select {
-		case <-done:
+		case <-c:
 		case <-ctx.Done():
 		}
 	}

@@ -137,22 +137,13 @@ type Emoji struct {
 // decodeUpdates reads the result of getUpdates, and the offset that confirms
 // it, which is zero if it is empty. A bad update has err set, and spoils no other.
 func decodeUpdates(result []byte) (updates []Update, offset int64, err error) {
-	if json.Unmarshal(result, &updates) != nil {
-		var each []json.RawMessage
-		if err := json.Unmarshal(result, &each); err != nil {
-			return nil, 0, fmt.Errorf("the result is no list: %w", err)
-		}
-		updates = make([]Update, len(each))
-		for i, raw := range each {
-			updates[i].err = json.Unmarshal(raw, &updates[i])
-		}
+	var each []json.RawMessage
+	if err := json.Unmarshal(result, &each); err != nil {
+		return nil, 0, fmt.Errorf("the result is no list: %w", err)
 	}
-	for i := range updates {
-		u := &updates[i]
-		if u.err == nil {
-			u.err = u.locate()
-		}
-		if u.ID > 0 {
+	for _, raw := range each {
+		u := decodeUpdate(raw)
+		if updates = append(updates, u); u.ID > 0 {
 			offset = max(offset, u.ID+1)
 		}
 	}
@@ -160,6 +151,19 @@ func decodeUpdates(result []byte) (updates []Update, offset int64, err error) {
 		return nil, 0, errors.New("no update has an id to confirm it by")
 	}
 	return updates, offset, nil
+}
+
+func decodeUpdate(raw []byte) (u Update) {
+	if u.err = json.Unmarshal(raw, &u); u.err == nil {
+		u.err = u.locate()
+	}
+	return u
+}
+
+// before reports an update from before a time in Unix seconds. A migration is never too old to matter.
+func (u *Update) before(oldest int64) bool {
+	_, _, migrated := u.Message.migration()
+	return u.date != 0 && u.date < oldest && !migrated
 }
 
 // locate notes where and when the update happened.

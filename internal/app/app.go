@@ -23,6 +23,7 @@ type app struct {
 	store    store.Store
 	log      *slog.Logger
 	channels channelSet
+	webhooks webhooks
 	runner   *turn.Runner
 	// scheduler is nil in the terminal.
 	scheduler *schedule.Scheduler
@@ -53,7 +54,7 @@ func (c *channel) health() error {
 
 // newApp takes a platform for each of the config's channels.
 func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) *app {
-	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}}
+	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}, webhooks: newWebhooks(cfg, platforms)}
 	b := newBuilder(cfg, st, log)
 	for name, platform := range platforms {
 		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{

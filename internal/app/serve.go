@@ -107,6 +107,7 @@ func (a *app) routes(site http.Handler) http.Handler {
 	mux.Handle("/chat/", site)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.ready)
+	mux.Handle("/webhooks/{channel}", a.webhooks)
 	return mux
 }
 

@@ -36,6 +36,9 @@ type world struct {
 	log     *record
 	dir     string
 
+	// proxy is nil unless the platform calls a webhook.
+	proxy *webhookProxy
+
 	cfg *config.Config
 	// wrap, if set, stands between the next daemon and its store.
 	wrap func(store.Store) store.Store
@@ -45,8 +48,10 @@ type world struct {
 	end func() error
 }
 
-// onAll runs a test on each platform.
-func onAll(t *testing.T, test func(*world)) { on(t, test, "slack", "discord", "telegram") }
+// onAll runs a test on each platform, and over each webhook.
+func onAll(t *testing.T, test func(*world)) {
+	on(t, test, "slack", "discord", "telegram", "slack-webhook", "telegram-webhook")
+}
 
 // onOne runs a test of something that no platform has a part in.
 func onOne(t *testing.T, test func(*world)) {
@@ -65,6 +70,7 @@ func on(t *testing.T, test func(*world), platforms ...string) {
 }
 
 func newWorld(t *testing.T, platform string) *world {
+	platform, hooked := strings.CutSuffix(platform, "-webhook")
 	w := &world{T: t, name: platform, dir: t.TempDir(), model: fakemodel.New(t), backend: newBackend(t), log: &record{}}
 	switch platform {
 	case "slack":
@@ -73,6 +79,9 @@ func newWorld(t *testing.T, platform string) *world {
 		w.Platform = fakediscord.New(t)
 	default:
 		w.Platform = faketelegram.New(t)
+	}
+	if hooked {
+		w.useWebhook()
 	}
 	w.room = w.Room()
 	t.Cleanup(func() {
@@ -117,6 +126,7 @@ func (w *world) configure(s setup) {
 	if strings.Contains(s.top, "shutdown_timeout") {
 		_, text, _ = strings.Cut(text, "\n")
 	}
+	text += w.proxy.settings(s.top)
 	names := []string{"MODEL", fmt.Sprintf("provider: openai, base_url: %q, api_key: %q", w.model.URL(), fakemodel.Key), "BACKEND", w.backend.URL}
 	for n := 1; n <= 9; n++ {
 		names = append(names, fmt.Sprint("USER", n), w.UserID(n))
@@ -160,8 +170,10 @@ func (w *world) launch() <-chan struct{} {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	cfg, ended := w.cfg, make(chan struct{})
+	unroute := w.proxy.route()
 	go func() {
 		defer close(ended)
+		defer unroute()
 		err = serve(ctx, cfg, used, NewLogger(cfg, w.log, slog.LevelDebug))
 	}()
 	w.end = func() error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
@@ -65,6 +66,9 @@ func (s *Shell) Listen(ctx context.Context, _ []shell.Command, handle shell.Hand
 		return handle(ctx, e)
 	})
 }
+
+// ServeHTTP is the channel's webhook. It may be called at any time, and passes events on while Listen runs.
+func (s *Shell) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.client.ServeHTTP(w, r) }
 
 // Health implements [shell.Platform].
 func (s *Shell) Health() error { return s.client.Health() }

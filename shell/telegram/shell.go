@@ -4,6 +4,7 @@ package telegram
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"regexp"
 	"strings"
 	"time"
@@ -59,6 +60,9 @@ func (*Shell) Traits() shell.Traits {
 
 // Login implements [shell.Platform].
 func (s *Shell) Login(ctx context.Context) error { return s.client.Login(ctx) }
+
+// ServeHTTP is the channel's webhook. It may be called at any time, and passes events on while Listen runs.
+func (s *Shell) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.client.ServeHTTP(w, r) }
 
 // Health implements [shell.Platform].
 func (s *Shell) Health() error { return s.client.Health() }

@@ -1,4 +1,4 @@
-// Package fakeslack is a loopback Slack with one app installed: Socket Mode and the Web API.
+// Package fakeslack is a loopback Slack with one app installed: Socket Mode or a webhook, and the Web API.
 package fakeslack
 
 import (
@@ -55,6 +55,8 @@ type Server struct {
 	revoked   map[string]bool
 	sockets   []*socket
 	unacked   []envelope
+	hook      *fake.Hook // nil in Socket Mode
+	route     func() string
 	pongs     int
 	chats     map[string][]*message // oldest first
 	roots     map[int]string        // by thread number
@@ -95,6 +97,9 @@ func New(t testing.TB) *Server {
 
 // Settings implements [fake.Platform].
 func (s *Server) Settings() string {
+	if s.hook != nil {
+		return fmt.Sprintf("type: slack, bot_token: %q, webhook: true, signing_secret: %q, api_url: %q", botToken, signingSecret, s.http.URL+"/api/")
+	}
 	return fmt.Sprintf("type: slack, bot_token: %q, app_token: %q, api_url: %q", botToken, appToken, s.http.URL+"/api/")
 }
 
@@ -103,11 +108,12 @@ func (s *Server) Channel() *config.Channel {
 	return &config.Channel{
 		Name: "work", Type: "slack", APIURL: s.http.URL + "/api", CatchUp: 24 * time.Hour,
 		BotToken: config.NewSecret(botToken), AppToken: config.NewSecret(appToken),
+		Webhook: s.hook != nil, SigningSecret: config.NewSecret(signingSecret),
 	}
 }
 
 // Secrets implements [fake.Platform].
-func (*Server) Secrets() []string { return []string{botToken, appToken} }
+func (*Server) Secrets() []string { return []string{botToken, appToken, signingSecret} }
 
 // UserID implements [fake.Platform].
 func (*Server) UserID(user int) string { return fmt.Sprintf("U%07d", user) }

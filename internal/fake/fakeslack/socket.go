@@ -109,14 +109,17 @@ func (s *Server) ping(c *socket, done <-chan struct{}) {
 	}
 }
 
-// send puts a payload on the newest socket. Without one it is lost. It needs the lock.
+// send puts a payload on the newest socket, or queues it for the webhook. Without either it is lost. It needs the lock.
 func (s *Server) send(kind string, payload any) {
-	if len(s.sockets) == 0 {
-		return
-	}
 	e := envelope{Type: kind, ID: "env-" + s.stamp(), Payload: payload}
-	s.unacked = append(s.unacked, e)
-	s.sockets[len(s.sockets)-1].write(e)
+	switch {
+	case len(s.sockets) > 0:
+		s.unacked = append(s.unacked, e)
+		s.sockets[len(s.sockets)-1].write(e)
+	case s.hook != nil && s.route() != "":
+		s.unacked = append(s.unacked, e)
+		s.hook.Wake()
+	}
 }
 
 // emit sends an event of the Events API. It needs the lock.
@@ -150,6 +153,7 @@ func (s *Server) Disconnect() {
 			_ = c.conn.Close()
 		}
 		s.sockets = nil
+		s.hook.Drop()
 		s.room.SetConnected(false)
 	})
 }
@@ -158,6 +162,7 @@ func (s *Server) Disconnect() {
 func (s *Server) Revoke() {
 	s.locked(func() { s.revoked[botToken], s.revoked[appToken] = true, true })
 	s.Disconnect()
+	s.Emit(Object{"type": "tokens_revoked", "tokens": Object{"bot": []string{BotUser}}})
 }
 
 // RevokeBotToken makes only the bot token invalid. The socket, which belongs to the other, stays.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/spool-bot/spool/internal/fake"
 )
 
 // queue is the updates that the bot has not confirmed, and who is polling for them.
@@ -17,6 +19,8 @@ type queue struct {
 	kinds      []string // allowed_updates, which lasts from poll to poll
 	conn       net.Conn // of the latest poll
 	wake       chan bool
+	webhook    webhook
+	hook       *fake.Hook // nil unless the bot is to use a webhook
 }
 
 // Push queues an update of a kind, such as "message", unless the bot has asked not to get those.
@@ -29,6 +33,7 @@ func (s *Server) Push(kind string, body any) {
 	s.lastUpdate++
 	s.pending = append(s.pending, Object{"update_id": s.lastUpdate, kind: body})
 	s.endPoll(false)
+	s.hook.Wake()
 }
 
 // Pending counts the updates that the bot has not confirmed. The room signals a change.
@@ -45,6 +50,7 @@ func (s *Server) RestartIDs() { s.locked(func() { s.lastUpdate = 0 }) }
 func (s *Server) Disconnect() {
 	s.locked(func() {
 		s.conn = nil
+		s.hook.Drop()
 		s.room.SetConnected(false)
 	})
 	s.http.CloseClientConnections()
@@ -80,6 +86,9 @@ func (s *Server) poll(ctx context.Context, r Request) (any, *refusal) {
 	defer s.mu.Unlock()
 	if s.revoked || ctx.Err() != nil {
 		panic(http.ErrAbortHandler)
+	}
+	if s.webhook.url != "" {
+		return nil, &refusal{code: http.StatusConflict, description: "Conflict: can't use getUpdates method while webhook is active"}
 	}
 	if kinds != nil {
 		s.kinds = kinds

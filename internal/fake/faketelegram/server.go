@@ -79,11 +79,14 @@ func (s *Server) URL() string { return s.http.URL }
 
 // Settings implements [fake.Platform].
 func (s *Server) Settings() string {
+	if s.hook != nil {
+		return fmt.Sprintf("type: telegram, token: %q, api_url: %q, webhook: true, secret_token: %q", Token, s.URL(), SecretToken)
+	}
 	return fmt.Sprintf("type: telegram, token: %q, api_url: %q", Token, s.URL())
 }
 
 // Secrets implements [fake.Platform].
-func (*Server) Secrets() []string { return []string{Token} }
+func (*Server) Secrets() []string { return []string{Token, SecretToken} }
 
 // Room implements [fake.Platform]. It also signals each request.
 func (s *Server) Room() *fake.Room { return s.room }
@@ -193,6 +196,10 @@ func (s *Server) answer(ctx context.Context, r Request, file []byte) (any, *refu
 		return me, nil
 	case "getUpdates":
 		return s.poll(ctx, r)
+	case "setWebhook", "deleteWebhook":
+		return true, s.setWebhook(r)
+	case "getWebhookInfo":
+		return s.webhookInfo(), nil
 	case "getFile":
 		return s.getFile(r)
 	case "sendMessage", "sendDocument", "sendPhoto", "sendAnimation", "sendVoice", "sendAudio", "sendVideo":
