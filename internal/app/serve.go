@@ -60,7 +60,7 @@ func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Lo
 		if err != nil {
 			return fmt.Errorf("http.listen: %w", err)
 		}
-		defer startServer(listener, a.routes(site), log)()
+		defer startServer(listener, withWeb(a.routes(), site), log)()
 		defer site.Close()
 		log.Info("listening", "address", listener.Addr().String())
 	}
@@ -101,10 +101,8 @@ func startServer(listener net.Listener, handler http.Handler, log *slog.Logger) 
 	}
 }
 
-func (a *app) routes(site http.Handler) http.Handler {
+func (a *app) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", site)
-	mux.Handle("/chat/", site)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.ready)
 	mux.Handle("/webhooks/{channel}", a.webhooks)
