@@ -83,7 +83,7 @@ type Fixer struct {
 }
 
 // DefaultModel returns the model of a top-level agent that names none: the only one, if there is just one.
-// Those that serve embeddings do not count.
+// Those that serve embeddings or media do not count.
 func (c *Config) DefaultModel() string {
 	if models := c.chatModels(); len(models) == 1 {
 		return models[0]

@@ -30,7 +30,7 @@ var (
 
 func (c *Config) defaults() {
 	c.DataDir, c.Timezone, c.Log.Format, c.ShutdownTimeout = "data", time.UTC, "text", 8*time.Second
-	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, Turns: 10_000}
+	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, FileMB: 20, Files: 10, Turns: 10_000}
 	c.Messages = defaultMessages()
 }
 
@@ -73,6 +73,7 @@ func (c *Config) check(l *loader) {
 		schedule.Name = name
 		schedule.check(l)
 	}
+	c.checkFiles(l)
 	c.checkDelegation(l)
 	c.Roles.check(l)
 	c.checkBudgets(l)
@@ -116,7 +117,7 @@ func (l *loader) checkToolName(place any, name string) {
 	switch {
 	case !toolName.MatchString(name):
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
-	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", Self}, name),
+	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", "read_chat_file", "send_chat_file", Self}, name),
 		slices.Contains([]string{"check_background_jobs", "cancel_background_job", "resume_background_jobs"}, name),
 		slices.Contains(standardBuiltins, name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
 		l.fail(place, "%q is the name of a built-in tool", name)

@@ -29,6 +29,9 @@ type Config struct {
 	Channels  map[string]*Channel  `yaml:"channels"`
 	Schedules map[string]*Schedule `yaml:"schedules"`
 
+	// Transcription names the entry under models that turns voice into text. Empty means none.
+	Transcription string `yaml:"transcription"`
+
 	Limits Limits `yaml:"limits"`
 	// Budgets holds those of the file, and each default that none of them replaces.
 	Budgets []Budget `yaml:"budgets"`
@@ -68,6 +71,10 @@ type Limits struct {
 	Backlog int `yaml:"backlog" min:"1"`
 	// Jobs is the unfinished background jobs of one thread. Default: 5.
 	Jobs int `yaml:"jobs" min:"1"`
+	// FileMB is the size of one file, in units of 2^20 bytes. Default: 20.
+	FileMB int `yaml:"file_mb" min:"1"`
+	// Files is how many are read of one message, and sent with one answer. Default: 10.
+	Files int `yaml:"files" min:"1"`
 	// Turns is how many run at once. Default: 10000.
 	Turns int `yaml:"turns" min:"1"`
 }

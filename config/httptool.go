@@ -19,6 +19,12 @@ type HTTPTool struct {
 	Headers map[string]*Template `yaml:"headers" sees:"args"`
 	Body    *Data                `yaml:"body" sees:"args"`
 	Auth    Auth                 `yaml:"auth"`
+	// Files makes the body a multipart form. Each names a field, and gives the key of its file.
+	Files map[string]*Template `yaml:"files" sees:"args"`
+	// BodyFile gives the key of a file that is the whole body.
+	BodyFile *Template `yaml:"body_file" sees:"args"`
+	// SendFile sends the response to the chat, as a file.
+	SendFile bool `yaml:"send_file"`
 	// Pick, if set, chooses the result from the response.
 	Pick *Expression `yaml:"pick" sees:"args response"`
 
@@ -48,7 +54,7 @@ var (
 
 func (h *HTTPTool) check(l *loader, tool *Tool) {
 	if h.Method = strings.ToUpper(h.Method); h.Method == "" {
-		if h.Method = http.MethodGet; h.Body != nil {
+		if h.Method = http.MethodGet; h.Body != nil || h.BodyFile != nil || len(h.Files) > 0 {
 			h.Method = http.MethodPost
 		}
 	}
@@ -70,12 +76,19 @@ func (h *HTTPTool) check(l *loader, tool *Tool) {
 		}
 	}
 	h.checkAuth(l)
+	h.checkFiles(l)
 	if l.need(tool, &h.URL, "the tool %q needs a url", tool.Name); h.URL != nil {
 		h.checkURL(l)
 	}
 }
 
-func (h *HTTPTool) effect() []any { return []any{h.Method, h.URL, h.Query, h.Headers, h.Body} }
+func (h *HTTPTool) effect() []any {
+	effect := []any{h.Method, h.URL, h.Query, h.Headers, h.Body}
+	if h.BodyFile != nil || len(h.Files) > 0 {
+		effect = append(effect, h.BodyFile, h.Files)
+	}
+	return effect
+}
 
 func (h *HTTPTool) checkAuth(l *loader) {
 	bearer, basic := l.given(&h.Auth.Bearer), h.Auth.Basic

@@ -56,9 +56,9 @@ func (k *KnowledgeTool) members(*Tool) []string {
 
 func (*KnowledgeTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
 
-// chatModels returns the names of the models, but for those that serve a tool's embeddings.
+// chatModels returns the names of the models, but for those that serve embeddings or media.
 func (c *Config) chatModels() []string {
-	models := names(c.Models)
+	models := slices.DeleteFunc(names(c.Models), c.servesMedia)
 	for _, tool := range c.Tools {
 		if tool.Knowledge != nil {
 			models = slices.DeleteFunc(models, func(name string) bool { return name == tool.Knowledge.EmbeddingModel })

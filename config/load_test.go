@@ -72,12 +72,12 @@ func TestSettingsAndDefaults(t *testing.T) {
 	c := mustParse(t, full(t), anyVar)
 	equal(t, "warnings", c.Warnings, nil)
 	equal(t, "top", []any{c.DataDir, c.Timezone.String(), c.Log, c.Retention, c.ShutdownTimeout, c.Limits},
-		[]any{"state", "Europe/Berlin", Log{slog.LevelDebug, "json"}, 90 * day, 8 * time.Second, Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, Turns: 10000}})
+		[]any{"state", "Europe/Berlin", Log{slog.LevelDebug, "json"}, 90 * day, 8 * time.Second, Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, FileMB: 20, Files: 10, Turns: 10000}})
 	equal(t, "budgets", c.Budgets, []Budget{{Per: "user", Every: "day", Tokens: 2e6}, {Per: "turn", Tokens: 1e6}})
 
 	main, local := c.Models["main"], c.Models["local"]
 	equal(t, "main", []any{main.Name, main.BaseURL, main.APIKey.Reveal(), main.Price, main.Retry, string(main.Params["temperature"]), string(main.Params["stream_options"])},
-		[]any{"main", "https://api.openai.com/v1", "value-of-OPENAI_API_KEY", Price{1.25, 10, 1.25}, Retry{3, 500 * time.Millisecond}, "0.2", "null"})
+		[]any{"main", "https://api.openai.com/v1", "value-of-OPENAI_API_KEY", Price{Input: 1.25, Output: 10, Cached: 1.25}, Retry{3, 500 * time.Millisecond}, "0.2", "null"})
 	equal(t, "local", []any{local.Protocol, local.BaseURL, local.ContextWindow}, []any{OpenAI, "http://localhost:11434/v1", 4096})
 
 	billing := c.Agents["billing"]

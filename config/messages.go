@@ -36,6 +36,9 @@ type Messages struct {
 	Backlog       Message `yaml:"backlog"`
 	BotLimit      Message `yaml:"bot_limit"`
 	NoText        Message `yaml:"no_text"`
+	Unreadable    Message `yaml:"unreadable"`
+	Unseen        Message `yaml:"unseen"`
+	Unsendable    Message `yaml:"unsendable"`
 	Greeting      Message `yaml:"greeting"`
 	Help          Message `yaml:"help"`
 	Status        Message `yaml:"status"`
@@ -78,7 +81,10 @@ func defaultMessages() Messages {
 		TooFast:       "That is more than {limit} messages a minute, so I am skipping some. Please wait, then send them again.",
 		Backlog:       "{limit} messages are already waiting here, so I am skipping new ones. Please send them again later.",
 		BotLimit:      "I have answered bots {limit} times in a row here, and will go on once a person writes.",
-		NoText:        "I can only read text. Please write your question.",
+		NoText:        "I cannot read that kind of message. Please write your question.",
+		Unreadable:    "I cannot read {file}: {reason}.",
+		Unseen:        "I could not look at the images, so this answer does not take them into account.",
+		Unsendable:    "I could not send the file {file}.",
 		Greeting:      "Hello! Ask me anything, or write !help for my commands.",
 		Help:          "/stop cancels what I am doing for you\n/new starts afresh\n/mute silences me here until I am mentioned\n/status shows what is running\n/help shows this\n{commands}\nEach also works with ! in place of the slash.",
 		Status:        "Running: {running}\nQueued: {queued}\nWaiting for approval: {waiting}",

@@ -43,6 +43,8 @@ type Model struct {
 	Thinking int `yaml:"thinking"`
 	// NativeSchema reports that the provider takes a JSON Schema for its answer. Default: by preset.
 	NativeSchema bool `yaml:"native_schema"`
+	// Vision reports that the model takes images. Default: by preset and name.
+	Vision bool `yaml:"vision"`
 	// Params are further top-level fields of each request. A null removes a field.
 	Params map[string]json.RawMessage `yaml:"params"`
 	// Headers are further headers of each request.
@@ -69,6 +71,9 @@ type Price struct {
 	Output float64 `yaml:"output"`
 	// Cached is for input read from the provider's cache. Default: Input.
 	Cached float64 `yaml:"cached"`
+	// Call is for each request that draws, speaks or transcribes, and Minute for each that is transcribed.
+	Call   float64 `yaml:"call"`
+	Minute float64 `yaml:"minute"`
 }
 
 // Retry bounds repeated attempts.
@@ -110,6 +115,9 @@ func (m *Model) check(l *loader) {
 	m.Protocol, m.ContextWindow = preset.protocol, cmp.Or(m.ContextWindow, preset.contextWindow)
 	if !l.given(&m.NativeSchema) {
 		m.NativeSchema = preset.nativeSchema
+	}
+	if !l.given(&m.Vision) {
+		m.Vision = m.seesImages()
 	}
 	if m.Protocol == Scripted {
 		m.Model = cmp.Or(m.Model, m.Name)

@@ -11,7 +11,7 @@ import (
 type Tool struct {
 	Name string `yaml:"-"`
 	// Type says which of the settings at the end is set.
-	Type        string `yaml:"type" oneof:"http workflow mcp code workspace knowledge builtin"`
+	Type        string `yaml:"type" oneof:"http workflow mcp code workspace knowledge media builtin"`
 	Description string `yaml:"description"`
 	Params      Params `yaml:"params" for:"http workflow code"`
 	// Schema is the JSON Schema that params add up to: an object, closed to other properties.
@@ -41,6 +41,7 @@ type Tool struct {
 	Code      *CodeTool      `yaml:",inline" for:"code"`
 	Workspace *WorkspaceTool `yaml:",inline" for:"workspace"`
 	Knowledge *KnowledgeTool `yaml:",inline" for:"knowledge"`
+	Media     *MediaTool     `yaml:",inline" for:"media"`
 	Builtin   *BuiltinTool   `yaml:",inline" for:"builtin"`
 }
 
@@ -65,7 +66,7 @@ type toolSet interface {
 func (t *Tool) settings() toolType {
 	return map[string]toolType{
 		"http": t.HTTP, "workflow": t.Workflow, "mcp": t.MCP, "code": t.Code, "workspace": t.Workspace, "knowledge": t.Knowledge,
-		"builtin": t.Builtin,
+		"media": t.Media, "builtin": t.Builtin,
 	}[t.Type]
 }
 

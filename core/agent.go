@@ -30,6 +30,8 @@ type Agent struct {
 	Instructions string
 	Model        model.Caller
 	Tools        []tools.Source
+	// FileTools join Tools once the thread has a file.
+	FileTools tools.Set
 	// Memory is nil for a sub-agent, which is told nothing but its task.
 	Memory *memory.Memory
 	// MaxIterations caps the model calls that ask for tools.
@@ -42,7 +44,7 @@ type Agent struct {
 func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
 	r := &run{Agent: a, in: in, offered: tools.Gather(ctx, in.Scope, a.Tools...)}
 	r.out = Output{Agent: a.Name, JSON: a.Structure != nil, Needs: in.Needs}
-	r.hear(in.ChatInput)
+	r.hear(in.Images, in.ChatInput)
 	for {
 		step, err := r.reply(ctx, in.Path.Child(r.out.Iterations+1))
 		if err != nil {
@@ -76,9 +78,13 @@ type run struct {
 
 func (r *run) top() bool { return r.in.Path == "" }
 
-func (r *run) hear(texts ...string) {
+// hear adds what a user has said. The images go with the last of it.
+func (r *run) hear(images []model.Image, texts ...string) {
 	for _, text := range texts {
 		r.out.Messages = append(r.out.Messages, r.in.said(text))
+	}
+	if len(images) > 0 {
+		r.out.Messages[len(r.out.Messages)-1].Images = images
 	}
 }
 
@@ -86,14 +92,17 @@ func (r *run) hear(texts ...string) {
 func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error) {
 	log := r.in.Scope.Journal
 	step, _ := log.Step(path)
-	if r.hear(step.Joined...); step.Reply != nil {
-		return step, nil
+	if r.hear(step.Images, step.Joined...); step.Reply != nil {
+		return step, r.meetFiles(ctx)
 	}
 	if ctx.Err() != nil {
 		return step, context.Cause(ctx)
 	}
 	step.Path, step.Began = path, time.Now()
 	if err := r.steer(ctx, &step); err != nil {
+		return step, err
+	}
+	if err := r.meetFiles(ctx); err != nil {
 		return step, err
 	}
 	req, err := r.request(ctx)
@@ -121,12 +130,12 @@ func (r *run) steer(ctx context.Context, step *journal.Step) error {
 	if r.in.Steer == nil {
 		return nil
 	}
-	joining, err := r.in.Steer(ctx)
+	joining, images, err := r.in.Steer(ctx)
 	if err != nil || len(joining) == 0 {
 		return err
 	}
-	r.hear(joining...)
-	step.Joined = slices.Concat(step.Joined, joining)
+	r.hear(images, joining...)
+	step.Joined, step.Images = slices.Concat(step.Joined, joining), slices.Concat(step.Images, images)
 	return r.in.Scope.Journal.Commit(ctx, *step)
 }
 
@@ -144,7 +153,7 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 	}
 	req := model.Request{
 		Preface: r.recalled.Summary, History: r.recalled.Exchanges, Current: r.out.Messages,
-		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations, Meter: scope.Meter,
+		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations, Meter: scope.Meter, Images: scope.Files,
 	}
 	if r.in.Context != "" {
 		req.Current = slices.Insert(slices.Clone(req.Current), 1, model.Message{Role: model.RoleUser, Text: r.in.Context})

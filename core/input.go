@@ -14,7 +14,9 @@ import (
 // Input is one question to an agent.
 type Input struct {
 	ChatInput string
-	ThreadID  chat.ThreadID
+	// Images came with ChatInput.
+	Images   []model.Image
+	ThreadID chat.ThreadID
 	// Scope is the running turn, with who is asking.
 	Scope *tools.Scope
 	// Path is the call under which a sub-agent's steps stand. It is empty for the top agent.
@@ -27,8 +29,8 @@ type Input struct {
 	Needs [][]string
 	// Context is told to the model after the question, and is not remembered.
 	Context string
-	// Steer, if set, returns the messages that join the turn ahead of its next model call.
-	Steer func(ctx context.Context) ([]string, error)
+	// Steer, if set, returns the messages that join the turn ahead of its next model call, and their images.
+	Steer func(ctx context.Context) ([]string, []model.Image, error)
 }
 
 // Output is an agent's answer.

@@ -104,7 +104,7 @@ func (in *intake) answer(ctx context.Context) error {
 		return in.refuse(ctx, "role:"+thread+":"+in.Sender.ID, time.Minute, string(in.say.NoRole))
 	case len(in.thread.Turns) >= limits.Backlog:
 		return in.refuse(ctx, "backlog:"+thread+":"+in.Sender.ID, time.Minute, in.say.Backlog.With("limit", strconv.Itoa(limits.Backlog)))
-	case in.Kind == KindMessage && in.Text == "" && (len(in.Attachments) > 0 || in.Quote == "" && !in.Mentioned):
+	case in.Kind == KindMessage && in.Text == "" && len(in.Attachments) == 0 && in.Quote == "" && !in.Mentioned:
 		return in.refuse(ctx, "files:"+thread, time.Minute, string(in.say.NoText))
 	default:
 		in.ask(ctx)
@@ -119,6 +119,7 @@ func (in *intake) ask(ctx context.Context) {
 	if in.Call != nil && in.Call.Turn != "" {
 		a.Request.ID = in.Call.Turn
 	}
+	a.Request.Attachments = in.attachments()
 	a.Follow = in.traits.Follows && in.Mentioned && !in.Address.Direct && !in.Sender.Bot
 	if in.MidThread && !in.Address.Direct && !in.joined() {
 		a.Heard = in.backstory(ctx)
@@ -142,15 +143,14 @@ func (in *intake) input() string {
 		lines = append(lines, "[reacted with "+in.Name+"]")
 	case in.Kind == KindOpened:
 		lines = append(lines, "[opened the chat]")
+	case in.Text == "" && len(in.Attachments) > 0:
+		lines = append(lines, "[sent this without writing anything]")
 	case in.Text == "" && !in.Mentioned:
 		lines = append(lines, "[forwarded this]")
 	case in.Text == "":
 		lines = append(lines, "[mentioned you]")
 	default:
 		lines = append(lines, in.Text)
-	}
-	if len(in.Attachments) > 0 {
-		lines = append(lines, "[with attachments, which you cannot open]")
 	}
 	return strings.Join(lines, "\n")
 }

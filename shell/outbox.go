@@ -121,7 +121,7 @@ func (c *courier) save(ctx context.Context) bool {
 
 func (c *courier) attempt(ctx context.Context) error {
 	c.live(c.ID).awaitEdit(ctx)
-	revision, parts := c.Revision, c.render(c.Post)
+	revision, parts := c.Revision, withFiles(c.render(c.Post), c.Post)
 	for len(parts) < len(c.Parts) {
 		parts = append(parts, Part{Plain: blank})
 	}
@@ -186,7 +186,7 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 	}
 	if landing.ID == "" {
 		return c.write(ctx, part, func(part Part) (err error) {
-			landing.ID, err = c.o.Platform.Send(ctx, c.To, key, part)
+			landing.ID, err = c.send(ctx, key, part)
 			c.Doubtful = err != nil && !classify(err).Unsent()
 			return err
 		})

@@ -109,6 +109,9 @@ type Part struct {
 	Notify []string
 	// File, if set, is all that the message holds. Such a message is never edited.
 	File *File
+
+	// stored is the key of a File whose bytes are yet to be loaded.
+	stored string
 }
 
 // Button is a button under a message. Pressing it gives an [Event] whose Text is Data.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -42,6 +44,7 @@ type Options struct {
 	Platform Platform
 	Inbox    Inbox
 	Outbox   Outbox
+	Files    FileStore
 	// Alert tells the operator something. The topic keeps it from being repeated.
 	Alert func(ctx context.Context, topic, text string)
 	Log   *slog.Logger
@@ -58,11 +61,12 @@ type Shell struct {
 	pacer      *pacer
 	signs      *pacer   // holds back loading signs; it is pacer unless they count apart
 	lives      sync.Map // post id: *live
+	sending    *semaphore.Weighted
 }
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
+	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce)}
 	s.allowances = newAllowances(o.Config, o.Channel)
 	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
 		s.pacer = newPacer(s.traits)

@@ -52,6 +52,8 @@ type Request struct {
 	// ReportOf, if set, is the job whose result Input is. Needs then restricts it to some roles.
 	ReportOf TurnID     `json:"report_of,omitempty"`
 	Needs    [][]string `json:"needs,omitempty"`
+	// Made are the files that the job has sent. They follow the answer to its report.
+	Made []File `json:"made,omitempty"`
 	// Schedule, if set, is the entry under schedules, or the reminder, that has fallen due.
 	Schedule string `json:"schedule,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
 )
 
@@ -56,7 +57,7 @@ func Sort(steps []Step) {
 	})
 }
 
-// Step is a model's reply or a tool's call.
+// Step is a model's reply, a tool's call, or an attachment that was taken in.
 type Step struct {
 	Path  Path      `json:"path"`
 	Began time.Time `json:"began,omitzero"`
@@ -64,12 +65,27 @@ type Step struct {
 
 	// Joined are the messages that joined the turn ahead of this model call.
 	// They are committed first, so Reply may be missing.
-	Joined []string     `json:"joined,omitempty"`
-	Reply  *model.Reply `json:"reply,omitempty"`
+	Joined []string `json:"joined,omitempty"`
+	// Images are those that came with Joined.
+	Images []model.Image `json:"images,omitempty"`
+	Reply  *model.Reply  `json:"reply,omitempty"`
 	// Tools holds, for each call in Reply, the fingerprint that its tool had then.
 	Tools []string `json:"tools,omitempty"`
 
-	Call *Call `json:"call,omitempty"`
+	Call   *Call   `json:"call,omitempty"`
+	Upload *Upload `json:"upload,omitempty"`
+}
+
+// Upload is what became of an attachment.
+type Upload struct {
+	Name string `json:"name"`
+	// Key is empty if it was not stored.
+	Key string `json:"key,omitempty"`
+	// Text is what the model is told of it, and Image what it is shown.
+	Text  string       `json:"text"`
+	Image *model.Image `json:"image,omitempty"`
+	// Problem, if set, is why it could not be read.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Outcome is what became of a call.
@@ -98,6 +114,8 @@ type Call struct {
 	Result string `json:"result,omitempty"`
 	// Whole is the result before it was cut, if it was. Stores keep it apart, and load it only on demand.
 	Whole string `json:"-"`
+	// Files are those that the call has added to the answer.
+	Files []chat.File `json:"files,omitempty"`
 	// Needs is as for [model.Message].
 	Needs [][]string `json:"needs,omitempty"`
 }

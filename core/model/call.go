@@ -36,10 +36,13 @@ type call struct {
 	tries, shrinks int
 	// What the provider has refused is left out from then on.
 	noSchema, noOpaque bool
+	// shed reports that images were given up after a refusal.
+	shed bool
 }
 
 func (c *call) run(ctx context.Context) (Reply, error) {
 	c.budget = c.room()
+	c.chooseImages()
 	c.noSchema = !c.cfg.NativeSchema || len(c.req.Schema) == 0
 	if !c.noSchema {
 		_, c.noSchema = c.refusedSchemas.Load(string(c.req.Schema))
@@ -48,14 +51,17 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 	answersBefore := c.answerCount()
 	for {
 		f := fit(c.req, c.budget)
-		if c.hopeless(f.tokens) {
+		if c.hopeless(f.tokens) && hasImages(f.current) {
+			c.limitImages(0, 0, "there is no room for it")
+			continue
+		} else if c.hopeless(f.tokens) {
 			return Reply{}, &Error{Failure: TooLong, Detail: fmt.Sprintf(
 				"instructions, tools and the current turn need about %d tokens, and context_window is %d", f.tokens, c.cfg.ContextWindow)}
 		}
 		reply, err := c.attempt(ctx, f)
 		if err == nil {
 			c.answered()
-			if wantedSchema && c.noSchema {
+			if reply.Saw = hasImages(f.current); wantedSchema && c.noSchema && !c.shed {
 				c.log.Warn("the model refused an output schema, which is no longer sent natively", "model", c.cfg.Name)
 				c.refusedSchemas.Store(string(c.req.Schema), true)
 			}
@@ -87,12 +93,15 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 // adapt changes the request to meet a refusal, and reports whether it could.
 func (c *call) adapt(failure *Error, sent fitted) bool {
 	switch refused := failure.Failure == Refused || failure.Failure == BadReasoning; {
-	case failure.Failure == TooLong:
-		return c.shrink(failure.Window, sent)
+	case failure.Failure == TooLong && c.shrink(failure.Window, sent):
+	case sent.hasImages() && (failure.Failure == TooLong || refused && aboutImages.MatchString(failure.Detail)):
+		c.shedImages(failure, sent)
 	case failure.Failure == BadReasoning && !c.noOpaque && sent.hasOpaque():
 		c.noOpaque = true
 	case refused && !c.noSchema:
 		c.noSchema = true
+	case (refused || failure.Failure == Filtered) && sent.hasImages():
+		c.shedImages(failure, sent)
 	case (refused || failure.Failure == Filtered) && len(sent.history) > 0:
 		// If the cause lies in the thread's past, every later turn would be refused too.
 		c.log.Warn("the model refused a request, which is tried once without its history", "error", failure.Error())
@@ -156,6 +165,11 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	}
 
 	prompt, shown := c.prompt(f), false
+	release, err := c.loadImages(ctx, prompt.Messages)
+	if err != nil {
+		return Reply{}, halted{err}
+	}
+	defer release()
 	if c.req.Preview != nil {
 		prompt.Preview = func(text string) {
 			shown = true

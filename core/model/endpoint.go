@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/spool-bot/spool/config"
 )
 
@@ -36,12 +38,14 @@ type Endpoint struct {
 	// refusedSchemas is a set of schema texts. They come from the config, which bounds it.
 	refusedSchemas sync.Map
 	adaptations    adaptations
+	imageBytes     *semaphore.Weighted
 
 	mu           sync.Mutex
 	answers      uint64
 	coolUntil    time.Time
 	learned      int
 	learnedUntil time.Time
+	blindUntil   time.Time
 }
 
 // NewEndpoint returns the endpoint of a model. A nil log discards.
@@ -50,7 +54,7 @@ func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
 		log = slog.New(slog.DiscardHandler)
 	}
 	base, err := url.Parse(cfg.BaseURL)
-	e := &Endpoint{cfg: cfg, provider: p, log: log}
+	e := &Endpoint{cfg: cfg, provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
 	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
 	if cfg.MaxConcurrent > 0 {
 		e.slots = make(chan struct{}, cfg.MaxConcurrent)

@@ -54,6 +54,8 @@ type Error struct {
 	Model string
 	// Detail is for the log. It may quote the provider, and holds no credential.
 	Detail string
+	// Status is the HTTP status with which the provider refused, if it did.
+	Status int
 	// RetryAfter is the wait that the provider asked for, if any.
 	RetryAfter time.Duration
 	// Window is the context window that the provider stated, if any.

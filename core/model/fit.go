@@ -26,7 +26,7 @@ func Tokens(messages []Message) int {
 	tokens := 0
 	for i := range messages {
 		m := &messages[i]
-		tokens += framing + estimate(len(m.Text))
+		tokens += framing + estimate(len(m.Text)) + len(m.Images)*imageTokens
 		for _, c := range m.Calls {
 			tokens += framing + estimate(len(c.Name)+len(c.Args))
 		}

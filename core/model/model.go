@@ -24,6 +24,8 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
+	// Images are those of a user's message.
+	Images []Image `json:"images,omitempty"`
 	// Calls are the tools that an assistant message asks for.
 	Calls []Call `json:"calls,omitempty"`
 	// CallID is the call that a tool message answers.
@@ -70,7 +72,9 @@ type Request struct {
 	History [][]Message
 	// Current is the running turn, from the user's question on. It is never dropped.
 	Current []Message
-	Tools   []Tool
+	// Images loads those of the messages. Without it each becomes a note, as for a model that cannot see.
+	Images Images
+	Tools  []Tool
 	// NoCalls keeps the tools in the request, but forbids calling them.
 	NoCalls bool
 	// Schema, if set, is the JSON Schema that the answer should follow.
@@ -95,6 +99,8 @@ type Reply struct {
 	Message Message `json:"message"`
 	// Cut marks a reply that the token limit ended. It has no calls.
 	Cut bool `json:"cut,omitempty"`
+	// Saw reports that the model was shown images of the running turn.
+	Saw bool `json:"saw,omitempty"`
 	// Model is the name, in the config, of the model that answered.
 	Model string `json:"model"`
 	Usage Usage  `json:"usage"`

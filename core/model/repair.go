@@ -64,7 +64,7 @@ func (t *transcript) add(exchange []Message) {
 		switch {
 		case m.Role == RoleTool:
 		case m.Role != RoleAssistant:
-			t.say(Message{Role: RoleUser, Text: m.Text})
+			t.say(Message{Role: RoleUser, Text: m.Text, Images: m.Images})
 		case len(m.Calls) == 0:
 			t.say(Message{Role: RoleAssistant, Text: m.Text, Opaque: m.Opaque})
 		default:
@@ -79,14 +79,16 @@ func (t *transcript) add(exchange []Message) {
 
 // say appends a user's or the assistant's message, or merges it into one of the same role.
 func (t *transcript) say(m Message) {
-	if blank(m.Text) {
+	if blank(m.Text) && len(m.Images) > 0 {
+		m.Text = noMessage
+	} else if blank(m.Text) {
 		if m.Text = ""; len(m.Calls) == 0 {
 			return
 		}
 	}
 	if t.last() == m.Role {
 		last := &t.messages[len(t.messages)-1]
-		last.Calls, last.Opaque = m.Calls, m.Opaque
+		last.Calls, last.Opaque, last.Images = m.Calls, m.Opaque, slices.Concat(last.Images, m.Images)
 		if m.Text != "" {
 			t.merged = append(t.merged, m.Text)
 		}

@@ -171,7 +171,9 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 func (v *invocation) execute(ctx context.Context, doubt bool) error {
 	defer v.show(v.tool.Name)()
 	for try := 1; ; try++ {
-		result, err := v.attempt(ctx)
+		v.use = &fileUse{}
+		result, err := v.attempt(withRoles(ctx, v.tool.Roles))
+		result.Needs = slices.Concat(result.Needs, v.use.needs)
 		switch {
 		case err == nil:
 			return v.finish(ctx, v.result(journal.Done, result.Text, result.Needs))
@@ -238,6 +240,9 @@ func (v *invocation) record(outcome journal.Outcome, result string) journal.Call
 // result records what a tool gave, restricted as the tool is.
 func (v *invocation) result(outcome journal.Outcome, text string, needs [][]string) journal.Call {
 	call := v.record(outcome, text)
+	if outcome == journal.Done {
+		call.Files = v.use.sent
+	}
 	if call.Needs = needs; len(v.tool.Roles) > 0 {
 		call.Needs = append(slices.Clip(needs), v.tool.Roles)
 	}

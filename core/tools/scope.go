@@ -30,6 +30,7 @@ type Scope struct {
 	Approver   Approver
 	Meter      model.Meter
 	Results    Results
+	Files      *Shelf
 	Progress   chat.Progress
 	// Lineage names the sub-agents through which the turn has come here, outermost first.
 	Lineage []string
@@ -43,7 +44,7 @@ type Scope struct {
 func (s *Scope) Within(agent string) *Scope {
 	return &Scope{
 		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
-		Config: s.Config, Journal: s.Journal, Approver: s.Approver,
+		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Files: s.Files,
 		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: append(slices.Clip(s.Lineage), agent), root: cmp.Or(s.root, s),
 	}
 }

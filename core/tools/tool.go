@@ -86,6 +86,8 @@ type Call struct {
 	Path journal.Path
 	// Args have passed the tool's schema, and have its defaults. Numbers are as from [schema.Decode].
 	Args map[string]any
+
+	use *fileUse
 }
 
 // Key returns the call's idempotency key, which is the same in every attempt and after every restart.

@@ -43,10 +43,11 @@ type builder struct {
 	endpoints map[string]*model.Endpoint
 	// delegates holds, for each agent with background jobs, the sub-agents that do them.
 	delegates map[string]tools.Set
+	fileTools tools.Set
 }
 
 func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
-	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}, map[string]tools.Set{}}
+	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}, map[string]tools.Set{}, tools.FileTools()}
 	for name, m := range cfg.Models {
 		b.endpoints[name] = model.NewEndpoint(m, provider(m), log)
 	}
@@ -132,6 +133,7 @@ func (b *builder) agent(cfg *config.Agent, modelName string, as station) *core.A
 	}
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
+		agent.FileTools = b.fileTools
 		if as == asTop {
 			agent.MaxIterations = cmp.Or(cfg.MaxIterations, topIterations)
 		}
@@ -208,7 +210,9 @@ func (b *builder) classifier(cfg *config.Agent, modelName string, as station) *s
 
 // source returns the tools of an entry, or an agent as a tool.
 func (b *builder) source(name, parentModel string) tools.Source {
-	if entry := b.cfg.Tools[name]; entry != nil {
+	if entry := b.cfg.Tools[name]; entry != nil && entry.Media != nil {
+		return b.media(entry)
+	} else if entry != nil {
 		return b.entry(entry, func(name string) tools.Source { return b.source(name, parentModel) })
 	}
 	return b.subagent(name, parentModel)

@@ -58,7 +58,7 @@ func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platf
 	b := newBuilder(cfg, st, log)
 	for name, platform := range platforms {
 		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{
-			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Alert: a.alert, Log: log.With("channel", name),
+			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Files: st, Alert: a.alert, Log: log.With("channel", name),
 			Outages: b.outages,
 		})}
 	}
@@ -67,6 +67,7 @@ func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platf
 		b.scheduler = a.scheduler
 	}
 	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Admits: a.channels.Admits, Show: a.show, Alert: a.alert, Log: log}
+	b.wireFiles(a.runner)
 	a.toolbox = b.toolbox
 	return a
 }

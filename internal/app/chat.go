@@ -50,6 +50,7 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 	address := chat.Address{Channel: config.Terminal, Chat: o.Thread, Direct: true}
 	platform := terminal.New(terminal.Options{
 		Address: address, Sender: chat.Sender{Channel: config.Terminal, ID: "operator"}, In: o.In, Out: o.Out, Interactive: o.Interactive,
+		Downloads: filepath.Join(cfg.DataDir, "chat-files"),
 		Settled: func(ctx context.Context) (bool, error) {
 			thread, err := st.Thread(ctx, address.ThreadID())
 			if err != nil || len(thread.Runnable()) > 0 {

@@ -200,14 +200,9 @@ func TestShellStartsNoTurnForEditsDeletionsCopiesOrGarbage(t *testing.T) {
 	})
 }
 
-func TestShellSaysThatItReadsOnlyText(t *testing.T) {
+func TestShellAnswersABareMention(t *testing.T) {
 	onAll(t, func(w *world) {
 		w.start(setup{})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}})
-		w.Say(fake.Message{Place: fake.DM(1), User: 1, Files: []fake.File{{Name: "a.txt", Data: []byte("a")}}, Text: "apple"})
-		w.transcript(fake.DM(1), "I can only read text", "echo")
-		w.request("attachments, which you cannot open")
 		w.sayToBot(fake.Thread(1), 1, "")
 		w.request("[mentioned you]")
 	})

@@ -47,7 +47,7 @@ func (b *toolbox) entry(cfg *config.Tool, resolve func(name string) tools.Source
 func (*toolbox) http(cfg *config.Tool) tools.Source {
 	client := httptool.New(cfg)
 	return tools.Configured(cfg, func(ctx context.Context, call tools.Call) (tools.Result, error) {
-		text, err := client.Run(ctx, call.Vars(), call.Key())
+		text, err := client.With(call, call.Config.Limits.FileBytes()).Run(ctx, call.Vars(), call.Key())
 		return tools.Result{Text: text}, err
 	})
 }

@@ -28,6 +28,8 @@ type Turn struct {
 	Ended  time.Time `json:"ended,omitzero"`
 	// Reply is the answer or the notice that it ended with, in Markdown.
 	Reply string `json:"reply,omitempty"`
+	// Files are those that follow Reply.
+	Files []chat.File `json:"files,omitempty"`
 }
 
 // Tally is the part of a turn's record that its runner keeps.
@@ -110,6 +112,7 @@ type Ending struct {
 	Outcome Outcome
 	Detail  string
 	Reply   string
+	Files   []chat.File
 	// Messages, if there are any, enter the thread's memory as one exchange.
 	Messages []model.Message
 	// Report, if set, joins the thread's queue, unless the turn has been stopped. It is a job's result.
@@ -130,6 +133,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 		state = chat.JobDone
 	}
 	turn.Outcome, turn.Detail, turn.Reply, turn.Ended = end.Outcome, end.Detail, end.Reply, now
+	turn.Files = end.Files
 	t.EndJob(turn.ID, state)
 	t.Remove(turn.ID)
 	t.Apply(chat.Arrival{Request: end.Report})

@@ -42,7 +42,15 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	if cause != nil {
 		post.Text, end = u.apologise(out.Messages, done, unknown, cause)
 	}
-	if cause == nil && u.silent(out) {
+	if cause == nil {
+		u.admitUnseen()
+	}
+	if end.Outcome != store.Stopped {
+		u.attach(&post)
+	}
+	if cause == nil && u.silent(out) && len(post.Files) > 0 {
+		post.Text = ""
+	} else if cause == nil && u.silent(out) {
 		if len(done)+len(unknown) == 0 {
 			end.Messages = nil
 		}
@@ -54,7 +62,7 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 // end commits an ending, with the posts that tell of it.
 func (u *run) end(end store.Ending, posts ...chat.Post) error {
 	if len(posts) > 0 {
-		end.Reply = u.Config.Scrub(posts[0].Text)
+		end.Reply, end.Files = u.Config.Scrub(posts[0].Text), posts[0].Files
 	}
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
 		return u.Queue.Finish(ctx, c, p, end)
@@ -167,7 +175,7 @@ func (u *run) apologise(messages []model.Message, done, unknown []string, cause 
 func withoutLatest(messages []model.Message) []model.Message {
 	messages = slices.Clone(messages)
 	for i := len(messages) - 1; i >= 0 && messages[i].Role != model.RoleAssistant; i-- {
-		messages[i].Text = "[Left out, as the model refused a request that held it.]"
+		messages[i].Text, messages[i].Images = "[Left out, as the model refused a request that held it.]", nil
 	}
 	return messages
 }

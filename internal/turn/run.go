@@ -48,6 +48,7 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
+	u.scope.Files = tools.NewShelf(r.Files, u.scope)
 	if claim.Unattended() {
 		u.scope.Asker.Roles = u.scheduleRoles()
 	}
@@ -145,7 +146,11 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 	if u.claim.Job != "" {
 		return u.work(ctx)
 	}
-	in := core.Input{ChatInput: u.claim.Input, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
+	text, images, err := u.receive(ctx, u.claim.Request)
+	if err != nil {
+		return core.Output{}, err
+	}
+	in := core.Input{ChatInput: text, Images: images, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
 	if u.scope.Scheduled {
 		in.Context = strings.TrimSpace(in.Context + "\n" + u.scheduleNote())
 	}
@@ -160,19 +165,26 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 }
 
 // steer takes the asker's own queued messages. Anyone else's would run with the asker's rights.
-func (u *run) steer(ctx context.Context) (texts []string, err error) {
+func (u *run) steer(ctx context.Context) (texts []string, images []model.Image, err error) {
 	queued, err := u.Queue.Queued(ctx, u.claim)
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, nil, unreadable(err)
 	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
+	var joined []chat.TurnID
 	for _, r := range queued {
 		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent && r.Written() {
-			texts, u.next.Joined = append(texts, r.Input), append(u.next.Joined, r.ID)
+			text, pictures, err := u.receive(ctx, r)
+			if err != nil {
+				return nil, nil, err
+			}
+			texts, images, joined = append(texts, text), append(images, pictures...), append(joined, r.ID)
 		}
 	}
-	return texts, nil
+	// Not before now, as the commits that stage files must not end a message that no step holds yet.
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.next.Joined = append(u.next.Joined, joined...)
+	return texts, images, nil
 }
 
 // pending tells the model what other turns of the thread are waiting for.

@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -37,11 +38,17 @@ type Runner struct {
 	Admits func(sender chat.Sender) bool
 	// Show begins to show a turn, under the post that will end it.
 	Show func(ctx context.Context, post chat.Post) chat.Progress
+	// Fetch downloads an attachment of at most limit bytes, for Files to keep.
+	Fetch func(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error)
+	Files store.Files
+	// Transcribe returns what a recording says. It is nil where no model does that.
+	Transcribe func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (string, error)
 	// Alert tells the operator something. The topic keeps it from being repeated.
 	Alert func(ctx context.Context, topic, text string)
 	Log   *slog.Logger
 
-	expiry *alarm
+	expiry  *alarm
+	staging *semaphore.Weighted
 }
 
 // Run starts turns until accepting ends, and returns once all have ended.
@@ -49,7 +56,7 @@ type Runner struct {
 func (r *Runner) Run(ctx, accepting context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	r.expiry = newAlarm()
+	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce)
 	running.Go(func() { r.expire(accepting) })
 
 	capacity := int64(r.Config.Limits.Turns)

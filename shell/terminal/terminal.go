@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -32,6 +34,8 @@ type Options struct {
 	Sender  chat.Sender
 	In      io.Reader
 	Out     io.Writer
+	// Downloads is the folder in which files are saved.
+	Downloads string
 	// Interactive shows prompts and progress, and takes lines while a turn
 	// runs. Otherwise each line waits for the answer to the one before.
 	Interactive bool
@@ -151,12 +155,24 @@ func (*Shell) Render(source string) (parts []shell.Part) {
 
 // Send implements [shell.Platform]. A card says how to decide it without its buttons.
 func (s *Shell) Send(_ context.Context, _ chat.Address, key string, part shell.Part) (string, error) {
+	if part.File != nil {
+		part.Plain = s.save(key, part.File)
+	}
 	err := s.show(part.Plain + "\n")
 	select {
 	case s.printed <- struct{}{}:
 	default:
 	}
 	return key, err
+}
+
+// save writes a file to a folder of its own, and returns what to print.
+func (s *Shell) save(key string, f *shell.File) string {
+	path := filepath.Join(s.o.Downloads, key, filepath.Base(f.Name))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, f.Data, 0o600)); err != nil {
+		return fmt.Sprintf("Cannot save %s: %v", f.Name, err)
+	}
+	return "Saved " + path
 }
 
 // Edit implements [shell.Platform] by printing the message again.

@@ -73,11 +73,14 @@ func (c *Client) messages(conversation []model.Message) []message {
 		if m.Role == model.RoleTool {
 			b = block{Type: "tool_result", ToolUseID: m.CallID, Content: m.Text, IsError: m.Failed}
 		}
-		if last := len(messages) - 1; last >= 0 && messages[last].Role == model.RoleUser {
-			messages[last].Content = append(messages[last].Content, b)
-		} else {
-			messages = append(messages, message{model.RoleUser, []block{b}})
+		if len(messages) == 0 || messages[len(messages)-1].Role != model.RoleUser {
+			messages = append(messages, message{Role: model.RoleUser})
 		}
+		last := &messages[len(messages)-1]
+		for _, image := range m.Images {
+			last.Content = append(last.Content, block{Type: "image", Source: &imageSource{"base64", image.Type, image.Data}})
+		}
+		last.Content = append(last.Content, b)
 	}
 	return messages
 }

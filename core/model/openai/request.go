@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"encoding/base64"
 	"encoding/json"
 
 	"github.com/spool-bot/spool/core/model"
@@ -10,10 +11,21 @@ import (
 type message struct {
 	Role string `json:"role"`
 	// Content is a string even beside calls: more servers refuse a null than an empty one.
-	Content    string     `json:"content"`
+	// Only with images is it a list of parts.
+	Content    any        `json:"content"`
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	reasoning
+}
+
+type part struct {
+	Type  string    `json:"type"`
+	Text  string    `json:"text,omitempty"`
+	Image *imageURL `json:"image_url,omitempty"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
 }
 
 type toolCall struct {
@@ -84,6 +96,13 @@ func (c *Client) request(p model.Prompt) wire.Fields {
 
 func (c *Client) message(m model.Message) message {
 	out := message{Role: string(m.Role), Content: m.Text, ToolCallID: m.CallID}
+	if len(m.Images) > 0 {
+		parts := []part{{Type: "text", Text: m.Text}}
+		for _, image := range m.Images {
+			parts = append(parts, part{Type: "image_url", Image: &imageURL{"data:" + image.Type + ";base64," + base64.StdEncoding.EncodeToString(image.Data)}})
+		}
+		out.Content = parts
+	}
 	if m.Role != model.RoleAssistant {
 		return out
 	}

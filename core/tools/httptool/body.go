@@ -21,6 +21,8 @@ const (
 	textType      = "text/plain; charset=utf-8"
 )
 
+var errNoForm = errors.New("a form is made of keys and values")
+
 // setBody encodes the body as the Content-Type header says, and sets that if the config does not.
 func (r *request) setBody(body *config.Data, vars config.Vars) error {
 	var value any
@@ -56,7 +58,7 @@ func (r *request) setBody(body *config.Data, vars config.Vars) error {
 func (r *request) setForm(value any, media string) error {
 	fields, ok := value.(map[string]any)
 	if !ok {
-		return errors.New("a form is made of keys and values")
+		return errNoForm
 	}
 	var out bytes.Buffer
 	parts := multipart.NewWriter(&out)
@@ -100,7 +102,7 @@ func (r *request) setText(pieces []config.Piece) error {
 	case media == formType:
 		text = strings.Join(formText(pieces), "&")
 	case media == multipartType:
-		err = errors.New("a form is made of keys and values")
+		err = errNoForm
 	default:
 		text = join(pieces, verbatim)
 	}

@@ -42,7 +42,7 @@ func (t *Tool) request(vars config.Vars, idempotencyKey string) (*request, error
 	}
 	// The transport asks for gzip, and unpacks it, only if nobody else has asked.
 	req.header.Del("Accept-Encoding")
-	if cfg.Body != nil {
+	if cfg.Body != nil && len(cfg.Files) == 0 {
 		if err := req.setBody(cfg.Body, vars); err != nil {
 			return nil, fmt.Errorf("body: %w", err)
 		}

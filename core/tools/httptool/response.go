@@ -25,16 +25,20 @@ const (
 func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars) (string, error) {
 	if resp.StatusCode/100 != 2 {
 		data, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is the news, however little follows
-		return "", statusFailure(resp.StatusCode, excerpt(bodyText(resp, data)))
+		text, _ := bodyText(resp, data)
+		return "", statusFailure(resp.StatusCode, excerpt(text))
 	}
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes+1))
+	data, err := io.ReadAll(io.LimitReader(resp.Body, max(maxResponseBytes, t.maxFile)+1))
 	if err != nil {
 		return "", networkFailure(ctx, err, false)
+	}
+	text, binary := bodyText(resp, data[:min(len(data), maxResponseBytes)])
+	if t.files != nil && len(data) > 0 && (t.cfg.HTTP.SendFile || binary && t.cfg.HTTP.Pick == nil) {
+		return t.keep(ctx, resp, data)
 	}
 	if len(data) > maxResponseBytes {
 		return "", &failure{code: "too_large", text: fmt.Sprintf("the response is larger than %d MiB", maxResponseBytes>>20)}
 	}
-	text := bodyText(resp, data)
 	if pick := t.cfg.HTTP.Pick; pick != nil {
 		vars.Response = config.ResponseVars{Status: resp.StatusCode, Headers: headerVars(resp.Header), Body: bodyVar(resp, text)}
 		if text, err = pick.Text(vars); err != nil {

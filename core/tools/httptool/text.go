@@ -19,28 +19,27 @@ var (
 )
 
 // bodyText returns a body as UTF-8: HTML as Markdown, and in place of binary data a note.
-func bodyText(resp *http.Response, data []byte) string {
+func bodyText(resp *http.Response, data []byte) (text string, binary bool) {
 	if len(data) == 0 {
-		return ""
+		return "", false
 	}
 	contentType := resp.Header.Get("Content-Type")
 	media := mediaType(contentType)
 	if media == "" || media == "application/octet-stream" {
 		media = mediaType(http.DetectContentType(data))
 	}
-	var text string
-	binary := binaryType.MatchString(media) && media != "image/svg+xml"
+	binary = binaryType.MatchString(media) && media != "image/svg+xml"
 	if !binary {
 		text = decode(data, contentType)
 		binary = !strings.HasPrefix(media, "text/") && !utf8.Valid(data) && hasControls(text) || strings.ContainsRune(text, 0)
 	}
 	switch {
 	case binary:
-		return fmt.Sprintf("[%d bytes of binary data (%s), which cannot be shown as text]", len(data), cmp.Or(media, "unknown type"))
+		return fmt.Sprintf("[%d bytes of binary data (%s), which cannot be shown as text]", len(data), cmp.Or(media, "unknown type")), true
 	case media != "text/html" && media != "application/xhtml+xml", isJSON(text):
-		return text
+		return text, false
 	}
-	return markdown(text, resp.Request.URL)
+	return markdown(text, resp.Request.URL), false
 }
 
 // hasControls reports characters that no text has.

@@ -17,6 +17,9 @@ type Tool struct {
 	cfg *config.Tool
 	// trusted reaches the host that the config names, and guarded any other.
 	trusted, guarded http.RoundTripper
+	// files is nil but in a tool from [Tool.With].
+	files   Files
+	maxFile int64
 }
 
 // New returns the tool for a loaded entry of the type "http".
@@ -38,6 +41,9 @@ func (t *Tool) Run(ctx context.Context, vars config.Vars, idempotencyKey string)
 	req, err := t.request(vars, idempotencyKey)
 	if err != nil {
 		return "", &failure{code: "bad_argument", text: err.Error()}
+	}
+	if err := t.attach(ctx, req, vars); err != nil {
+		return "", err
 	}
 	result, accepted, err := t.exchange(ctx, req, vars)
 	if err != nil && accepted != 0 && !t.cfg.ReadOnly {

@@ -43,7 +43,7 @@ func (m *member) run(ctx context.Context, call tools.Call) (tools.Result, error)
 		result, err := l.session.CallTool(d.track(ctx), &sdk.CallToolParams{Meta: sdk.Meta{keyField: call.Key()}, Name: m.name, Arguments: args})
 		l.calls.Add(-1)
 		if err == nil {
-			return s.result(result)
+			return s.result(ctx, call, result)
 		}
 		if s.entry.MCP.URL == "" || ctx.Err() != nil || !d.stale(l.session.ID() != "" && !rejected(err)) || last && d.refused() {
 			return tools.Result{}, s.classify(l, &d, err)

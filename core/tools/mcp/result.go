@@ -2,12 +2,14 @@ package mcp
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 )
@@ -15,15 +17,23 @@ import (
 // maxResult is how many bytes of a result are kept for the model to page through.
 const maxResult = 1 << 20
 
-func (s *Server) result(r *sdk.CallToolResult) (tools.Result, error) {
+// maxFiles is how many items of a result are looked at for files.
+const maxFiles = 20
+
+func (s *Server) result(ctx context.Context, call tools.Call, r *sdk.CallToolResult) (tools.Result, error) {
 	if r.NeedsInput() {
 		return tools.Result{}, failure{code: "needs_input", text: "the server stopped to ask for more input, which cannot be given here", uncertain: true}
 	}
 	var parts []string
 	worded := false
-	for _, content := range r.Content {
+	for i, content := range r.Content {
 		_, isText := content.(*sdk.TextContent)
 		parts, worded = append(parts, render(content)), worded || isText
+		if name, data := binary(content); len(data) > 0 && i < maxFiles {
+			if f, err := call.KeepFile(ctx, name, data); err == nil {
+				parts[i] = "[Kept as the file " + files.Label(f) + ". The user has not been sent it.]"
+			}
+		}
 	}
 	// Beside text, structured content only says the same again.
 	if r.StructuredContent != nil && !worded {
@@ -37,6 +47,21 @@ func (s *Server) result(r *sdk.CallToolResult) (tools.Result, error) {
 		return tools.Result{}, tools.Fail("tool_error", cmp.Or(text, "The tool failed, and gave no reason."))
 	}
 	return tools.Result{Text: text}, nil
+}
+
+// binary returns the bytes of content that is not text, and a name for them.
+func binary(content sdk.Content) (name string, data []byte) {
+	switch c := content.(type) {
+	case *sdk.ImageContent:
+		return "image", c.Data
+	case *sdk.AudioContent:
+		return "audio", c.Data
+	case *sdk.EmbeddedResource:
+		if c.Resource != nil {
+			return c.Resource.URI, c.Resource.Blob
+		}
+	}
+	return "", nil
 }
 
 // render returns text as it is, and a note in place of anything else.

@@ -21,9 +21,9 @@ import (
 const maxEdited = 16 << 20
 
 type changeArgs struct {
-	Op, Path, To, Old string
-	Text              *string
-	All               bool
+	Op, Path, To, Old, Key string
+	Text                   *string
+	All                    bool
 }
 
 // editor changes a folder within a quota. A change that fails leaves the files as they were.
@@ -52,6 +52,8 @@ func (e entry) change(ctx context.Context, f *folder, a changeArgs) (string, err
 		err = ed.append(name, *a.Text)
 	case "replace":
 		result, err = ed.replace(name, a.Old, *a.Text, a.All)
+	case "import":
+		err = ed.bring(ctx, name, a.Key)
 	case "delete":
 		err = ed.delete(name)
 	case "mkdir":

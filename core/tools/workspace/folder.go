@@ -26,6 +26,8 @@ const (
 
 // folder is a thread's folder, opened for one agent.
 type folder struct {
+	// call is the one that has opened it.
+	call tools.Call
 	// Root is the agent's part of it.
 	*os.Root
 	// whole is all of it, which is what the quota counts.

@@ -27,7 +27,7 @@ type readArgs struct {
 	Offset   int64
 }
 
-func (entry) read(_ context.Context, f *folder, a readArgs) (text string, err error) {
+func (entry) read(ctx context.Context, f *folder, a readArgs) (text string, err error) {
 	name, err := local(a.Path)
 	if err != nil {
 		return "", err
@@ -35,6 +35,8 @@ func (entry) read(_ context.Context, f *folder, a readArgs) (text string, err er
 	switch a.Op {
 	case "read":
 		text, err = f.text(name, a.Offset)
+	case "send":
+		text, err = f.send(ctx, name)
 	case "list":
 		text, err = f.list(name, a.Offset)
 	default:

@@ -39,11 +39,12 @@ type entry struct {
 }
 
 const (
-	readParams = `"op":{"type":"string","enum":["read","list","stat"]},"path":{"type":"string","maxLength":1024,"default":"."},` +
+	readParams = `"op":{"type":"string","enum":["read","list","stat","send"]},"path":{"type":"string","maxLength":1024,"default":"."},` +
 		`"offset":{"type":"integer","minimum":0,"description":"Bytes (read) or entries (list) to skip."}},"required":["op"]`
-	changeParams = `"op":{"type":"string","enum":["write","append","replace","delete","mkdir","rmdir","copy","move"]},"path":{"type":"string","maxLength":1024},` +
+	changeParams = `"op":{"type":"string","enum":["write","append","replace","delete","mkdir","rmdir","copy","move","import"]},"path":{"type":"string","maxLength":1024},` +
 		`"text":{"type":"string","description":"For write, append and replace."},"old":{"type":"string","description":"The exact text to replace."},` +
 		`"to":{"type":"string","maxLength":1024,"description":"The new path, for copy and move."},` +
+		`"key":{"type":"string","maxLength":100,"description":"For import: the file of the chat to copy to path."},` +
 		`"all":{"type":"boolean","description":"Replace every match; rmdir with all contents."}},"required":["op","path"]`
 	executeParams = `"command":{"type":"string","minLength":1,"maxLength":30000},` +
 		`"args":{"type":"array","items":{"type":"string"},"maxItems":1000,"description":"The values of $1, $2 and so on."},` +
@@ -55,7 +56,7 @@ const (
 func (h *Host) Tools(cfg *config.Tool) tools.Set {
 	e := entry{h, cfg}
 	set := tools.Set{
-		member(e, "read", tools.ReadOnly, "Read a text file, list a folder or stat a path in this conversation's workspace. "+cfg.Description, readParams, e.read),
+		member(e, "read", tools.ReadOnly, "Read a text file, list a folder, stat a path or send a file to the chat, in this conversation's workspace. "+cfg.Description, readParams, e.read),
 		member(e, "change", tools.SideEffect, "Change files and folders in this conversation's workspace. Paths are relative, and missing parents are made.", changeParams, e.change),
 	}
 	if commands := cfg.Workspace.Commands; commands != nil {
@@ -82,6 +83,7 @@ func member[A any](e entry, name string, effect tools.Effect, description, param
 			return tools.Result{}, tools.Fail("workspace_unavailable", "The workspace cannot be opened: "+cause(err).Error()+".")
 		}
 		defer f.close()
+		f.call = call
 		text, err := run(ctx, f, args)
 		return tools.Result{Text: text}, err
 	})

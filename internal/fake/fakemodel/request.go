@@ -27,6 +27,7 @@ type Message struct {
 	Role, Content string
 	ToolCalls     []ToolCall `json:"tool_calls"`
 	ToolCallID    string     `json:"tool_call_id"`
+	Images        [][]byte   `json:"-"`
 }
 
 // ToolCall is an earlier call, as a request replays it.

@@ -49,6 +49,9 @@ type Server struct {
 	mu       sync.Mutex
 	script   func(Request) Reply
 	requests []Request
+
+	mediaScript func(MediaRequest) Reply
+	media       []MediaRequest
 }
 
 // New starts a server that lasts as long as the test, and fails it on a request
@@ -57,6 +60,8 @@ func New(t testing.TB) *Server {
 	s := &Server{t: t, script: func(r Request) Reply { return Reply{Text: "echo: " + r.Input()} }}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
+	mux.HandleFunc("POST /v1/audio/", s.serveMedia)
+	mux.HandleFunc("POST /v1/images/", s.serveMedia)
 	s.server = httptest.NewServer(mux)
 	t.Cleanup(func() {
 		s.server.CloseClientConnections()

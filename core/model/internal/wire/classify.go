@@ -28,7 +28,7 @@ func Classify(status int, body []byte) *model.Error {
 	if at := quotation.FindStringIndex(text); at != nil {
 		text = text[:at[0]]
 	}
-	failure := &model.Error{Detail: fmt.Sprintf("HTTP %d: %s", status, body)}
+	failure := &model.Error{Status: status, Detail: fmt.Sprintf("HTTP %d: %s", status, body)}
 	if status == 0 {
 		failure.Detail = fmt.Sprintf("error in the response: %s", body)
 		status = int(number(statedStatus, text))
@@ -75,7 +75,7 @@ func classify(status int, says func(phrases ...string) bool) model.Failure {
 			return model.BadReasoning
 		}
 		return model.Refused
-	case status == http.StatusInternalServerError && says("must alternate", "jinja", "chat template", "grammar", "json schema"):
+	case status == http.StatusInternalServerError && says("must alternate", "jinja", "chat template", "grammar", "json schema", "image input", "load image"):
 		// llama.cpp blames itself for a request that it cannot render.
 		return model.Refused
 	}

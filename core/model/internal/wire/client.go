@@ -98,12 +98,17 @@ func NewClient(cfg *config.Model, path string, header http.Header) *Client {
 // nothing encoded is kept while the model works. The error is the context's,
 // or a [*model.Error] that is free of secrets.
 func (c *Client) Post(ctx context.Context, build func() Fields, read func(*Stream) error) error {
+	return c.watch(ctx, func(ctx context.Context, watch *watchdog) error { return c.exchange(ctx, watch, build, read) })
+}
+
+// watch runs an exchange under the idle timeout, and classifies its error.
+func (c *Client) watch(ctx context.Context, exchange func(context.Context, *watchdog) error) error {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watch := newWatchdog(c.idle, cancel)
 	defer watch.timer.Stop()
 
-	err := c.exchange(attempt, watch, build, read)
+	err := exchange(attempt, watch)
 	if err == nil {
 		return nil
 	}
@@ -140,10 +145,7 @@ func (c *Client) exchange(ctx context.Context, watch *watchdog, build func() Fie
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // The status is enough to go on.
-		failure := Classify(resp.StatusCode, text)
-		failure.RetryAfter = max(failure.RetryAfter, retryAfter(resp.Header))
-		return failure
+		return refusal(resp)
 	}
 	stream := NewStream(resp.Body)
 	stream.body.watch = watch
@@ -154,6 +156,13 @@ func (c *Client) exchange(ctx context.Context, watch *watchdog, build func() Fie
 	watch.timer.Reset(drainTimeout)
 	_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBody)
 	return nil
+}
+
+func refusal(resp *http.Response) error {
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // The status is enough to go on.
+	failure := Classify(resp.StatusCode, text)
+	failure.RetryAfter = max(failure.RetryAfter, retryAfter(resp.Header))
+	return failure
 }
 
 func (c *Client) scrub(detail string) string {

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// maxFileMB is the most that limits.file_mb can be. A file is held in memory whole.
+const maxFileMB = 64
+
+// FileBytes returns FileMB in bytes.
+func (l Limits) FileBytes() int64 { return int64(l.FileMB) << 20 }
+
+// The actions of a tool of the type "media".
+const (
+	GenerateImage = "generate_image"
+	EditImage     = "edit_image"
+	Speak         = "speak"
+)
+
+// MediaTool is the settings of a tool of the type "media".
+type MediaTool struct {
+	Action string `yaml:"action" oneof:"generate_image edit_image speak"`
+	// Model names an entry under models, whose params hold such settings as the size or the voice.
+	Model string `yaml:"model"`
+}
+
+func (m *MediaTool) check(l *loader, entry *Tool) {
+	l.need(entry, &m.Action, "the tool %q needs an action: generate_image, edit_image or speak", entry.Name)
+	if l.need(entry, &m.Model, "the tool %q needs a model", entry.Name); m.Model != "" {
+		l.checkMediaModel(&m.Model, "makes neither images nor speech")
+	}
+	if settings := l.config.Models[m.Model]; settings != nil && len(settings.Fallback) > 0 {
+		l.warn(&settings.Fallback, "a media tool never falls back, as that could pay twice")
+	}
+	if entry.Retry.Tries > 1 {
+		l.fail(&entry.Retry, "a media tool takes no retry, which could pay twice")
+	}
+	if !l.given(&entry.Timeout) {
+		entry.Timeout = 5 * time.Minute
+	}
+}
+
+func (m *MediaTool) effect() []any { return []any{m.Action, m.Model} }
+
+func (*MediaTool) members(entry *Tool) []string { return []string{entry.Name} }
+
+func (*MediaTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
+
+func (l *loader) checkMediaModel(name *string, lack string) {
+	l.refer(name, "model", *name, names(l.config.Models))
+	if m := l.config.Models[*name]; m != nil && (m.Protocol == Anthropic || m.Protocol == Scripted) {
+		l.fail(name, "the provider %s %s: use one that is OpenAI-compatible", m.Provider, lack)
+	}
+}
+
+// Transcribers returns the model that transcribes and then its fallbacks, or nothing.
+func (c *Config) Transcribers() []string {
+	if m := c.Models[c.Transcription]; m != nil {
+		return append([]string{c.Transcription}, m.Fallback...)
+	}
+	return nil
+}
+
+func (c *Config) checkFiles(l *loader) {
+	if c.Limits.FileMB > maxFileMB {
+		l.fail(&c.Limits.FileMB, "file_mb must be at most %d", maxFileMB)
+	}
+	if c.Transcription == "" {
+		return
+	}
+	const lack = "does not transcribe"
+	l.checkMediaModel(&c.Transcription, lack)
+	if m := c.Models[c.Transcription]; m != nil {
+		for i, name := range m.Fallback {
+			if c.Models[name] != nil {
+				l.checkMediaModel(&m.Fallback[i], lack)
+			}
+		}
+	}
+}
+
+// servesMedia reports a model that transcribes, or that a media tool uses.
+func (c *Config) servesMedia(name string) bool {
+	for _, tool := range c.Tools {
+		if tool.Media != nil && tool.Media.Model == name {
+			return true
+		}
+	}
+	return slices.Contains(c.Transcribers(), name)
+}
+
+var (
+	sightedName = regexp.MustCompile(`(?i)vision|vl\b|llava|pixtral|moondream|minicpm-v|gemma-?[3-9]|llama-?4|mistral-small-?3\.[1-9]`)
+	blindName   = regexp.MustCompile(`(?i)gpt-3\.5|gpt-4(-\d{4}|-32k)?$|o[13]-mini|gpt-oss|deepseek|llama-?3`)
+)
+
+// seesImages guesses whether a model takes images: by its name or, failing that, by what its provider's usual models do.
+func (m *Model) seesImages() bool {
+	hosted := slices.Contains([]string{"openai", "anthropic", "gemini", "openrouter", "azure"}, m.Provider)
+	return sightedName.MatchString(m.Model) || hosted && !blindName.MatchString(m.Model)
+}
+
+// checkFiles checks how a request takes files.
+func (h *HTTPTool) checkFiles(l *loader) {
+	if h.BodyFile != nil && (h.Body != nil || len(h.Files) > 0) {
+		l.fail(&h.BodyFile, "body_file is the whole body, so it stands without body and files")
+	}
+	if h.SendFile && h.Pick != nil {
+		l.fail(&h.SendFile, "send_file sends the whole response, so it stands without pick")
+	}
+}

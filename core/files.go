@@ -1,0 +1,35 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spool-bot/spool/core/files"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+// meetFiles takes in the thread's files, ahead of each step. Once there is one, the agent has the tools
+// for them. At the start, the top agent is given their list, and a sub-agent the images that its task names.
+func (r *run) meetFiles(ctx context.Context) error {
+	known, err := r.in.Scope.Files.List(ctx)
+	if len(known) == 0 {
+		return err
+	}
+	r.offered = tools.Gather(ctx, r.in.Scope, r.offered, r.FileTools)
+	if r.out.Iterations > 0 {
+		return nil
+	}
+	list := []string{"[The files of this conversation, newest last. Tools take their keys."}
+	for _, f := range known {
+		list = append(list, "- "+files.Label(f))
+		if question := &r.out.Messages[0]; !r.top() && files.IsPicture(f) && strings.Contains(question.Text, f.Key) {
+			question.Images = append(slices.Clip(question.Images), model.Image{Key: f.Key, Size: min(f.Size, files.MaxPicture)})
+		}
+	}
+	if r.top() {
+		r.in.Context = strings.TrimSpace(r.in.Context + "\n" + strings.Join(list, "\n") + "]")
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/spool-bot/spool/core/model"
+)
+
+// Send posts a body that is already encoded, and returns the whole response, of
+// at most limit bytes. The request is never sent twice. Errors are as for [Client.Post].
+func (c *Client) Send(ctx context.Context, contentType string, body []byte, limit int) (data []byte, err error) {
+	err = c.watch(ctx, func(ctx context.Context, watch *watchdog) error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, &payload{body})
+		if err != nil || req.URL.Host == "" {
+			return &model.Error{Failure: model.NotFound, Detail: "base_url is not a URL"}
+		}
+		// A kept connection may turn out dead, and leave it open whether the request arrived.
+		req.Header, req.ContentLength, req.Close = c.header.Clone(), int64(len(body)), true
+		req.Header.Set("Content-Type", contentType)
+		resp, err := c.transport.RoundTrip(req)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode/100 != 2 {
+			return refusal(resp)
+		}
+		if data, err = io.ReadAll(io.LimitReader(&watched{resp.Body, watch}, int64(limit)+1)); len(data) > limit {
+			return Oversized(limit, "bytes")
+		}
+		return err
+	})
+	return data, err
+}
+
+// Failure returns the error that the body of a successful response holds, free of secrets.
+func (c *Client) Failure(body []byte) error {
+	failure := Classify(0, body)
+	failure.Detail = c.scrub(failure.Detail)
+	return failure
+}

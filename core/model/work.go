@@ -1,0 +1,54 @@
+package model
+
+import (
+	"context"
+	"time"
+)
+
+// Work is what a request other than a chat has used, as far as its provider says or it can be estimated.
+type Work struct {
+	Input, Output int64
+	// Seconds is the length of a recording.
+	Seconds float64
+}
+
+// Perform makes a request that is not a chat, such as a transcription, within the
+// model's cap on calls, and charges for it. Unless once is set, failures that may
+// pass are retried. The error is the meter's, the context's, or an [*Error].
+func (e *Endpoint) Perform(ctx context.Context, meter Meter, once bool, attempt func() (Work, error)) error {
+	if err := meter.Allow(ctx); err != nil {
+		return err
+	}
+	if e.slots != nil {
+		select {
+		case e.slots <- struct{}{}:
+			defer func() { <-e.slots }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	for c := (call{Endpoint: e}); ; {
+		work, err := attempt()
+		if err == nil || work != (Work{}) {
+			used := e.usage(Completion{Usage: Usage{Input: work.Input, Output: work.Output}}, 1)
+			used.Cost += e.cfg.Price.Call + e.cfg.Price.Minute*max(work.Seconds, 0)/60
+			meter.Charge(used)
+		}
+		if err == nil {
+			return nil
+		} else if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		failure := e.failure(err)
+		wait, again := c.backoff(failure)
+		if once || !again {
+			return failure
+		}
+		e.log.Info("retrying a model", "wait", wait, "error", failure.Error())
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

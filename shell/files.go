@@ -1,0 +1,104 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+)
+
+const (
+	// maxAttachments is how many of a message are recorded, and maxFileName how many bytes of a name.
+	maxAttachments, maxFileName = 100, 1000
+	// An attachment is fetched in at most fetchTries tries, each within fetchTimeout.
+	fetchTries, fetchTimeout = 3, 2 * time.Minute
+	// maxFetchWait is the longest that a fetch waits for the login, or for a rate limit to end.
+	maxFetchWait = 30 * time.Second
+	// filesAtOnce is how many files a channel holds in memory to send them.
+	filesAtOnce = 8
+)
+
+// FileStore is where a shell finds the files of a post.
+type FileStore interface {
+	// File returns a file and its bytes, or nil unless the thread has it.
+	File(ctx context.Context, thread chat.ThreadID, key string) (*chat.File, []byte, error)
+}
+
+// attachments returns those of the event, as they are recorded.
+func (in *intake) attachments() []chat.Attachment {
+	recorded := slices.Clone(in.Attachments[:min(len(in.Attachments), maxAttachments)])
+	for i, a := range recorded {
+		recorded[i].Name = chat.Prefix(in.o.Config.Scrub(a.Name), maxFileName)
+	}
+	return recorded
+}
+
+// Fetch is as [Fetcher.Fetch], but tries a few times where a failure may pass.
+func (s *Shell) Fetch(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
+	fetcher, ok := s.o.Platform.(Fetcher)
+	if !ok {
+		return nil, errors.New("the channel has no files")
+	}
+	select {
+	case <-s.loggedIn:
+	case <-time.After(maxFetchWait):
+		return nil, errors.New("the channel has not logged in")
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for try := 1; ; try++ {
+		limited, cancel := context.WithTimeout(ctx, fetchTimeout)
+		data, err := fetcher.Fetch(limited, at, a, limit)
+		if cancel(); err == nil || errors.Is(err, ErrTooLarge) {
+			return data, err
+		}
+		wait, _ := classify(err).RetryAfter()
+		if classify(err).Permanent() || try == fetchTries || wait > maxFetchWait || !sleep(ctx, max(wait, backoff(try-1))) {
+			return nil, err
+		}
+	}
+}
+
+// withFiles adds a message for each of a post's files. Their bytes are loaded only while they are sent.
+func withFiles(parts []Part, p chat.Post) []Part {
+	if p.Text == "" && len(p.Files) > 0 {
+		parts = nil
+	}
+	for _, f := range p.Files {
+		parts = append(parts, Part{File: &File{Name: f.Name, Type: f.Type}, stored: f.Key})
+	}
+	return parts
+}
+
+// send posts a part. A stored file that is gone, or that the platform
+// refuses for good, gives way to a notice, so that those after it still go.
+func (c *courier) send(ctx context.Context, key string, part Part) (string, error) {
+	if part.stored == "" {
+		return c.o.Platform.Send(ctx, c.To, key, part)
+	}
+	if err := c.sending.Acquire(ctx, 1); err != nil {
+		return "", unsent{unclassified{err}}
+	}
+	defer c.sending.Release(1)
+	stored, data, err := c.o.Files.File(ctx, c.To.ThreadID(), part.stored)
+	if err != nil {
+		return "", unsent{unclassified{fmt.Errorf("read a file: %w", err)}}
+	}
+	if stored != nil {
+		id, err := c.o.Platform.Send(ctx, c.To, key, Part{File: &File{Name: part.File.Name, Type: part.File.Type, Data: data}})
+		if err == nil || !classify(err).Permanent() {
+			return id, err
+		}
+		c.o.Log.Warn("a file was refused", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
+	}
+	notice := c.render(chat.Post{Text: c.o.Config.Messages.Unsendable.With("file", chat.Literal(part.File.Name))})[0]
+	return c.o.Platform.Send(ctx, c.To, key, Part{Plain: notice.Plain})
+}
+
+// unsent is a failure ahead of a send.
+type unsent struct{ unclassified }
+
+func (unsent) Unsent() bool { return true }
