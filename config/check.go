@@ -32,12 +32,14 @@ func (c *Config) defaults() {
 	c.DataDir, c.Timezone, c.Log.Format, c.ShutdownTimeout = "data", time.UTC, "text", 8*time.Second
 	c.Limits = Limits{MessagesPerMinute: 120, Backlog: 100, Jobs: 5, FileMB: 20, Files: 10, Turns: 10_000}
 	c.Messages = defaultMessages()
+	c.Cluster.Lease = 15 * time.Second
 }
 
 // check validates what was decoded, and fills in the defaults that depend on other settings.
 func (c *Config) check(l *loader) {
 	l.need(c, &c.DataDir, "data_dir is empty")
 	c.DataDir = l.path(c.DataDir)
+	c.checkCluster(l)
 	if c.HTTP.Listen != "" {
 		_, port, _ := net.SplitHostPort(c.HTTP.Listen)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {

@@ -13,6 +13,9 @@ import (
 type Config struct {
 	// DataDir holds the store. A relative path starts at the config's folder. Default: ./data.
 	DataDir string `yaml:"data_dir"`
+	// DatabaseURL, if set, is the PostgreSQL database that holds the daemon's store instead.
+	DatabaseURL Secret  `yaml:"database_url"`
+	Cluster     Cluster `yaml:"cluster"`
 	// Timezone is the zone of dates in prompts, cards and budgets. Default: UTC.
 	Timezone *time.Location `yaml:"timezone"`
 	HTTP     HTTP           `yaml:"http"`

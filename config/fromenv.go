@@ -27,6 +27,7 @@ func FromEnv(env func(string) (string, bool)) (*Config, error) {
 	// The document only refers to variables, so that no value can change its structure.
 	document := `
 data_dir: "${SPOOL_DATA_DIR:-data}"
+database_url: "${SPOOL_DATABASE_URL:-}"
 http: {listen: "${SPOOL_LISTEN:-}"}
 agents: {assistant: {instructions: You are a helpful assistant in a chat. Keep your answers short.}}
 models: {` + modelFromEnv(get) + "}\nchannels:\n"

@@ -62,7 +62,7 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 		return err
 	}
 	if err = actor.React(ctx, at, emoji); err != nil {
-		s.pacer.heed(at, err)
+		s.pacer.heed(ctx, at, err)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"strconv"
 	"time"
 
@@ -17,14 +18,15 @@ type allowance struct {
 	perMinute int
 }
 
-func newAllowance(perMinute int) allowance {
-	return allowance{newLimiters(time.Minute/time.Duration(perMinute), perMinute), perMinute}
+func newAllowance(c commons, perMinute int) allowance {
+	return allowance{newLimiters(c, time.Minute/time.Duration(perMinute), perMinute), perMinute}
 }
 
-func newAllowances(cfg *config.Config, channel *config.Channel) allowances {
-	all := allowances{sender: newAllowance(cfg.Limits.MessagesPerMinute)}
+func newAllowances(c commons, cfg *config.Config, channel *config.Channel) allowances {
+	all := allowances{sender: newAllowance(c.within("sender"), cfg.Limits.MessagesPerMinute)}
 	if web := channel.Web; web != nil {
-		all.visitor, all.site = newAllowance(web.EachVisitor.MessagesPerMinute), newAllowance(web.AllVisitors.MessagesPerMinute)
+		all.visitor = newAllowance(c.within("visitor"), web.EachVisitor.MessagesPerMinute)
+		all.site = newAllowance(c.within("site"), web.AllVisitors.MessagesPerMinute)
 	}
 	return all
 }
@@ -32,15 +34,15 @@ func newAllowances(cfg *config.Config, channel *config.Channel) allowances {
 // count charges the event to each limit that holds for its sender, or else to
 // none, and then returns the one that was reached. It charges ahead of the
 // commit, so that events that come side by side cannot all pass.
-func (in *intake) count() (reached string) {
+func (in *intake) count(ctx context.Context) (reached string) {
 	take := func(a allowance, key string) bool {
-		limiter := a.get(key)
-		if !limiter.AllowN(in.At, 1) {
+		refund := a.take(ctx, key, in.At)
+		if refund == nil {
 			reached = strconv.Itoa(a.perMinute)
 			in.refund()
 			return false
 		}
-		in.counted = append(in.counted, limiter)
+		in.counted = append(in.counted, refund)
 		return true
 	}
 	all, payer := &in.allowances, in.Sender.Payer()
@@ -52,8 +54,8 @@ func (in *intake) count() (reached string) {
 
 // refund undoes count, for an event that was not stored.
 func (in *intake) refund() {
-	for _, limiter := range in.counted {
-		limiter.AllowN(in.At, -1)
+	for _, refund := range in.counted {
+		refund()
 	}
 	in.counted = nil
 }

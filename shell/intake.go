@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -24,8 +22,8 @@ type intake struct {
 	arrival chat.Arrival
 	// commit says that the arrival is to be stored. An event that causes nothing costs no write.
 	commit bool
-	// counted are the limits that the event has been charged to.
-	counted []*rate.Limiter
+	// counted has the refund of each limit that the event has been charged to.
+	counted []func()
 	aside   string
 }
 
@@ -88,7 +86,7 @@ func (in *intake) decide(ctx context.Context) error {
 // answer takes an admitted event that is meant for the bot.
 func (in *intake) answer(ctx context.Context) error {
 	limits, thread := in.o.Config.Limits, string(in.Address.ThreadID())
-	reached := in.count()
+	reached := in.count(ctx)
 	switch {
 	case in.Sender.Bot && in.thread.BotTurns >= in.o.Channel.AllowBots:
 		return in.refuse(ctx, "bots:"+thread, time.Hour, in.say.BotLimit.With("limit", strconv.Itoa(in.o.Channel.AllowBots)))

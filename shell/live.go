@@ -168,7 +168,7 @@ func (l *live) tick() {
 func (l *live) sign(ctx context.Context, activity string) {
 	every := l.traits.LoadingEvery
 	due := l.signAt.IsZero() || activity != l.signActivity || every > 0 && time.Since(l.signAt) > every-tickEvery
-	if !due || l.signs.held(l.post.To) > 0 || !l.pacer.bot.Allow() {
+	if !due || l.signs.held(ctx, l.post.To) > 0 || !l.pacer.bot.allow(ctx, "") || !l.current() {
 		return
 	}
 	l.signAt, l.signActivity = time.Now(), activity
@@ -197,9 +197,9 @@ func (l *live) preview(ctx context.Context) {
 	switch {
 	case part.Plain == l.previewed:
 		return
-	case l.previewed == "" && l.pacer.spare(post.To):
+	case l.previewed == "" && l.pacer.spare(ctx, post.To) && l.current():
 		err = l.o.Outbox.PutPreview(ctx, post)
-	case messageID != "" && l.pacer.allowEdit(post.To):
+	case messageID != "" && l.pacer.allowEdit(ctx, post.To) && l.current():
 		err = l.o.Platform.Edit(ctx, post.To, messageID, part)
 	default:
 		return
@@ -221,5 +221,5 @@ func (l *live) report(p *pacer, err error) bool {
 		return false
 	}
 	l.o.Log.Debug("cannot show progress", "turn", l.post.Turn, "err", err)
-	return p.heed(l.post.To, err)
+	return p.heed(l.ctx, l.post.To, err)
 }

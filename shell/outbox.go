@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -37,12 +38,12 @@ func (s *Shell) Deliver(ctx context.Context) {
 	}
 }
 
-// persist repeats a use of the store until it succeeds, and reports false if ctx ended first.
+// persist repeats a use of the store until it succeeds, and reports false if ctx or the claim ended first.
 func (s *Shell) persist(ctx context.Context, use func() error) bool {
 	for try := 0; ; try++ {
 		err := use()
-		if err == nil {
-			return true
+		if err == nil || errors.Is(err, chat.ErrNotClaimed) {
+			return err == nil
 		}
 		if ctx.Err() == nil && try == 0 {
 			s.o.Log.Error("cannot use the outbox; trying again", "err", err)
@@ -57,9 +58,13 @@ func (s *Shell) persist(ctx context.Context, use func() error) bool {
 type courier struct {
 	*Shell
 	chat.Delivery
+	// giveUp ends the courier's context, once the post is another node's.
+	giveUp context.CancelFunc
 }
 
 func (c *courier) run(ctx context.Context) {
+	ctx, c.giveUp = context.WithCancel(ctx)
+	defer c.giveUp()
 	var refusal string
 	began := time.Now()
 	for try := 0; ; try++ {
@@ -75,7 +80,7 @@ func (c *courier) run(ctx context.Context) {
 			break
 		}
 		c.o.Log.Warn("cannot deliver yet; trying again", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
-		if !c.pacer.heed(c.To, err) {
+		if !c.pacer.heed(ctx, c.To, err) {
 			sleep(ctx, backoff(try))
 		}
 		if c.pacer.outwait(ctx, c.To) != nil || !c.save(ctx) {
@@ -107,6 +112,9 @@ func (c *courier) record(ctx context.Context) (latest chat.Delivery, ok bool) {
 		latest, err = c.o.Outbox.UpdatePost(context.WithoutCancel(ctx), c.Delivery)
 		return err
 	})
+	if !ok {
+		c.giveUp()
+	}
 	return latest, ok
 }
 
@@ -225,6 +233,9 @@ func (c *courier) write(ctx context.Context, part Part, call func(Part) error) e
 	if err := c.pacer.wait(ctx, c.To); err != nil {
 		return err
 	}
+	if err := c.leased(ctx); err != nil {
+		return err
+	}
 	err := call(part)
 	if err != nil && part.Markup != "" && classify(err).BadMarkup() {
 		c.o.Log.Warn("markup refused; sending plain text", "turn", c.Turn, "err", err)
@@ -239,7 +250,7 @@ func (c *courier) write(ctx context.Context, part Part, call func(Part) error) e
 // stays owed. Before any wait it records what has landed, lest that be sent again.
 func (c *courier) clearLoading(ctx context.Context) bool {
 	const tries = 4
-	if showing := c.live(c.ID); showing != nil || c.signs.held(c.To) > 0 || ctx.Err() != nil {
+	if showing := c.live(c.ID); showing != nil || c.signs.held(ctx, c.To) > 0 || ctx.Err() != nil {
 		c.record(ctx)
 		showing.awaitTick(ctx)
 	}
@@ -252,7 +263,7 @@ func (c *courier) clearLoading(ctx context.Context) bool {
 			c.o.Log.Warn("cannot clear the loading sign", "thread", c.To.ThreadID(), "err", err)
 			return true
 		}
-		if c.record(ctx); !c.signs.heed(c.To, err) {
+		if c.record(ctx); !c.signs.heed(ctx, c.To, err) {
 			sleep(ctx, backoff(try))
 		}
 	}

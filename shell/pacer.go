@@ -6,60 +6,28 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/spool-bot/spool/core/chat"
 )
 
 // burst is how many writes may follow one another at once before pacing sets in.
 const burst = 3
 
-// limiters is one rate limit for each of many keys. It forgets those that are at rest.
-type limiters struct {
-	every time.Duration
-	burst int
-
-	mu      sync.Mutex
-	byKey   map[string]*rate.Limiter
-	pruneAt int
-}
-
-// newLimiters allows one event in every so long, or with zero any number.
-func newLimiters(every time.Duration, burst int) *limiters {
-	return &limiters{every: every, burst: burst, byKey: map[string]*rate.Limiter{}}
-}
-
-func (l *limiters) get(key string) *rate.Limiter {
-	if l.every == 0 {
-		key = ""
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.byKey[key] == nil {
-		if len(l.byKey) >= l.pruneAt {
-			maps.DeleteFunc(l.byKey, func(_ string, r *rate.Limiter) bool { return r.Tokens() >= float64(l.burst) })
-			l.pruneAt = 2*len(l.byKey) + 100
-		}
-		l.byKey[key] = rate.NewLimiter(rate.Every(l.every), l.burst)
-	}
-	return l.byKey[key]
-}
-
 // pacer spaces out one bot's writes, and holds them back for as long as the platform has asked.
 type pacer struct {
-	direct, shared *limiters
-	bot, previews  *rate.Limiter
+	direct, shared *limiters // by chat
+	bot, previews  *limiters // under ""
 	threadsApart   bool
 
-	mu    sync.Mutex
-	holds map[string]time.Time // by chat, and under "" for all
+	mu     sync.Mutex
+	holds  map[string]time.Time // by chat, and under "" for all
+	common commons              // the same, of all nodes
 }
 
-func newPacer(t Traits) *pacer {
+func newPacer(c commons, t Traits) *pacer {
 	return &pacer{
-		direct: newLimiters(t.DirectPace, burst), shared: newLimiters(t.SharedPace, burst),
-		bot: rate.NewLimiter(rate.Every(t.BotPace), burst), previews: rate.NewLimiter(rate.Every(t.PreviewPace), burst),
-		threadsApart: t.ThreadsApart, holds: map[string]time.Time{},
+		direct: newLimiters(c.within("direct"), t.DirectPace, burst), shared: newLimiters(c.within("shared"), t.SharedPace, burst),
+		bot: newLimiters(c.within("bot"), t.BotPace, burst), previews: newLimiters(c.within("previews"), t.PreviewPace, burst),
+		threadsApart: t.ThreadsApart, holds: map[string]time.Time{}, common: c.within("hold"),
 	}
 }
 
@@ -71,15 +39,15 @@ func (p *pacer) key(to chat.Address) string {
 	return to.Chat
 }
 
-func (p *pacer) chat(to chat.Address) *rate.Limiter {
+func (p *pacer) chats(to chat.Address) *limiters {
 	if to.Direct {
-		return p.direct.get(p.key(to))
+		return p.direct
 	}
-	return p.shared.get(p.key(to))
+	return p.shared
 }
 
 // heed notes the retry-after in an error, and reports whether there was one.
-func (p *pacer) heed(to chat.Address, err error) bool {
+func (p *pacer) heed(ctx context.Context, to chat.Address, err error) bool {
 	wait, allChats := classify(err).RetryAfter()
 	if wait <= 0 {
 		return false
@@ -89,25 +57,34 @@ func (p *pacer) heed(to chat.Address, err error) bool {
 		key = ""
 	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	maps.DeleteFunc(p.holds, func(_ string, until time.Time) bool { return until.Before(now) })
 	if until := now.Add(wait); until.After(p.holds[key]) {
 		p.holds[key] = until
 	}
+	p.mu.Unlock()
+	if c := p.common; c.cluster != nil {
+		_ = c.cluster.Block(ctx, c.prefix+key, wait) // Failing that, the platform tells the others itself.
+	}
 	return true
 }
 
-// held returns how much longer nothing may be sent to a chat. It is negative if something may.
-func (p *pacer) held(to chat.Address) time.Duration {
+// held returns how much longer nothing may be sent to a chat. It is not positive if something may.
+func (p *pacer) held(ctx context.Context, to chat.Address) time.Duration {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	return max(time.Until(p.holds[p.key(to)]), time.Until(p.holds[""]))
+	held := max(time.Until(p.holds[p.key(to)]), time.Until(p.holds[""]))
+	p.mu.Unlock()
+	if c := p.common; c.cluster != nil && held <= 0 {
+		if reach, err := c.cluster.Booked(ctx, c.prefix+p.key(to), c.prefix); err == nil {
+			return max(reach[0], reach[1])
+		}
+	}
+	return held
 }
 
 // outwait returns once the platform's retry-after for a chat has passed.
 func (p *pacer) outwait(ctx context.Context, to chat.Address) error {
-	for held := p.held(to); held > 0 && sleep(ctx, held); {
-		held = p.held(to)
+	for held := p.held(ctx, to); held > 0 && sleep(ctx, held); {
+		held = p.held(ctx, to)
 	}
 	return ctx.Err()
 }
@@ -116,26 +93,25 @@ func (p *pacer) outwait(ctx context.Context, to chat.Address) error {
 // comes first, so that a slow chat takes nothing from the bot's allowance.
 func (p *pacer) wait(ctx context.Context, to chat.Address) error {
 	for {
-		if err := p.outwait(ctx, to); err != nil {
+		if err := p.outwait(ctx, to); err != nil || p.chats(to).every+p.bot.every == 0 {
 			return err
 		}
-		if err := p.chat(to).Wait(ctx); err != nil {
+		if err := p.chats(to).wait(ctx, p.key(to)); err != nil {
 			return err
 		}
 		// Writes that meet a retry-after here queue anew, or they would all leave at its end.
-		if err := p.bot.Wait(ctx); err != nil || p.held(to) <= 0 {
+		if err := p.bot.wait(ctx, ""); err != nil || p.held(ctx, to) <= 0 {
 			return err
 		}
 	}
 }
 
 // spare reports whether a write that is not owed would leave room for one that is.
-func (p *pacer) spare(to chat.Address) bool {
-	room := func(r *rate.Limiter) bool { return r.Limit() == rate.Inf || r.Tokens() >= 2 }
-	return p.held(to) <= 0 && room(p.chat(to)) && room(p.bot)
+func (p *pacer) spare(ctx context.Context, to chat.Address) bool {
+	return p.chats(to).spare(ctx, p.key(to)) && p.bot.spare(ctx, "") && p.held(ctx, to) <= 0
 }
 
 // allowEdit takes the allowance for a preview's edit, if it can be spared.
-func (p *pacer) allowEdit(to chat.Address) bool {
-	return p.spare(to) && p.previews.Allow() && p.chat(to).Allow() && p.bot.Allow()
+func (p *pacer) allowEdit(ctx context.Context, to chat.Address) bool {
+	return p.spare(ctx, to) && p.previews.allow(ctx, "") && p.chats(to).allow(ctx, p.key(to)) && p.bot.allow(ctx, "")
 }

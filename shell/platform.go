@@ -24,6 +24,7 @@ type Platform interface {
 	// passes events to handle until ctx ends. It redials by itself, and returns
 	// early only with an error that the operator must fix. It returns once no
 	// call of handle is running. The other methods work without it.
+	// In a cluster it is called anew each time that the node takes the connection.
 	Listen(ctx context.Context, commands []Command, handle Handler) error
 	// Health returns nil while polls or heartbeats complete, and otherwise why not.
 	Health() error

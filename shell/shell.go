@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -37,7 +38,7 @@ type Outbox interface {
 	SettlePost(ctx context.Context, d chat.Delivery, refusal string) error
 }
 
-// Options is what a [Shell] is made of. Every field but Outages is required.
+// Options is what a [Shell] is made of. Every field but Outages and Cluster is required.
 type Options struct {
 	Config   *config.Config
 	Channel  *config.Channel
@@ -50,6 +51,8 @@ type Options struct {
 	Log   *slog.Logger
 	// Outages, if set, names the entries under tools that cannot be used at present, each with why.
 	Outages func() map[string]error
+	// Cluster is nil for a process that has the store to itself.
+	Cluster Cluster
 }
 
 // Shell stands between one channel and the store.
@@ -57,6 +60,7 @@ type Shell struct {
 	o          Options
 	traits     Traits
 	loggedIn   chan struct{}
+	standby    atomic.Bool // another node holds the connection
 	allowances allowances
 	pacer      *pacer
 	signs      *pacer   // holds back loading signs; it is pacer unless they count apart
@@ -67,12 +71,13 @@ type Shell struct {
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
 	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce)}
-	s.allowances = newAllowances(o.Config, o.Channel)
-	if s.pacer = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
-		s.pacer = newPacer(s.traits)
+	common := commons{cluster: o.Cluster}.within(o.Channel.Name)
+	s.allowances = newAllowances(common, o.Config, o.Channel)
+	if s.pacer = newPacer(common, Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
+		s.pacer = newPacer(common, s.traits)
 	}
 	if s.signs = s.pacer; s.traits.SignsApart {
-		s.signs = newPacer(Traits{ThreadsApart: s.traits.ThreadsApart})
+		s.signs = newPacer(common.within("signs"), Traits{ThreadsApart: s.traits.ThreadsApart})
 	}
 	return s
 }
@@ -96,14 +101,16 @@ func (s *Shell) Listen(ctx context.Context) error {
 		sleep(ctx, max(wait, backoff(try)))
 	}
 	close(s.loggedIn)
-	if err := s.o.Platform.Listen(ctx, s.menu(), s.handle); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	return s.receive(ctx)
 }
 
-// Health returns nil while the channel is alive, and otherwise why it is not.
-func (s *Shell) Health() error { return s.o.Platform.Health() }
+// Health returns nil while the channel is alive or this node stands by, and otherwise why not.
+func (s *Shell) Health() error {
+	if s.standby.Load() {
+		return nil
+	}
+	return s.o.Platform.Health()
+}
 
 // classify treats an error that the platform has not classified as an unknown outcome.
 func classify(err error) Failure {

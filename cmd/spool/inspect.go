@@ -27,11 +27,10 @@ func (s source) run(e *env, c inspect.Command) error {
 	if err != nil {
 		return err
 	}
-	path := app.StorePath(cfg)
 	if s.Terminal {
-		path = app.ChatStorePath(cfg)
+		return inspect.Run(e.ctx, app.ChatStorePath(cfg), cfg.Timezone, c, e.out)
 	}
-	return inspect.Run(e.ctx, path, cfg.Timezone, c, e.out)
+	return scrubbed(cfg, app.Inspect(e.ctx, cfg, c, e.out))
 }
 
 type byUser struct {

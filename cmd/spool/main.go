@@ -35,6 +35,7 @@ type cli struct {
 	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
 	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
 	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
+	Migrate     migrateCmd     `cmd:"" help:"Copy the bbolt store into the database at database_url."`
 	Version     versionCmd     `cmd:"" help:"Print the version."`
 }
 

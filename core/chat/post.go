@@ -1,6 +1,12 @@
 package chat
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrNotClaimed refuses whatever is done under a claim that has ended. Trying again cannot help.
+var ErrNotClaimed = errors.New("the claim has ended")
 
 // Post is something that the bot owes a chat. Putting a post into the outbox
 // under the ID of an earlier, Open one revises it: its messages are edited.

@@ -56,10 +56,11 @@ func (c *channel) health() error {
 func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) *app {
 	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}, webhooks: newWebhooks(cfg, platforms)}
 	b := newBuilder(cfg, st, log)
+	cluster, _ := st.(store.Cluster)
 	for name, platform := range platforms {
 		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Files: st, Alert: a.alert, Log: log.With("channel", name),
-			Outages: b.outages,
+			Outages: b.outages, Cluster: cluster,
 		})}
 	}
 	if b.channels = a.channels; a.channels[config.Terminal] == nil {

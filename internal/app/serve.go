@@ -20,7 +20,6 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/store"
-	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/shell"
 	"github.com/spool-bot/spool/shell/discord"
 	"github.com/spool-bot/spool/shell/slack"
@@ -38,7 +37,7 @@ func Serve(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
 	case len(cfg.Models) == 0:
 		return errors.New("there is no model: add one under models, or set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL")
 	}
-	st, err := bolt.Open(StorePath(cfg))
+	st, err := openStore(ctx, cfg, log)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,9 @@ func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Lo
 		defer site.Close()
 		log.Info("listening", "address", listener.Addr().String())
 	}
-	if listener, err := inspect.Listen(ctx, StorePath(cfg)); err != nil {
+	if clustered(cfg) {
+		log.Info("joining the cluster", "lease", cfg.Cluster.Lease)
+	} else if listener, err := inspect.Listen(ctx, StorePath(cfg)); err != nil {
 		log.Warn("threads, usage and audit will not work while the daemon runs", "err", err)
 	} else {
 		defer startServer(listener, inspect.Handler(st, cfg.DataDir, cfg.Timezone), log)()

@@ -42,6 +42,11 @@ func Run(ctx context.Context, path string, zone *time.Location, c Command, out i
 	return errors.Join(c.run(ctx, st, filepath.Dir(path), zone, out), st.Close())
 }
 
+// RunOn is [Run] for a store that is open. The threads' workspaces are in dataDir.
+func RunOn(ctx context.Context, st Store, dataDir string, zone *time.Location, c Command, out io.Writer) error {
+	return c.run(ctx, st, dataDir, zone, out)
+}
+
 func (c Command) send(ctx context.Context, conn net.Conn, out io.Writer) error {
 	body, err := json.Marshal(c)
 	if err != nil {

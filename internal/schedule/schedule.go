@@ -56,6 +56,14 @@ func (s *Scheduler) Run(ctx context.Context) {
 	if len(s.cfg.Schedules) == 0 && !s.reminders {
 		return
 	}
+	if c := s.cluster(); c != nil {
+		s.lead(ctx, c)
+	} else {
+		s.keepTime(ctx)
+	}
+}
+
+func (s *Scheduler) keepTime(ctx context.Context) {
 	for {
 		wake, err := s.tick(ctx, time.Now())
 		if err != nil && ctx.Err() == nil {

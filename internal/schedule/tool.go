@@ -54,7 +54,11 @@ func (s *Scheduler) Tool(entry *config.Tool) tools.Source {
 		if err := call.Decode(&args); err != nil {
 			return tools.Result{}, err
 		}
-		result, err := s.act(ctx, call, args)
+		var result outcome
+		err := s.alone(ctx, call.Asker.Key(), func(ctx context.Context) (err error) {
+			result, err = s.act(ctx, call, args)
+			return err
+		})
 		if err != nil {
 			return tools.Result{}, tools.Fail("not_done", err.Error())
 		}
@@ -77,8 +81,6 @@ type outcome struct {
 }
 
 func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (outcome, error) {
-	s.setting.Lock()
-	defer s.setting.Unlock()
 	own, err := readReminders(ctx, s.state)
 	if err != nil {
 		return outcome{}, err
@@ -125,10 +127,7 @@ func (s *Scheduler) set(ctx context.Context, call tools.Call, args toolArgs, own
 	if err == nil {
 		err = save(ctx, s.state, reminderPrefix+id, r)
 	}
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	s.announce(ctx)
 	return set, err
 }
 

@@ -24,6 +24,7 @@ type Cluster interface {
 	Runs(turn chat.TurnID) bool
 	// Lead waits until nobody else has a role, and holds it while work runs. If
 	// the lease runs out, work's context ends and Lead gives ErrNotClaimed.
+	// It also fails, without running work, if the database does.
 	Lead(ctx context.Context, role string, work func(context.Context) error) error
 
 	// Book reserves a span of time under a key, after what is reserved there

@@ -23,7 +23,7 @@ var (
 	// ErrStopped is the cause with which a running turn is interrupted by a stop.
 	ErrStopped = errors.New("stopped")
 	// ErrNotClaimed refuses a write under a claim that has ended. Trying again cannot help.
-	ErrNotClaimed = errors.New("the claim has ended")
+	ErrNotClaimed = chat.ErrNotClaimed
 	// ErrBusy refuses to erase a thread with unfinished turns.
 	ErrBusy = errors.New("it has unfinished turns")
 )

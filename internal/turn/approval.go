@@ -93,11 +93,18 @@ func (u *run) abandoned(a chat.Approval) bool {
 
 // expire closes approvals as they fall due, until ctx ends.
 func (r *Runner) expire(ctx context.Context) {
-	for {
+	// othersEvery is how often a node looks for the approvals that others have stored.
+	const othersEvery = 2 * time.Second
+	_, clustered := r.Queue.(store.Cluster)
+	for failing := false; ; {
 		next, err := r.Queue.Expire(ctx, time.Now())
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && !failing {
 			r.Log.Error("cannot expire approvals", "err", err)
+		}
+		if failing = err != nil; failing {
 			next = time.Now().Add(storeRetry)
+		} else if clustered {
+			r.expiry.set(time.Now().Add(othersEvery))
 		}
 		if r.expiry.set(next); !r.expiry.wait(ctx) {
 			return

@@ -47,6 +47,14 @@ func (u *run) Commit(_ context.Context, step journal.Step) error {
 	return u.commit(u.Queue.Record)
 }
 
+// Leased keeps a tool with an effect from starting on a node that may have lost the turn.
+func (u *run) Leased(ctx context.Context) error {
+	if cluster, ok := u.Queue.(store.Cluster); ok {
+		return cluster.Leased(ctx, u.claim.Fence)
+	}
+	return nil
+}
+
 // Result implements [tools.Results].
 func (u *run) Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error) {
 	call, err := u.Queue.Result(ctx, thread, turn, path)
@@ -70,7 +78,8 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	}
 	u.mu.Lock()
 	p := u.next
-	u.next = store.Progress{}
+	p.Serial++
+	u.next = store.Progress{Serial: p.Serial}
 	if len(p.Steps) > 0 {
 		u.claim.AloneAt = 0
 	}

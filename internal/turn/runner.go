@@ -61,23 +61,25 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 
 	capacity := int64(r.Config.Limits.Turns)
 	slots := semaphore.NewWeighted(capacity)
-	for accepting.Err() == nil {
+	var logged string // the error that keeps coming
+	// A node that is full claims nothing, which leaves the turns to the others.
+	for slots.Acquire(accepting, 1) == nil {
 		turnCtx, interrupt := context.WithCancelCause(ctx)
 		claim, err := r.Queue.Claim(accepting, interrupt)
 		weight := int64(1)
-		if claim.Crashes >= suspectAfter {
-			weight = capacity
-		}
-		if err == nil {
-			err = slots.Acquire(accepting, weight)
+		if err == nil && claim.Crashes >= suspectAfter {
+			weight, err = capacity, slots.Acquire(accepting, capacity-1)
 		}
 		if err != nil {
-			if interrupt(nil); accepting.Err() == nil {
+			if interrupt(nil); accepting.Err() == nil && err.Error() != logged {
+				logged = err.Error()
 				r.Log.Error("cannot take a turn from the queue", "err", err)
-				pause(accepting, storeRetry)
 			}
+			slots.Release(1)
+			pause(accepting, storeRetry)
 			continue
 		}
+		logged = ""
 		running.Go(func() {
 			defer slots.Release(weight)
 			defer interrupt(nil)

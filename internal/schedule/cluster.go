@@ -1,0 +1,58 @@
+package schedule
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// changedTopic tells the node that keeps the time of a new reminder.
+const changedTopic = "reminders"
+
+// cluster returns nil for a store that one process has to itself.
+func (s *Scheduler) cluster() store.Cluster {
+	c, _ := s.inbox.(store.Cluster)
+	return c
+}
+
+// lead keeps the time whenever no other node does, until ctx ends.
+func (s *Scheduler) lead(ctx context.Context, c store.Cluster) {
+	defer c.Subscribe(changedTopic, func(string) { s.look() })()
+	for {
+		// It fails when the database does, which the store reports.
+		_ = c.Lead(ctx, "schedules", func(ctx context.Context) error {
+			s.keepTime(ctx)
+			return nil
+		})
+		select {
+		case <-time.After(storeRetry):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Scheduler) look() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+// announce has the reminders read again, wherever the time is kept. Failing that, they are within lookEvery.
+func (s *Scheduler) announce(ctx context.Context) {
+	if s.look(); s.cluster() != nil {
+		_ = s.cluster().Publish(ctx, changedTopic, "")
+	}
+}
+
+// alone runs change while no other call, on any node, changes a person's reminders.
+func (s *Scheduler) alone(ctx context.Context, person string, change func(context.Context) error) error {
+	if c := s.cluster(); c != nil {
+		return c.Lead(ctx, "reminders:"+person, change)
+	}
+	s.setting.Lock()
+	defer s.setting.Unlock()
+	return change(ctx)
+}

@@ -1,0 +1,114 @@
+package shell
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// recent is the age up to which an event counts against a cluster's limit. Older ones are being caught up on, by one node.
+const recent = time.Minute
+
+// commons is where the nodes of a cluster keep a limit together. Its cluster is nil for a process that is alone.
+type commons struct {
+	cluster Cluster
+	prefix  string
+}
+
+func (c commons) within(name string) commons { return commons{c.cluster, c.prefix + name + ":"} }
+
+// limiters is one rate limit for each of many keys. It forgets those that are at rest.
+// While a cluster's database cannot be reached, each node keeps the limit by itself.
+type limiters struct {
+	commons
+	every time.Duration
+	burst int
+
+	mu      sync.Mutex
+	byKey   map[string]*rate.Limiter
+	pruneAt int
+}
+
+// newLimiters allows one event in every so long, or with zero any number.
+func newLimiters(c commons, every time.Duration, burst int) *limiters {
+	if every == 0 {
+		c.cluster = nil
+	}
+	return &limiters{commons: c, every: every, burst: burst, byKey: map[string]*rate.Limiter{}}
+}
+
+func (l *limiters) get(key string) *rate.Limiter {
+	if l.every == 0 {
+		key = ""
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byKey[key] == nil {
+		if len(l.byKey) >= l.pruneAt {
+			maps.DeleteFunc(l.byKey, func(_ string, r *rate.Limiter) bool { return r.Tokens() >= float64(l.burst) })
+			l.pruneAt = 2*len(l.byKey) + 100
+		}
+		l.byKey[key] = rate.NewLimiter(rate.Every(l.every), l.burst)
+	}
+	return l.byKey[key]
+}
+
+// book counts an event against the cluster's limit, and returns how long it is until the limit covers that.
+func (l *limiters) book(ctx context.Context, key string) (wait time.Duration, booked bool) {
+	if l.cluster == nil {
+		return 0, false
+	}
+	reach, err := l.cluster.Book(ctx, l.prefix+key, l.every)
+	return reach - time.Duration(l.burst)*l.every, err == nil
+}
+
+// wait returns when an event may happen.
+func (l *limiters) wait(ctx context.Context, key string) error {
+	wait, booked := l.book(ctx, key)
+	if !booked {
+		return l.get(key).Wait(ctx)
+	}
+	sleep(ctx, wait)
+	return ctx.Err()
+}
+
+// take counts an event, unless that would be one too many. It then returns nil, and otherwise what undoes it.
+func (l *limiters) take(ctx context.Context, key string, at time.Time) (refund func()) {
+	own := l.get(key)
+	if !own.AllowN(at, 1) {
+		return nil
+	}
+	var wait time.Duration
+	var booked bool
+	if time.Since(at) < recent {
+		wait, booked = l.book(ctx, key)
+	}
+	refund = func() {
+		if own.AllowN(at, -1); booked {
+			_, _ = l.cluster.Book(ctx, l.prefix+key, -l.every) // Failing that, it runs out.
+		}
+	}
+	if booked && wait > 0 {
+		refund()
+		return nil
+	}
+	return refund
+}
+
+func (l *limiters) allow(ctx context.Context, key string) bool {
+	return l.take(ctx, key, time.Now()) != nil
+}
+
+// spare reports whether one more event would leave room for another.
+func (l *limiters) spare(ctx context.Context, key string) bool {
+	if l.every == 0 {
+		return true
+	} else if room := l.get(key).Tokens() >= 2; !room || l.cluster == nil {
+		return room
+	}
+	reach, err := l.cluster.Booked(ctx, l.prefix+key)
+	return err == nil && reach[0] <= time.Duration(l.burst-2)*l.every
+}
