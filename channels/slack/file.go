@@ -65,7 +65,7 @@ func (c *Client) Download(ctx context.Context, ref string, size, limit int64) ([
 		if len(via) > maxRedirects || !c.holdsFiles(next.URL) {
 			return http.ErrUseLastResponse
 		}
-		next.Header = req.Header
+		next.Header = req.Header //nolint:gosec // The host was checked just above.
 		return nil
 	}
 	resp, err := client.Do(req) //nolint:bodyclose // ReadFile closes it.

@@ -43,7 +43,7 @@ func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	r.lanes.Wait()
 	if ctx.Err() != nil {
 		c.pulse.Fail(errors.New("stopped"))
-		return nil
+		return nil //nolint:nilerr // The end of ctx is no failure.
 	}
 	c.pulse.Fail(err)
 	return err

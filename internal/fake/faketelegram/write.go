@@ -43,11 +43,12 @@ func (s *Server) send(r Request, file []byte) (any, *refusal) {
 		return nil, no
 	}
 	post := fake.Post{File: string(file), FileName: r.Params.Get(fileField(r.Method)), Plain: true}
-	if r.Method == "sendMessage" {
+	switch {
+	case r.Method == "sendMessage":
 		post, no = s.compose(r)
-	} else if len(file) == 0 {
+	case len(file) == 0:
 		no = s.malformed(r, "file must be non-empty")
-	} else if r.Method == "sendPhoto" && !isPicture(file) {
+	case r.Method == "sendPhoto" && !isPicture(file):
 		no = badRequest("IMAGE_PROCESS_FAILED")
 	}
 	if no != nil {

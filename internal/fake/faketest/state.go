@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
 )
 
 // NewState returns a wire's state in a real store that lasts as long as the test.
-func NewState(t testing.TB) channels.State {
+func NewState(t testing.TB) store.State {
 	t.Helper()
 	s, err := bolt.Open(filepath.Join(t.TempDir(), "spool.db"))
 	if err != nil {
