@@ -87,7 +87,7 @@ func TestShellThatStaysDownIsReportedOnceAndAgainWhenBack(t *testing.T) {
 				platform.silent.Store(step.silent)
 				time.Sleep(step.lasts + time.Second)
 				ready := httptest.NewRecorder()
-				a.routes(http.NotFoundHandler()).ServeHTTP(ready, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+				a.routes().ServeHTTP(ready, httptest.NewRequest(http.MethodGet, "/readyz", nil))
 				if out.String() != step.alerts || (ready.Code == http.StatusServiceUnavailable) != step.silent {
 					t.Errorf("after %+v the alerts are %q, and /readyz is %d", step, out.String(), ready.Code)
 				}
