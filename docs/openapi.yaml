@@ -1,0 +1,315 @@
+openapi: 3.1.0
+info:
+  title: Spool web channel
+  version: "1"
+  description: |
+    Put messages to an agent, and read, stop or approve its turns. The bearer token says which channel is meant.
+    It is the channel's `token`, or one from a visitor's session. web.md has the settings and the limits.
+  license: {name: MIT, identifier: MIT}
+servers:
+  - url: http://127.0.0.1:8080
+security:
+  - bearer: []
+
+paths:
+  /v1/agents/{name}/messages:
+    post:
+      operationId: sendMessage
+      summary: Ask an agent
+      description: The message is stored before anything is answered, and its turn goes on if the connection drops.
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}, description: An agent that the channel lists.}
+        - name: Idempotency-Key
+          in: header
+          schema: {type: string, maxLength: 255}
+          description: For 7 days, the same request with this key gives the same turn, and another request a 409.
+        - $ref: "#/components/parameters/wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Message"}
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/UnderWay"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/turns/{turn}:
+    get:
+      operationId: getTurn
+      summary: Read a turn, or follow it again
+      parameters:
+        - $ref: "#/components/parameters/turn"
+        - $ref: "#/components/parameters/wait"
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/turns/{turn}/stop:
+    post:
+      operationId: stopTurn
+      summary: Stop a turn
+      description: One that has ended stays as it is. One that is queued ends, without running, when those ahead of it have.
+      parameters:
+        - $ref: "#/components/parameters/turn"
+        - $ref: "#/components/parameters/wait"
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/UnderWay"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/turns/{turn}/approvals/{approval}:
+    post:
+      operationId: decideApproval
+      summary: Approve or deny a call
+      parameters:
+        - $ref: "#/components/parameters/turn"
+        - {name: approval, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Decision"}
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/UnderWay"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/turns/{turn}/files/{key}:
+    get:
+      operationId: getFile
+      summary: Download a file of a turn's answer
+      parameters:
+        - $ref: "#/components/parameters/turn"
+        - {name: key, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The file, as an attachment of its own type.
+          content:
+            "*/*": {}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/threads/{thread}:
+    get:
+      operationId: getThread
+      summary: List a thread's latest turns
+      parameters:
+        - {name: thread, in: path, required: true, schema: {$ref: "#/components/schemas/ThreadId"}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+        - {name: before, in: query, schema: {type: string}, description: Only turns older than the one with this id.}
+      responses:
+        "200":
+          description: The turns. A thread in which nothing has been asked has none.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Thread"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /chat/{channel}/sessions:
+    post:
+      operationId: openSession
+      summary: Become a visitor of a channel that has a chat page
+      security: []
+      parameters:
+        - {name: channel, in: path, required: true, schema: {type: string}}
+      responses:
+        "201":
+          description: A token that reaches one new thread, and the channel's agent.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Session"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+
+  parameters:
+    turn: {name: turn, in: path, required: true, schema: {type: string}}
+    wait:
+      name: wait
+      in: query
+      schema: {type: integer, minimum: 0, maximum: 600}
+      description: >-
+        Seconds for which a JSON answer waits while the turn is queued or running.
+        The default is 300 for a message or a decision, 5 for a stop and 0 for a read.
+
+  responses:
+    Turn:
+      description: >-
+        The turn or, with `Accept: text/event-stream`, its events until it is neither queued nor running.
+        A stream that ends sooner is taken up again with getTurn.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Turn"}
+        text/event-stream:
+          schema: {$ref: "#/components/schemas/Event"}
+    UnderWay:
+      description: The request is stored, and the turn is still queued or running.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Turn"}
+    Invalid:
+      description: "`invalid`: the body or a parameter is malformed."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Unauthorized:
+      description: "`unauthorized`: the token is missing or wrong."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Forbidden:
+      description: "`forbidden`: the caller lacks a role, is no approver, or is a page of a site that is not allowed."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    NotFound:
+      description: "`not_found`: it does not exist, or this token does not reach it."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Conflict:
+      description: "`key_reused`: the idempotency key came with another request. `not_open`: the approval has closed."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    TooLarge:
+      description: "`too_large`: the body is over 1 MiB, or for a visitor 32 KiB."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    TooMany:
+      description: "`too_fast`: a rate is exceeded. `backlog`: the thread has too many unfinished turns. See Retry-After."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Unavailable:
+      description: "`unavailable`: the server is shutting down, or its store fails. Repeat the request, a message under the same idempotency key."
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+
+  schemas:
+    ThreadId:
+      type: string
+      pattern: "^[A-Za-z0-9_][A-Za-z0-9_.:@=+-]{0,127}$"
+    Message:
+      type: object
+      additionalProperties: false
+      required: [chatInput]
+      properties:
+        chatInput: {type: string, minLength: 1}
+        threadId:
+          $ref: "#/components/schemas/ThreadId"
+          description: The conversation, by a name of the caller's choice. The default is a new one, or a visitor's own.
+    Decision:
+      type: object
+      additionalProperties: false
+      required: [approve]
+      properties:
+        approve: {type: boolean}
+        reason: {type: string, description: Why it is denied. The model is told the first 500 bytes.}
+    Turn:
+      type: object
+      additionalProperties: false
+      required: [threadId, status, created]
+      properties:
+        id: {type: string, description: "Missing where the message was a command or met a fixed reply, which start no turn."}
+        threadId: {$ref: "#/components/schemas/ThreadId"}
+        agent: {type: string}
+        status: {type: string, enum: [queued, running, waiting, answered, failed, stopped, joined]}
+        chatInput: {type: string, description: Missing where a reminder or a background job started the turn.}
+        output: {type: string, description: "The answer, or why there is none, in Markdown."}
+        notices: {type: array, items: {type: string}, description: "In Markdown, the side effects whose outcome is unknown."}
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
+        joinedTo: {type: string, description: The turn that answers one that is joined.}
+        created: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+    File:
+      type: object
+      additionalProperties: false
+      required: [key, name, type, size]
+      properties:
+        key: {type: string}
+        name: {type: string}
+        type: {type: string, description: The media type that its bytes show.}
+        size: {type: integer}
+    Approval:
+      type: object
+      additionalProperties: false
+      required: [id, tool, args, state, expires, card, mayApprove, mayDeny]
+      properties:
+        id: {type: string}
+        tool: {type: string}
+        args: {type: object, description: Exactly what the tool will be given.}
+        state: {type: string, enum: [open, approved, denied, expired, withdrawn]}
+        expires: {type: string, format: date-time}
+        card: {type: string, description: "What a chat would show, in Markdown."}
+        mayApprove: {type: boolean, description: Whether this caller may now.}
+        mayDeny: {type: boolean}
+    Thread:
+      type: object
+      additionalProperties: false
+      required: [threadId, turns, more]
+      properties:
+        threadId: {$ref: "#/components/schemas/ThreadId"}
+        turns: {type: array, items: {$ref: "#/components/schemas/Turn"}, description: Oldest first.}
+        more: {type: boolean, description: Whether there are older ones.}
+    Session:
+      type: object
+      additionalProperties: false
+      required: [token, threadId]
+      properties:
+        token: {type: string}
+        threadId: {$ref: "#/components/schemas/ThreadId"}
+    Event:
+      description: One event of a stream, by its name and its data, which is JSON on one line.
+      type: object
+      required: [event, data]
+      oneOf:
+        - properties: {event: {const: turn}, data: {$ref: "#/components/schemas/Turn"}}
+        - properties: {event: {const: preview}, data: {$ref: "#/components/schemas/Preview"}}
+        - properties: {event: {const: error}, data: {$ref: "#/components/schemas/Error"}}
+    Preview:
+      type: object
+      additionalProperties: false
+      required: [text]
+      properties:
+        text: {type: string, description: "All of the answer so far, up to 56 KiB."}
+        activity: {type: string, description: The tools and sub-agents at work.}
+    Refusal:
+      type: object
+      additionalProperties: false
+      required: [error]
+      properties:
+        error: {$ref: "#/components/schemas/Error"}
+    Error:
+      type: object
+      additionalProperties: false
+      required: [code, message]
+      properties:
+        code:
+          type: string
+          enum: [invalid, unauthorized, forbidden, not_found, wrong_method, key_reused, not_open, too_large, too_fast, backlog, unavailable]
+        message: {type: string}
