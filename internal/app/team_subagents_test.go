@@ -189,3 +189,16 @@ func TestSubagentThatFails(t *testing.T) {
 		})
 	}
 }
+
+func TestSubagentRetriedAfterItsTimeoutDoesNotRepeatASideEffect(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.hangBackend()
+		// However few steps a try gets through on a busy machine, the next goes on from there.
+		w.startTeam(setup{agent: "subagents: [billing]", agents: billingSubagent("tools: [refund], timeout: 500ms, retry: {tries: 10, wait: 1ms}"), tools: refundTool("")},
+			teamCast{"You bill": callThenReport(refundCall(5))})
+		got := w.teamDo(fake.DM(1), "delegate_subagent", teamBill)
+		if hits := len(w.backend.hits()); hits > 1 || hits == 1 && !strings.Contains(got, "outcome_unknown") {
+			w.Errorf("after %d refunds the parent is told %s", hits, got)
+		}
+	})
+}
