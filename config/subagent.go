@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Self, in an agent's subagents or as the agent of a delegation, stands for a fresh copy of that agent.
+// Self stands for a fresh copy of an agent, in its subagents or as the agent of a delegation.
 const Self = "self"
 
 // MaxNesting is how many levels of sub-agents can stand below an agent.

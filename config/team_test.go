@@ -81,7 +81,7 @@ func TestTeamMistakes(t *testing.T) {
 		{builtin("hand_off: {type: builtin, people: [all]}"), "cannot call everyone"},
 		{builtin("hand_off: {type: builtin, people: [nobody]}"), `unknown role "nobody"`},
 		{builtin("hand_off: {type: builtin, people: [" + strings.Join(crowd, ", ") + "]}"), "at most 20"},
-		{builtin("calculater: {type: builtin}"), `did you mean "calculator"`},
+		{builtin("calculators: {type: builtin}"), `did you mean "calculator"`},
 		{builtin("think: {type: builtin, people: ['c:1']}"), "only hand_off takes people"},
 		{builtin("think: {type: builtin, chats: ['c:1']}"), "take chats"},
 		{builtin("slack_action: {type: builtin, chats: ['C1']}"), "needs the name of its channel"},

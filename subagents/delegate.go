@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
@@ -30,12 +31,12 @@ func delegateParams(enum, mode string) json.RawMessage {
 }
 
 func (d *delegation) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool {
-	description := "Hand a task to one of these agents, and get its result:"
+	lines := []string{"Hand a task to one of these agents, and get its result:"}
 	var names []string
 	for _, agent := range d.agents {
 		if scope.Asker.May(agent.Roles) {
 			names = append(names, agent.Name)
-			description += "\n- " + agent.Name + ": " + agent.Description
+			lines = append(lines, "- "+agent.Name+": "+agent.Description)
 		}
 	}
 	if names == nil || len(scope.Lineage) >= config.MaxNesting {
@@ -46,7 +47,7 @@ func (d *delegation) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool 
 		mode = modeProperty
 	}
 	return []*tools.Tool{{
-		Tool:   model.Tool{Name: "delegate_subagent", Description: description, Schema: delegateParams(`,"enum":`+schema.Encode(names), mode)},
+		Tool:   model.Tool{Name: "delegate_subagent", Description: strings.Join(lines, "\n"), Schema: delegateParams(`,"enum":`+schema.Encode(names), mode)},
 		Params: d.params, Effect: tools.Nested, Dispatch: d.dispatch,
 	}}
 }

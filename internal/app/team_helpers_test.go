@@ -4,6 +4,7 @@ package app
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,9 +52,7 @@ func teamObeying(r fakemodel.Request) fakemodel.Reply {
 func (w *world) startTeam(s setup, cast teamCast) {
 	w.Helper()
 	all := teamCast{"": teamObeying}
-	for instructions, script := range cast {
-		all[instructions] = script
-	}
+	maps.Copy(all, cast)
 	w.model.Script(all.script)
 	w.start(s)
 }

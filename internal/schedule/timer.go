@@ -98,12 +98,13 @@ func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.T
 // start queues an occurrence, unless the last one has yet to end.
 func (s *Scheduler) start(ctx context.Context, t timer, due time.Time) error {
 	r := t.request
-	if r.Unattended() {
+	switch {
+	case r.Unattended():
 		r.Address = s.chats.Resolve(ctx, r.Address)
-	} else if !s.chats.Admits(r.Sender) {
+	case !s.chats.Admits(r.Sender):
 		s.log.Warn("skipping a reminder of someone whom allow no longer admits", "schedule", r.Schedule, "user", r.Sender.Key())
 		return nil
-	} else if len(r.Sender.Groups) > 0 {
+	case len(r.Sender.Groups) > 0:
 		// Roles follow from groups, and its owner may have left those since.
 		var err error
 		if r.Sender.Groups, err = s.chats.Groups(ctx, r.Address, r.Sender.ID); err != nil {
