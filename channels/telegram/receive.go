@@ -43,7 +43,7 @@ func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	r.lanes.Wait()
 	if ctx.Err() != nil {
 		c.pulse.Fail(errors.New("stopped"))
-		return nil //nolint:nilerr // The end of ctx is no failure.
+		return nil
 	}
 	c.pulse.Fail(err)
 	return err
@@ -130,7 +130,7 @@ func (r *receiver) take(ctx context.Context, u *Update) error {
 	switch old, current, migrated := u.Message.migration(); {
 	case u.err != nil:
 		r.log.Warn("skipped an event that cannot be decoded", "update", u.ID, "err", u.err)
-		return nil
+		return nil //nolint:nilerr // It would fail again, and hold up the rest for good.
 	case migrated:
 		return r.migrate(ctx, old, current)
 	case u.Message != nil && u.Message.Group != "":
