@@ -1,6 +1,32 @@
 package config
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
+
+func TestMistakesInTheSettingsForFiles(t *testing.T) {
+	const models = `
+models: {claude: {provider: anthropic, model: m, api_key: some-key-of-mine}, local: {provider: vllm, model: m}}
+agents: {assistant: {model: claude}}
+`
+	const upload = "tools: {up: {type: http, description: Up., url: 'http://h/', "
+	for settings, want := range map[string]string{
+		"transcription: locl":                                                 `unknown model "locl" (did you mean "local"?)`,
+		"transcription: claude":                                               "the provider anthropic does not transcribe",
+		"limits: {file_mb: 65}":                                               "file_mb must be at most 64",
+		"tools: {draw: {type: media, model: local}}":                          "needs an action",
+		"tools: {draw: {type: media, action: speak}}":                         "needs a model",
+		"tools: {draw: {type: media, action: speak, model: local, retry: 2}}": "could pay twice",
+		upload + "body_file: a, body: b}}":                                    "body_file is the whole body",
+		upload + "send_file: true, pick: response.body}}":                     "stands without pick",
+		upload + "files: {doc: '{{ args.file }}'}}}":                          "file",
+	} {
+		if _, err := Parse("spool.yaml", []byte(models+settings), nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", settings, err, want)
+		}
+	}
+}
 
 func TestVisionIsGuessedFromProviderAndName(t *testing.T) {
 	for _, c := range []struct {

@@ -11,8 +11,7 @@ import (
 	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	_ "image/png" // for image.Decode
-
-	"golang.org/x/sync/semaphore"
+	"sync"
 
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -23,21 +22,21 @@ const (
 	// An image over maxSide pixels, or over smallPicture bytes, is shown as a smaller copy. Providers would shrink it anyway.
 	maxSide      = 2048
 	smallPicture = 1 << 20
-	// maxPixels is above what a phone takes. It bounds the memory of all images that are being decoded.
+	// maxPixels is above what a phone takes. It bounds the memory that decoding takes.
 	maxPixels = 64 << 20
 )
 
-var (
-	decoding   = semaphore.NewWeighted(maxPixels)
-	errDamaged = errors.New("it is a damaged image")
-)
+var errDamaged = errors.New("it is a damaged image")
+
+// Shrinker decodes one image at a time, as each can take hundreds of megabytes. Its zero value is ready.
+type Shrinker struct{ decoding sync.Mutex }
 
 // ViewKey returns the key under which the smaller copy of an image is kept.
 func ViewKey(key string) string { return key + ".view" }
 
 // Shrink returns a smaller JPEG of a picture, or nil if a model can be shown the
 // picture as it is. An error is as for [Text].
-func Shrink(ctx context.Context, f chat.File, data []byte) ([]byte, error) {
+func (s *Shrinker) Shrink(ctx context.Context, f chat.File, data []byte) ([]byte, error) {
 	if f.Type == "image/webp" {
 		if len(data) > MaxPicture {
 			return nil, fmt.Errorf("it is a WebP image of more than %d bytes", MaxPicture)
@@ -54,10 +53,11 @@ func Shrink(ctx context.Context, f chat.File, data []byte) ([]byte, error) {
 	case side <= maxSide && len(data) <= smallPicture && f.Type != "image/gif": // Not all providers take a GIF that moves.
 		return nil, nil
 	}
-	if err := decoding.Acquire(ctx, pixels); err != nil {
+	s.decoding.Lock()
+	defer s.decoding.Unlock()
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	defer decoding.Release(pixels)
 	decoded, _, err := image.Decode(bytes.NewReader(data))
 	whole, ok := decoded.(image.RGBA64Image)
 	if err != nil || !ok {

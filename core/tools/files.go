@@ -30,8 +30,9 @@ type FileStore interface {
 // Shelf is one thread's files, as one turn sees them: only those that its asker's
 // roles allow. It is safe for concurrent use. A nil one is empty, and takes nothing.
 type Shelf struct {
-	store FileStore
-	scope *Scope
+	store    FileStore
+	shrinker *files.Shrinker
+	scope    *Scope
 
 	mu     sync.Mutex
 	listed []chat.File
@@ -41,7 +42,9 @@ type Shelf struct {
 var _ model.Images = (*Shelf)(nil)
 
 // NewShelf returns the files of a scope's thread.
-func NewShelf(store FileStore, scope *Scope) *Shelf { return &Shelf{store: store, scope: scope} }
+func NewShelf(store FileStore, shrinker *files.Shrinker, scope *Scope) *Shelf {
+	return &Shelf{store: store, shrinker: shrinker, scope: scope}
+}
 
 // Put stores a file as this turn's.
 func (s *Shelf) Put(ctx context.Context, f chat.File, data []byte) (chat.File, error) {
@@ -98,7 +101,7 @@ func (s *Shelf) Image(ctx context.Context, key string) (string, []byte, error) {
 	if f == nil {
 		return "", nil, err
 	}
-	switch small, unusable := files.Shrink(ctx, *f, data); {
+	switch small, unusable := s.shrinker.Shrink(ctx, *f, data); {
 	case small != nil:
 		return "image/jpeg", small, nil
 	case unusable == nil:

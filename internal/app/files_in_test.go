@@ -75,6 +75,7 @@ func TestFilesThatAreOfNoUseBecomeNotes(t *testing.T) {
 		w.model.Script(saying("the text is answered"))
 		w.start(setup{top: "limits: {file_mb: 1}"})
 		n := 0
+		// The login page has no one reason, as Slack's shell knows it before the turn does.
 		for reason, file := range map[string]fake.File{
 			"larger than 1 MiB":      {Name: "big.txt", Data: bytes.Repeat([]byte("x"), 1<<20+1)},
 			"":                       {Name: "cat.png", Data: []byte("<!DOCTYPE html><html><body>Sign in to continue</body></html>")},
@@ -157,16 +158,21 @@ func TestFilesAreStagedOnceAcrossACrash(t *testing.T) {
 		at, puts := fake.DM(1), new(atomic.Int32)
 		w.wrap = func(st store.Store) store.Store { return countedPuts{st, puts} }
 		w.model.Script(func(fakemodel.Request) fakemodel.Reply { return neverReplying() })
+		w.model.ScriptMedia(func(fakemodel.MediaRequest) fakemodel.Reply { return neverReplying() })
 		w.start(setup{top: earsOn, models: earsModel})
 		w.upload(at, "listen", voiceFile("the words"))
+		w.model.Await(w, "it is being transcribed", func() bool { return len(w.model.MediaRequests()) == 1 })
+		w.crash()
+		w.model.ScriptMedia(nil)
+		w.resume()
 		w.request("the words")
 		w.crash()
 		w.model.Script(saying("heard it"))
 		w.resume()
 		w.see(at, "heard it")
 		w.wantTold(w.latestRequest(), "the words")
-		if heard := len(w.model.MediaRequests()); heard != 1 || puts.Load() != 1 {
-			w.Errorf("transcribed %d times and stored %d times", heard, puts.Load())
+		if heard := len(w.model.MediaRequests()); heard != 2 || puts.Load() != 1 {
+			w.Errorf("%d transcriptions, want the interrupted one and another; stored %d times", heard, puts.Load())
 		}
 	})
 }

@@ -1,10 +1,15 @@
 package app
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
@@ -83,6 +88,17 @@ func TestMediaIsNeverPaidForTwice(t *testing.T) {
 		if n := len(w.model.MediaRequests()); n != 2 {
 			w.Errorf("two calls made %d requests", n)
 		}
+	})
+}
+
+func TestMediaOverTheBudgetIsNotMade(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.model.Script(callThenReport(drawCall(), drawCall()))
+		w.start(setup{top: "budgets: [{per: turn, tokens: 3000}]", models: paintModel, agent: "tools: [draw]", tools: paintTool})
+		w.tell(fake.DM(1), "draw")
+		w.wantFile(fake.DM(1), "image.png", fakemodel.Picture(7, 7))
+		w.shown(fake.DM(1), "is spent", 1)
+		w.shown(fake.DM(1), "unknown", 0)
 	})
 }
 
@@ -198,6 +214,37 @@ func TestFilesFromARestrictedToolAreKeptFromOthers(t *testing.T) {
 		w.wantTold(w.request("me too"), "!Salaries", "!application/pdf")
 		w.tell(at, "send it")
 		w.wantFile(at, "file.pdf", fakepdf.Text("Salaries"))
+	})
+}
+
+func TestFilesAnImageFromAnMCPServerCanBeSentOn(t *testing.T) {
+	onOne(t, func(w *world) {
+		peer := newMCPPeer(w, nil)
+		peer.AddTool(&sdk.Tool{Name: "shot", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.ImageContent{MIMEType: "image/png", Data: pictureFile(4).Data}}}, nil
+		})
+		w.model.Script(func(r fakemodel.Request) fakemodel.Reply {
+			if results := r.Results(); len(results) == 1 {
+				return calling(fakemodel.Call{Name: "send_chat_file", Args: fmt.Sprintf(`{"key":%q}`, fileKey.FindString(results[0]))})
+			}
+			return callThenReport(fakemodel.Call{Name: r.Tools[1]})(r)
+		})
+		w.start(peer.setup(""))
+		w.tell(fake.DM(1), "go")
+		w.wantFile(fake.DM(1), "image.png", pictureFile(4).Data)
+	})
+}
+
+func TestFilesAreSavedInTheTerminal(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.model.Script(callThenReport(drawCall()))
+		w.configure(setup{models: paintModel, agent: "tools: [draw]", tools: paintTool})
+		out, err := w.chatThroughPipe("draw\n")
+		w.must(err)
+		_, path, _ := strings.Cut(strings.TrimSpace(out), "Saved ")
+		if data, err := os.ReadFile(path); err != nil || string(data) != string(fakemodel.Picture(7, 7)) {
+			w.Errorf("after %q: %v", out, err)
+		}
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/workflow"
@@ -71,7 +72,7 @@ func Try(ctx context.Context, cfg *config.Config, o TryOptions, log *slog.Logger
 
 	t := &trial{approve: o.Approve, trace: o.Trace}
 	scope := t.scope(b.cfg, o.asker(cfg))
-	scope.Files = tools.NewShelf(b.store, scope)
+	scope.Files = tools.NewShelf(b.store, new(files.Shrinker), scope)
 	offered := source.Offer(ctx, scope)
 	tool := workflow.Find(offered, o.Tool)
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
@@ -47,8 +48,9 @@ type Runner struct {
 	Alert func(ctx context.Context, topic, text string)
 	Log   *slog.Logger
 
-	expiry  *alarm
-	staging *semaphore.Weighted
+	expiry   *alarm
+	staging  *semaphore.Weighted // counts bytes
+	shrinker files.Shrinker
 }
 
 // Run starts turns until accepting ends, and returns once all have ended.
@@ -56,7 +58,7 @@ type Runner struct {
 func (r *Runner) Run(ctx, accepting context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce)
+	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce*r.Config.Limits.FileBytes())
 	running.Go(func() { r.expire(accepting) })
 
 	capacity := int64(r.Config.Limits.Turns)

@@ -16,7 +16,7 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 )
 
-// stagedAtOnce is how many attachments a process holds in memory. Other turns wait for theirs.
+// stagedAtOnce is how many attachments of the largest size a process holds in memory. Other turns wait for theirs.
 const stagedAtOnce = 8
 
 // ErrTooLarge is what [Runner.Fetch] returns for a file over its limit.
@@ -40,9 +40,8 @@ func (up *upload) stage(ctx context.Context) (*journal.Upload, error) {
 	if limit := up.Config.Limits.Files; up.n >= limit {
 		done.Name = andMore(done.Name, len(up.request.Attachments)-limit-1)
 		err = failure(fmt.Sprintf("I read at most %d files of a message", limit))
-	} else if err = up.staging.Acquire(ctx, 1); err == nil {
+	} else {
 		err = up.read(ctx, done)
-		up.staging.Release(1)
 	}
 	switch {
 	case ctx.Err() != nil && err != nil:
@@ -62,6 +61,11 @@ func (up *upload) stage(ctx context.Context) (*journal.Upload, error) {
 }
 
 func (up *upload) read(ctx context.Context, done *journal.Upload) error {
+	held := up.Config.Limits.FileBytes() // The size that a sender claims bounds nothing.
+	if err := up.staging.Acquire(ctx, held); err != nil {
+		return err
+	}
+	defer func() { up.staging.Release(held) }()
 	data, err := up.obtain(ctx)
 	if err != nil {
 		return err
@@ -71,6 +75,10 @@ func (up *upload) read(ctx context.Context, done *journal.Upload) error {
 		done.Text = "[Attached: the image " + label + "]"
 		done.Image, err = up.picture(ctx, data)
 	case files.IsRecording(up.file):
+		// A slow model is not to hold up other people's files.
+		spare := max(held-int64(len(data)), 0)
+		up.staging.Release(spare)
+		held -= spare
 		done.Text, err = up.transcript(ctx, data)
 	case files.HasText(up.file):
 		var text string
@@ -131,7 +139,7 @@ func (up *upload) put(ctx context.Context, f chat.File, data []byte) (chat.File,
 
 // picture checks an image, and keeps a smaller copy of a large one for models to see.
 func (up *upload) picture(ctx context.Context, data []byte) (*model.Image, error) {
-	small, err := files.Shrink(ctx, up.file, data)
+	small, err := up.shrinker.Shrink(ctx, up.file, data)
 	if small != nil {
 		view := files.Describe(up.file.Name, small)
 		view.Key, data = files.ViewKey(up.file.Key), small

@@ -121,6 +121,10 @@ func (m *maker) perform(ctx context.Context, call tools.Call, request func(conte
 	var sent atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})
 	err := m.endpoint.Perform(ctx, call.Meter, true, func() (model.Work, error) { return request(traced) })
+	if tools.Halts(err) {
+		// Passed on, it would leave an intent without an outcome. The turn's next model call meets it again.
+		return tools.Fail("not_allowed", "Nothing was made: the budget is spent, or cannot be read.")
+	}
 	refusal, ok := errors.AsType[*model.Error](err)
 	if !ok || sent.Load() && refusal.Status == 0 && (refusal.Failure == model.Unavailable || refusal.Failure == model.Silent) {
 		return err
