@@ -32,7 +32,7 @@ func (k Kind[Request, Reply]) Run(ctx context.Context, req Request) (reply Reply
 	if err != nil {
 		return reply, err
 	}
-	cmd := exec.CommandContext(ctx, self, string(k)) //nolint:gosec // It is this program.
+	cmd := exec.CommandContext(ctx, self, string(k))
 	cmd.Env = []string{"TZ=UTC", "GOMAXPROCS=2", "GOTRACEBACK=none"}
 	stdout, stderr := &capped{room: maxReply}, &capped{room: maxStderr}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
@@ -56,7 +56,7 @@ func (k Kind[Request, Reply]) Run(ctx context.Context, req Request) (reply Reply
 }
 
 // Enter does the work if this process is a child of this kind, and then gives exit the status.
-// Otherwise it does nothing. On Linux the work runs at low priority, and can open no file and no socket.
+// Otherwise it does nothing. On Linux the work can open no file and no socket.
 func (k Kind[Request, Reply]) Enter(exit func(status int), work func(Request) Reply) {
 	if len(os.Args) != 2 || os.Args[1] != string(k) {
 		return

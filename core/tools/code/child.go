@@ -27,4 +27,9 @@ type reply struct {
 
 // Enter does the work of a [Runner]'s child if this process is one, and then
 // gives exit the status. Otherwise it does nothing. It comes first in main, and in TestMain.
-func Enter(exit func(status int)) { sandbox.Enter(exit, evaluate) }
+func Enter(exit func(status int)) {
+	sandbox.Enter(exit, func(req request) reply {
+		child.LowerPriority()
+		return evaluate(req)
+	})
+}
