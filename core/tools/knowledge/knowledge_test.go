@@ -134,9 +134,9 @@ func TestPassagesCoverTheTextAndCiteItsLines(t *testing.T) {
 }
 
 func TestEveryFileThatIsListedCanBeRead(t *testing.T) {
-	p := newSite(t, map[string]string{" notes.txt": "spaced", "caf\u00e9/re\u0301sume\u0301.md": "mixed", "hr/leave.md": "days"}).start("", patient)
-	p.expect("find_file", `{}`, "notes.txt\ncaf\u00e9/r\u00e9sum\u00e9.md\nhr/leave.md")
-	p.expect("read_file", `{"path":"notes.txt"}`, "spaced")
+	p := newSite(t, map[string]string{`it\notes.txt`: "unzipped", "caf\u00e9/re\u0301sume\u0301.md": "mixed", "hr/leave.md": "days"}).start("", patient)
+	p.expect("find_file", `{}`, "caf\u00e9/r\u00e9sum\u00e9.md\nhr/leave.md\nit/notes.txt")
+	p.expect("read_file", `{"path":"it/notes.txt"}`, "unzipped")
 	p.expect("read_file", `{"path":"caf\u00e9/r\u00e9sum\u00e9.md"}`, "mixed")
 	for _, path := range []string{"hr", "hr/leave"} {
 		p.expect("read_file", fmt.Sprintf(`{"path":%q}`, path), "not_found: …find_file lists them.")
