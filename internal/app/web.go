@@ -51,7 +51,7 @@ func (s webStore) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[*we
 }
 
 func webTurn(t store.Trace) *web.Turn {
-	turn := &web.Turn{Request: t.Request, Approvals: t.Approvals, Outcome: string(t.Outcome), Ended: t.Ended, Reply: t.Reply}
+	turn := &web.Turn{Request: t.Request, Approvals: t.Approvals, Outcome: string(t.Outcome), Ended: t.Ended, Reply: t.Reply, Files: t.Files}
 	if t.Outcome == store.Joined {
 		turn.JoinedTo = chat.TurnID(t.Detail)
 	}
