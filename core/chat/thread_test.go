@@ -49,7 +49,7 @@ func TestMuteLastsUntilTheNextQuestion(t *testing.T) {
 
 func TestBotTurnsCountAnswersUntilAPersonWrites(t *testing.T) {
 	var thread chat.Thread
-	bot := chat.Sender{Bot: true}
+	bot := chat.Sender{Channel: "work", ID: "bot", Bot: true}
 	thread.Apply(chat.Arrival{Sender: bot, Request: &chat.Request{}})
 	thread.Apply(chat.Arrival{Sender: bot, Posts: []chat.Post{{}}})
 	thread.Apply(chat.Arrival{Sender: bot, Heard: []chat.Remark{{}}})
