@@ -87,6 +87,9 @@ func (c *courier) send(ctx context.Context, key string, part Part) (string, erro
 	if err != nil {
 		return "", unsent{unclassified{fmt.Errorf("read a file: %w", err)}}
 	}
+	if err := c.leased(ctx); err != nil { // It may have waited long for its turn.
+		return "", unsent{unclassified{err}}
+	}
 	if stored != nil {
 		id, err := c.o.Platform.Send(ctx, c.To, key, Part{File: &File{Name: part.File.Name, Type: part.File.Type, Data: data}})
 		if err == nil || !classify(err).Permanent() {
