@@ -137,10 +137,10 @@ func (r Request) Images() (images [][]byte) {
 // UnmarshalJSON takes content as a string or, from a user, as parts. An image must be of the type that it claims.
 func (m *Message) UnmarshalJSON(data []byte) error {
 	type plain Message
-	var wire struct {
+	wire := struct {
 		plain
 		Content json.RawMessage
-	}
+	}{Content: json.RawMessage("null")}
 	if err := json.Unmarshal(data, &wire); err != nil {
 		return err
 	}
