@@ -44,16 +44,21 @@ func newBuiltin(name string) *Tool {
 	return t
 }
 
-// addListedBuiltins gives an entry to each built-in tool that an agent lists and the config does not describe.
+// addListedBuiltins gives an entry to each built-in tool that an agent or a workflow names and the config does not describe.
 func (c *Config) addListedBuiltins() {
+	var named []*string
 	for _, a := range c.Agents {
-		for _, name := range a.Tools {
-			if c.Tools[name] == nil && c.Agents[name] == nil && isBuiltin(name) {
-				if c.Tools == nil {
-					c.Tools = map[string]*Tool{}
-				}
-				c.Tools[name] = newBuiltin(name)
+		named = append(named, a.uses()...)
+	}
+	for entry := range c.Tools {
+		named = append(named, c.callsOf(entry)...)
+	}
+	for _, name := range named {
+		if c.Tools[*name] == nil && c.Agents[*name] == nil && isBuiltin(*name) {
+			if c.Tools == nil {
+				c.Tools = map[string]*Tool{}
 			}
+			c.Tools[*name] = newBuiltin(*name)
 		}
 	}
 }

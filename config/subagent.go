@@ -47,12 +47,13 @@ func (t *ContextTool) check(l *loader) {
 		return
 	}
 	l.refer(&t.Tool, "tool", t.Tool, slices.Concat(names(c.Tools), names(c.Agents)))
-	switch entry := c.Tools[t.Tool]; {
-	case entry == nil:
-	case !slices.Equal(entry.offers(), []string{t.Tool}):
+	if entry := c.Tools[t.Tool]; entry != nil && !slices.Equal(entry.offers(), []string{t.Tool}) {
 		l.fail(&t.Tool, "%q gives several tools: call the one that you want from a workflow, and name that here", t.Tool)
-	case entry.HTTP != nil && !entry.Idempotent:
-		l.fail(&t.Tool, "context runs %q on every call, but it has a side effect: set idempotent: true if it only reads", t.Tool)
+	}
+	for _, call := range append(c.behind(t.Tool), &t.Tool) {
+		if entry := c.Tools[*call]; entry != nil && entry.HTTP != nil && !entry.Idempotent {
+			l.fail(&t.Tool, "context runs on every call, but %q has a side effect: set idempotent: true if it only reads", *call)
+		}
 	}
 	if t.Args != nil {
 		if _, isObject := t.Args.root.(map[string]any); !isObject {

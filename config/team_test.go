@@ -38,7 +38,7 @@ func TestTeamMistakes(t *testing.T) {
 		{sub("params: {email: {type: string}}, prompt: '{{ args.task }}'"), "task"},
 		{sub("context: [nothing]"), `unknown tool "nothing"`},
 		{sub("context: [{cache: 5m}]"), "needs a tool"},
-		{sub("context: [t]"), "it has a side effect"},
+		{sub("context: [t]"), "has a side effect"},
 		{agents("a: {context: [{tool: b, args: [1]}]}, b: {}"), "args must be keys and values"},
 
 		{sub("kind: chian"), "kind must be one of"},
@@ -119,5 +119,19 @@ func TestTeamWarnings(t *testing.T) {
 		if len(got) != min(len(w.want), 1) || !strings.Contains(strings.Join(got, ""), w.want) {
 			t.Errorf("%s\ngot  %q\nwant %q", w.text, got, w.want)
 		}
+	}
+}
+
+func TestContextRefusesASideEffectBehindAWorkflow(t *testing.T) {
+	_, err := Parse("spool.yaml", []byte(`
+models: {m: {provider: ollama, model: m}}
+agents: {a: {context: [outer]}}
+tools:
+  outer: {type: workflow, description: d, steps: [{call: inner}]}
+  inner: {type: workflow, description: d, steps: [{call: pay}]}
+  pay: {type: http, description: d, method: POST, url: "https://shop.example/pay"}
+`), nil)
+	if err == nil || !strings.Contains(err.Error(), `"pay" has a side effect`) {
+		t.Errorf("got %v, want the side effect named", err)
 	}
 }

@@ -26,18 +26,30 @@ func (c *Config) callsOf(entry string) []*string {
 	return nil
 }
 
-// agentsBehind returns the calls of agents that an entry makes, itself or through other workflows.
-func (c *Config) agentsBehind(entry string) (found []*string) {
+// behind returns the calls that an entry's steps make, and those of the workflows that they call.
+func (c *Config) behind(entry string) (calls []*string) {
 	for entries, i := []string{entry}, 0; i < len(entries); i++ {
 		for _, call := range c.callsOf(entries[i]) {
-			if c.Agents[*call] != nil {
-				found = append(found, call)
-			} else if !slices.Contains(entries, *call) {
+			if calls = append(calls, call); !slices.Contains(entries, *call) {
 				entries = append(entries, *call)
 			}
 		}
 	}
-	return found
+	return calls
+}
+
+// agentsBehind returns the calls of agents among those behind an entry.
+func (c *Config) agentsBehind(entry string) []*string {
+	return slices.DeleteFunc(c.behind(entry), func(call *string) bool { return c.Agents[*call] == nil })
+}
+
+// onlyReads reports whether nothing behind a workflow can have a side effect, as far as the config tells.
+func (c *Config) onlyReads(workflow string) bool {
+	return !slices.ContainsFunc(c.behind(workflow), func(call *string) bool {
+		entry, _, _ := strings.Cut(*call, "/")
+		t := c.Tools[entry]
+		return t == nil || t.Workflow == nil && (!t.ReadOnly || t.Builtin != nil)
+	})
 }
 
 // checkWorkflows checks what steps call. It needs every entry to have been checked.
@@ -45,10 +57,11 @@ func (c *Config) checkWorkflows(l *loader) {
 	l.checkNesting("workflows", maxWorkflowNesting, names(c.Tools), func(name string) []*string {
 		return slices.DeleteFunc(c.callsOf(name), func(call *string) bool { return c.Tools[*call] == nil || c.Tools[*call].Workflow == nil })
 	})
-	for _, t := range sorted(c.Tools) {
+	for name, t := range sorted(c.Tools) {
 		if t.Workflow == nil {
 			continue
 		}
+		t.Workflow.OnlyReads = c.onlyReads(name)
 		scrub := l.secrets.scrubber()
 		for s := range t.Workflow.Steps.All() {
 			s.checkSecrets(l, scrub)

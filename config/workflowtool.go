@@ -16,7 +16,9 @@ var stepID = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
 
 // WorkflowTool is the settings of a tool of the type "workflow".
 type WorkflowTool struct {
-	Steps *Block `yaml:"steps" min:"1"`
+	// OnlyReads reports that no step, at any depth, can have a side effect.
+	OnlyReads bool   `yaml:"-"`
+	Steps     *Block `yaml:"steps" min:"1"`
 	// Output is the result. Unset, it is the value of the last step that ran.
 	Output *Data `yaml:"output" sees:"args steps"`
 

@@ -82,7 +82,7 @@ func (set Set) Run(ctx context.Context, scope *Scope, reply journal.Step) ([]mod
 			errs[i] = inv.run(ctx)
 			return errs[i]
 		}
-		if len(calls) > 1 && (inv.tool == nil || !inv.tool.Effect.changes()) {
+		if len(calls) > 1 && (inv.tool == nil || !inv.tool.Effect.changes() && !inv.tool.Alone) {
 			parallel.Go(run)
 		} else if parallel.Wait() != nil || run() != nil {
 			break

@@ -36,6 +36,8 @@ type Tool struct {
 	// Params is what arguments are checked against.
 	Params *schema.Schema
 	Effect Effect
+	// Alone keeps a Nested tool from running beside others.
+	Alone bool
 	// Roles, if any, limit the tool and its results to people who hold one.
 	Roles []string
 	// Rule is the name under which [config.Config.ApprovalOf] knows the tool. It is empty for a built-in one.

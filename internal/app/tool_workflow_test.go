@@ -164,3 +164,20 @@ func TestWorkflowKeepsTheRolesOfItsSteps(t *testing.T) {
 		w.flowHits("/vault")
 	})
 }
+
+func TestWorkflowsWithSideEffectsRunInOrder(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.model.Script(callThenReport(fakemodel.Call{Name: "flow", Args: `{"n":1}`}, fakemodel.Call{Name: "flow", Args: `{"n":2}`}))
+		w.start(flowSetup(`params: {n: integer}, steps: [{call: note, args: {v: "{{ args.n }}"}}, {call: pay, args: {v: "{{ args.n }}"}}]`))
+		w.tell(fake.DM(1), "go")
+		w.card(fake.DM(1))
+		w.flowHits(`/note {"v":1}`)
+	})
+}
+
+func TestWorkflowCallsABuiltinThatNoAgentLists(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.startFlow(flowSetup(`steps: [{id: sum, call: calculator, args: {expression: 40 + 2}}], output: "sum {{ steps.sum }}"`))
+		w.see(fake.DM(1), "sum 42")
+	})
+}

@@ -49,7 +49,7 @@ func New(cfg *config.Tool, resolve func(name string) tools.Source, pins map[stri
 		}
 	}
 	tool := tools.Configured(cfg, w.run)
-	tool.Effect = tools.Nested
+	tool.Effect, tool.Alone = tools.Nested, !cfg.Workflow.OnlyReads
 	return tool
 }
 
