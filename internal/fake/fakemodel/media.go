@@ -100,7 +100,8 @@ func parseMedia(r *http.Request) (MediaRequest, error) {
 	}[req.Path]
 	if !known {
 		return req, errors.New("there is no such endpoint")
-	} else if rule.upload == "" {
+	}
+	if rule.upload == "" {
 		if err := json.NewDecoder(r.Body).Decode(&req.Fields); err != nil {
 			return req, err
 		}
