@@ -95,7 +95,7 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	}
 	u.log(slog.LevelError, "cannot write to the store; the turn waits until it can", "err", err)
 	defer u.clock.pause()()
-	for err != nil && !errors.Is(err, store.ErrNotClaimed) && pause(u.life, storeRetry) {
+	for err != nil && !errors.Is(err, store.ErrNotClaimed) && pause(u.life) {
 		err = try()
 	}
 	u.lost = err

@@ -118,7 +118,7 @@ func (u *run) persevere(ctx context.Context) (core.Output, error) {
 		if first {
 			u.log(slog.LevelError, "the turn waits for the store", "err", err)
 		}
-		if !pause(ctx, storeRetry) {
+		if !pause(ctx) {
 			return out, err
 		}
 	}

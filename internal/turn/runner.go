@@ -78,7 +78,7 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 				r.Log.Error("cannot take a turn from the queue", "err", err)
 			}
 			slots.Release(1)
-			pause(accepting, storeRetry)
+			pause(accepting)
 			continue
 		}
 		logged = ""
@@ -90,10 +90,10 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 	}
 }
 
-// pause reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
+// pause waits until the store is to be tried again, and reports false if ctx ended first.
+func pause(ctx context.Context) bool {
 	select {
-	case <-time.After(d):
+	case <-time.After(storeRetry):
 		return true
 	case <-ctx.Done():
 		return false

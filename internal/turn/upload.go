@@ -131,7 +131,7 @@ func (up *upload) put(ctx context.Context, f chat.File, data []byte) (chat.File,
 		} else if first && ctx.Err() == nil {
 			up.log(slog.LevelError, "cannot store a file; the turn waits until it can", "err", err)
 		}
-		if !pause(ctx, storeRetry) {
+		if !pause(ctx) {
 			return chat.File{}, err
 		}
 	}
