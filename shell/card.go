@@ -21,7 +21,7 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 	var who []string
 	var reason string
 	for _, v := range a.Deciders() {
-		who, reason = append(who, person(v.By)), v.Reason
+		who, reason = append(who, person(v.By, a.To)), v.Reason
 	}
 	facts := []string{"who", strings.Join(who, ", "), "time", clock(a.Closed), "reason", chat.Literal(defuse(reason))}
 	var state string
@@ -41,7 +41,7 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 	if json.Indent(&args, []byte(a.Args), "", "  ") != nil {
 		args.WriteString(strconv.Quote(a.Args))
 	}
-	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker)) + "\n\n```\n" + defuse(args.String()) + "\n```\n\n" + state
+	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker, a.To)) + "\n\n```\n" + defuse(args.String()) + "\n```\n\n" + state
 }
 
 func (s *Shell) buttons(a *chat.Approval) []Button {
@@ -52,10 +52,10 @@ func (s *Shell) buttons(a *chat.Approval) []Button {
 	return []Button{{Label: string(say.Approve), Data: "approve " + a.ID}, {Label: string(say.Deny), Data: "deny " + a.ID, Danger: true}}
 }
 
-// person names someone together with their id, since anyone can take any name.
-func person(s chat.Sender) string {
-	if s.Label() == s.ID {
-		return chat.Literal(s.ID)
+// person names someone together with their id, since anyone can take any name. A visitor's id would tell the visitor nothing.
+func person(s chat.Sender, shownIn chat.Address) string {
+	if s.Label() == s.ID || s.Visitor() && shownIn.Channel == s.Channel {
+		return chat.Literal(s.Label())
 	}
 	return chat.Literal(defuse(s.Label()) + " (" + s.ID + ")")
 }

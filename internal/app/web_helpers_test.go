@@ -33,15 +33,13 @@ type website struct {
 	*world
 	url  string
 	spec *openAPI
-	// listen is the address of the listener.
-	listen string
 
 	mu   sync.Mutex
 	seen map[string]bool // "METHOD path status", as the file writes them
 }
 
 func newWebsite(w *world) *website {
-	return &website{world: w, spec: loadOpenAPI(w.T), listen: "127.0.0.1:0", seen: map[string]bool{}}
+	return &website{world: w, spec: loadOpenAPI(w.T), seen: map[string]bool{}}
 }
 
 func onWeb(t *testing.T, test func(*website)) {
@@ -56,7 +54,7 @@ func onWeb(t *testing.T, test func(*website)) {
 // open starts the daemon, with more settings for channels.site.
 func (w *website) open(site string, s setup) {
 	w.Helper()
-	s.top += fmt.Sprintf("\nhttp: {listen: %q}", w.listen)
+	s.top += "\nhttp: {listen: '127.0.0.1:0'}"
 	s.channels = fmt.Sprintf("site: {type: web, agent: assistant, token: %s, %s}, %s", siteToken, site, s.channels)
 	w.configure(s)
 	w.reopen()
@@ -66,8 +64,7 @@ func (w *website) reopen() {
 	w.Helper()
 	from := len(w.log.String())
 	w.resume()
-	w.listen = regexp.MustCompile(`listening.* address="?([\d.:]+)`).FindStringSubmatch(w.log.String()[from:])[1]
-	w.url = "http://" + w.listen
+	w.url = "http://" + regexp.MustCompile(`listening.* address="?([\d.:]+)`).FindStringSubmatch(w.log.String()[from:])[1]
 }
 
 // holdAnswer has the model say "first half" to any input with "slow" in it, and the rest on release.

@@ -155,7 +155,10 @@ func (x *exchange) command(turn *Turn, name, args string) error {
 }
 
 func (x *exchange) getTurn() error {
-	return x.onTurn(0, func(*Turn) error { return nil })
+	return x.onTurn(0, func(*Turn) error {
+		_, err := x.read() // A body means nothing here, but none may be left to read once the deadline is lifted.
+		return err
+	})
 }
 
 func (x *exchange) stopTurn() error {

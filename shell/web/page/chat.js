@@ -6,12 +6,12 @@ import { el, markdown } from "./markdown.js";
 // Milliseconds between looks at the thread: for a decision made elsewhere, and for a reminder or a job's report.
 const whileWaiting = 4000;
 const whileIdle = 30000;
-const sendTries = 5;
+const sendTries = 8;
 const picture = /^image\/(png|jpeg|gif|webp)$/;
 
 const underWay = (turn) => turn.status === "queued" || turn.status === "running";
 const unfinished = (turn) => underWay(turn) || turn.status === "waiting";
-const backoff = (tries) => new Promise((wake) => setTimeout(wake, 500 * 2 ** Math.min(tries, 5)));
+const backoff = (tries) => new Promise((wake) => setTimeout(wake, 500 * 2 ** Math.min(tries, 3)));
 const button = (className, label, onclick) => el("button", { type: "button", className, onclick }, label);
 const bubble = (className, ...children) => el("div", { className: `bubble ${className}` }, ...children);
 
@@ -22,17 +22,20 @@ export class Chat {
   #entries = new Map();
   #following = false;
   #loaded = false;
+  #atEnd = true;
   #looked = 0;
   #timer;
   /** The last message that may not have arrived, with its key. */
   #unsent;
+  /** Messages leave one after another, so that they arrive in order. */
+  #outgoing = Promise.resolve();
 
   #turns = el("div", { role: "log", ariaLabel: "Messages" });
   #earlier = button("earlier", "Show earlier messages", () => this.#attempt(() => this.#loadEarlier()));
   #scroller = el("div", { className: "scroller", tabIndex: 0 });
   #problem = el("p", { className: "problem", role: "alert" });
   #input = el("textarea", { rows: 1, placeholder: "Write a message", ariaLabel: "Message", enterKeyHint: "send" });
-  #stop = button("stop", "Stop", () => this.#attempt(() => this.#stopLatest()));
+  #stop = button("stop", "Stop", () => this.#attempt(() => this.#stopCurrent()));
 
   /** Fills root with a Conversation. The words are greeting, approve and deny. */
   constructor(root, conversation, words) {
@@ -51,6 +54,7 @@ export class Chat {
       form.requestSubmit();
     };
     root.replaceChildren(this.#scroller, this.#problem, form);
+    this.#holdEnd();
   }
 
   /** Shows the history, and keeps it current. It rejects if that cannot be read. */
@@ -112,23 +116,26 @@ export class Chat {
     const key = this.#unsent?.text === text ? this.#unsent.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
     const draft = bubble("user sending", text);
     this.#turns.append(draft);
-    this.#scroller.scrollTop = this.#scroller.scrollHeight;
-    const sent = await this.#attempt(async () => {
-      for (let tries = 1; ; tries++) {
-        try {
-          return this.#show(await this.#api.send(text, key));
-        } catch (error) {
-          if (!transient(error) || tries === sendTries || this.#api.closed) throw error;
-          await backoff(tries);
-        }
-      }
-    });
+    this.#atEnd = true;
+    this.#outgoing = this.#outgoing.then(() => this.#attempt(() => this.#deliver(text, key)));
+    const sent = await this.#outgoing;
     draft.remove();
     this.#unsent = sent ? undefined : { text, key };
     if (!sent) this.#input.value = `${text}\n${this.#input.value}`.trim();
   }
 
-  async #stopLatest() {
+  async #deliver(text, key) {
+    for (let tries = 1; ; tries++) {
+      try {
+        return this.#show(await this.#api.send(text, key));
+      } catch (error) {
+        if (!transient(error) || tries === sendTries || this.#api.closed) throw error;
+        await backoff(tries);
+      }
+    }
+  }
+
+  async #stopCurrent() {
     const turn = this.#find(underWay) ?? this.#find(unfinished);
     this.focus();
     if (turn) this.#show(await this.#api.stop(turn.id));
@@ -153,17 +160,26 @@ export class Chat {
     this.#following = false;
   }
 
-  /** Keeps the log at its end through a change, unless the user has scrolled up. */
-  #pinned(change) {
-    const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
-    change();
-    if (scrollHeight - scrollTop - clientHeight < 48) this.#scroller.scrollTop = this.#scroller.scrollHeight;
+  /** Keeps the log at its end as it grows or the window shrinks, unless the user has scrolled up. */
+  #holdEnd() {
+    const scroller = this.#scroller;
+    let before = 0;
+    scroller.onscroll = () => {
+      const near = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 48;
+      this.#atEnd = near || (this.#atEnd && scroller.scrollTop >= before);
+      before = scroller.scrollTop;
+    };
+    const observer = new ResizeObserver(() => {
+      if (!this.#atEnd) return;
+      scroller.scrollTop = scroller.scrollHeight;
+      before = scroller.scrollTop;
+    });
+    observer.observe(scroller);
+    observer.observe(scroller.firstChild);
   }
 
   #show(...turns) {
-    this.#pinned(() => {
-      for (const turn of turns) this.#place(turn);
-    });
+    for (const turn of turns) this.#place(turn);
     this.#stop.hidden = !this.#find(unfinished);
     this.#follow();
   }
@@ -196,7 +212,7 @@ export class Chat {
 
   #preview(id, { text, activity }) {
     const parts = [...markdown(text), activity && el("p", { className: "activity" }, `${activity}…`)];
-    this.#pinned(() => this.#entries.get(id).live.replaceChildren(...parts.filter(Boolean)));
+    this.#entries.get(id).live.replaceChildren(...parts.filter(Boolean));
   }
 
   #card(turn, approval) {
@@ -218,11 +234,7 @@ export class Chat {
     const load = async (type) => URL.createObjectURL(new Blob([await this.#api.file(turn.id, file.key)], { type }));
     const save = async () => el("a", { href: await load("application/octet-stream"), download: file.name }).click();
     const node = bubble("file", button("download", `${file.name} (${Math.ceil(file.size / 1024)} KB)`, () => this.#attempt(save)));
-    const showPicture = async () => {
-      const image = el("img", { src: await load(file.type), alt: file.name });
-      await image.decode();
-      this.#pinned(() => node.prepend(image));
-    };
+    const showPicture = async () => node.prepend(el("img", { src: await load(file.type), alt: file.name }));
     if (picture.test(file.type)) showPicture().catch(() => {}); // It can still be downloaded.
     return node;
   }
