@@ -1,5 +1,6 @@
 services:
-  spool:
+  spool: &spool
+    profiles: [""] # It runs unless a profile is chosen.
     build: .
     restart: unless-stopped
     env_file:
@@ -16,5 +17,32 @@ services:
     # Longer than shutdown_timeout, so that running turns can finish.
     stop_grace_period: 15s
 
+  # docker compose --profile cluster up -d --build, with POSTGRES_PASSWORD in .env.
+  # A config file needs database_url: ${SPOOL_DATABASE_URL}. The nodes share the volume data, for workspaces.
+  node-1: &node
+    <<: *spool
+    profiles: [cluster]
+    environment:
+      SPOOL_DATABASE_URL: postgres://spool@postgres/spool
+      PGPASSWORD: ${POSTGRES_PASSWORD:-}
+    depends_on:
+      postgres: {condition: service_healthy}
+  node-2: *node
+
+  postgres:
+    profiles: [cluster]
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: spool
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, spool]
+      interval: 2s
+      retries: 30
+
 volumes:
   data:
+  postgres:

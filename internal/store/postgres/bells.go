@@ -41,3 +41,11 @@ func (b *bells) ring(name string) {
 		}
 	}
 }
+
+// signal fills a channel that holds one value, unless it is full.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -52,10 +52,7 @@ func (s *Store) Publish(_ context.Context, topic, payload string) error {
 		return errors.New("too many messages are waiting for the other nodes")
 	}
 	s.bus.queued = append(s.bus.queued, m)
-	select {
-	case s.bus.filled <- struct{}{}:
-	default:
-	}
+	signal(s.bus.filled)
 	return nil
 }
 

@@ -137,7 +137,10 @@ func (s *Store) await(ctx context.Context, bell string, interrupt context.Cancel
 	for {
 		rung, fence, found := s.bells.next(bell), s.claims.add(interrupt), false
 		err := s.write(ctx, func(t *tx) { found = try(t, fence) })
-		if err == nil && found && s.claims.with(fence, func(held *claim) { held.settled = true }) {
+		if err == nil && found {
+			if !s.claims.with(fence, func(held *claim) { held.settled = true }) {
+				return 0, errLapsed
+			}
 			return fence, nil
 		}
 		if s.claims.remove(fence); err != nil {

@@ -57,10 +57,21 @@ func (s *Store) renew() error {
 	return s.join(s.life)
 }
 
+// keepLease renews this node's lease and ends those of others that have run out. Both
+// use the node's own connection, as the others may all be waiting for a frozen node's locks.
 func (s *Store) keepLease() {
 	failing := false
+	// What kept this node from the database may have kept the others too. They get a lease's time to come back.
+	var graceUntil time.Time
 	for wait := s.lease / renewals; s.pause(wait); {
-		switch err := s.renew(); {
+		if failing || !s.claims.leased() {
+			graceUntil = time.Now().Add(s.lease)
+		}
+		err := s.renew()
+		if err == nil && time.Now().After(graceUntil) {
+			err = s.evict(s.life)
+		}
+		switch {
 		case s.life.Err() != nil:
 		case err != nil:
 			if !failing {
@@ -77,19 +88,15 @@ func (s *Store) keepLease() {
 
 // patrol does what no notification can be relied on for.
 func (s *Store) patrol() {
-	// What kept this node from the database may have kept the others too. They get a lease's time to come back.
-	var graceUntil time.Time
-	for s.pause(min(s.lease/renewals, maxPatrol)) {
-		err := s.reconcile(s.life)
-		if err == nil && !s.claims.leased() {
-			err = errLapsed
+	for {
+		select {
+		case <-time.After(min(s.lease/renewals, maxPatrol)):
+		case <-s.evicted:
+		case <-s.life.Done():
+			return
 		}
-		if err == nil && time.Now().After(graceUntil) {
-			err = s.takeOver(s.life)
-		}
-		if err != nil && s.life.Err() == nil {
-			s.log.Debug("cannot look after the cluster", "err", err)
-			graceUntil = time.Now().Add(s.lease)
+		if err := errors.Join(s.inherit(s.life), s.reconcile(s.life)); err != nil && s.life.Err() == nil {
+			s.log.Debug("cannot check the claims", "err", err)
 		}
 		s.bells.ring(allBells)
 	}
@@ -118,18 +125,33 @@ func (s *Store) reconcile(ctx context.Context) error {
 
 // takeOver ends the nodes whose lease has run out, and frees what they held.
 func (s *Store) takeOver(ctx context.Context) error {
-	return s.read(ctx, func(t *tx) {
-		var node int64
+	if err := s.evict(ctx); err != nil {
+		return err
+	}
+	return s.inherit(ctx)
+}
+
+// evict ends the nodes whose lease has run out. It waits for no lock.
+func (s *Store) evict(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, max(s.lease, connectTimeout))
+	defer cancel()
+	return s.run(ctx, ctx, s.own, func(t *tx) {
 		var gone []int64
-		t.each(`DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE expires < now() FOR UPDATE SKIP LOCKED) RETURNING id`, nil,
-			func() { gone = append(gone, node) }, &node)
-		t.flush()
+		t.scan(`WITH gone AS (DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE expires < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING id)
+			SELECT ARRAY(TABLE gone)`, args{s.node}, &gone)
 		for _, node := range gone {
 			s.log.Warn("taking over from a node whose lease has run out", "node", node)
 			// If it is frozen in a transaction, it holds locks.
 			t.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 				WHERE application_name = convert_from($1, 'UTF8') AND usename = session_user AND datname = current_database()`, fmt.Sprint(applicationPrefix, node))
+			t.then(func() { signal(s.evicted) })
 		}
+	})
+}
+
+// inherit frees what is held by nodes that are no more.
+func (s *Store) inherit(ctx context.Context) error {
+	return s.read(ctx, func(t *tx) {
 		var fences []uint64
 		t.scan(`SELECT ARRAY(SELECT fence FROM `+allClaims+` WHERE node NOT IN (SELECT id FROM nodes))`, nil, &fences)
 		t.free(fences, 1)

@@ -56,6 +56,8 @@ type Store struct {
 	claims claims
 	bells  bells
 	bus    bus
+	// evicted calls the patrol early.
+	evicted chan struct{}
 
 	resumed atomic.Bool
 	life    context.Context
@@ -67,7 +69,7 @@ var _ store.Cluster = (*Store)(nil)
 
 // Open connects to a database, and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	s := &Store{node: 1 + rand.Int64N(1<<62), lease: o.Lease, log: o.Log} //nolint:gosec // It need only be unique.
+	s := &Store{node: 1 + rand.Int64N(1<<62), lease: o.Lease, log: o.Log, evicted: make(chan struct{}, 1)} //nolint:gosec // It need only be unique.
 	cfg, err := pgxpool.ParseConfig(o.URL)
 	if err != nil {
 		// The parser's own text quotes the URL.
