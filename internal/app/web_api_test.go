@@ -293,8 +293,8 @@ func TestWebCallerReachesOnlyItsOwn(t *testing.T) {
 			turns = append(turns, callers[i].say(name, fmt.Sprint("secret-", i)))
 		}
 		w.ask(fake.Place{N: 1}, "secret-4")
-		for trace := range w.store.Turns(w.Context(), "") {
-			if trace.Address.Channel == "chat" {
+		for trace, err := range w.store.Turns(w.Context(), "") {
+			if w.must(err); trace.Address.Channel == "chat" {
 				turns = append(turns, webBody{ID: string(trace.ID)})
 			}
 		}
@@ -310,7 +310,7 @@ func TestWebCallerReachesOnlyItsOwn(t *testing.T) {
 			}
 		}
 		for _, r := range w.model.Requests() {
-			if strings.Count(string(r.Raw), "secret-") != 1 {
+			if strings.Count(r.Raw, "secret-") != 1 {
 				t.Errorf("threads share memory: %s", r.Raw)
 			}
 		}
@@ -344,6 +344,7 @@ func TestWebRefusesBadInputAndStoresNothing(t *testing.T) {
 		w.refused(w.api().with("Idempotency-Key", strings.Repeat("k", 256)).post(askPath, hello, 400), "invalid", "255")
 		w.refused(w.api().post(askPath+"?wait=601", hello, 400), "invalid", "600")
 		w.refused(w.api().post(askPath, webMessage("", strings.Repeat("a", 1<<20)), 413), "too_large", "1024 KiB")
+		w.api().post(askPath, strings.Repeat("a", 8<<20), 413)
 		visitor, _ := w.visitor()
 		w.refused(visitor.post(askPath, webMessage("", strings.Repeat("a", 32<<10)), 413), "too_large", "32 KiB")
 		for _, token := range []string{"", siteToken[1:], siteToken + "0", "nonce.0123", visitor.headers[1][len("Bearer x"):]} {

@@ -224,7 +224,7 @@ type webStream struct {
 
 func (c webClient) stream(method, path, body string) webStream {
 	c.Helper()
-	resp := c.with("Accept", "text/event-stream").send(method, path, body) //nolint:bodyclose // The test's end closes it.
+	resp := c.with("Accept", "text/event-stream").send(method, path, body)
 	c.Cleanup(func() { resp.Body.Close() })
 	if kind := resp.Header.Get("Content-Type"); kind != "text/event-stream" {
 		c.Fatalf("got %s of %s, want a stream", resp.Status, kind)

@@ -118,7 +118,7 @@ func TestWebGivesEveryResponseOfItsOpenAPIFile(t *testing.T) {
 			blind.Store(false)
 		}
 		for status := 0; status != 429; {
-			resp := visitor.with("Accept", "text/event-stream").send("GET", slow.path(), "") //nolint:bodyclose // It is held open to the end.
+			resp := visitor.with("Accept", "text/event-stream").send("GET", slow.path(), "")
 			t.Cleanup(func() { resp.Body.Close() })
 			status = resp.StatusCode
 		}

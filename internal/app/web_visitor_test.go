@@ -26,7 +26,7 @@ func TestWebVisitorHasNoRoleAndConfirmsTheirOwnCalls(t *testing.T) {
 		w.api().say("", "as a program")
 		visitor, _ := w.visitor()
 		turn := visitor.with("X-Forwarded-For", "192.0.2.1").say("", "as a visitor")
-		if !strings.Contains(string(w.request("as a program").Raw), "payroll") || strings.Contains(string(w.request("as a visitor").Raw), "payroll") {
+		if !strings.Contains(w.request("as a program").Raw, "payroll") || strings.Contains(w.request("as a visitor").Raw, "payroll") {
 			t.Error("the tool for staff must be offered to the token, and not to a visitor")
 		}
 		neighbour := w.from("192.0.2.1")
@@ -89,8 +89,8 @@ func TestWebVisitorsBudgetOutlivesSessionsAndRestarts(t *testing.T) {
 		w.expect(w.from("192.0.2.2").say("", costly), "answered", "echo")
 		w.expect(w.from("192.0.2.3").say("", "first"), "failed", "5000 tokens per site")
 		w.expect(w.api().say("", "program"), "answered", "echo")
-		for entry := range w.store.Ledger(w.Context()) {
-			if strings.Contains(fmt.Sprint(entry), "192.0.2") {
+		for entry, err := range w.store.Ledger(w.Context()) {
+			if w.must(err); strings.Contains(fmt.Sprint(entry), "192.0.2") {
 				t.Errorf("the ledger holds an address: %v", entry)
 			}
 		}

@@ -74,6 +74,7 @@ func (x *exchange) explain(err error) *problem {
 
 func (x *exchange) refuse(err error) {
 	p := x.explain(err)
+	x.discardBody()
 	switch p.status {
 	case http.StatusUnauthorized:
 		x.w.Header().Set("WWW-Authenticate", "Bearer")
@@ -85,6 +86,16 @@ func (x *exchange) refuse(err error) {
 	x.answer(p.status, struct {
 		Error *problem `json:"error"`
 	}{p})
+}
+
+// discardBody takes what the client is still sending, within bounds. Closing on
+// it would reset the connection, and the client would never read why it was refused.
+func (x *exchange) discardBody() {
+	const most, patience = 16 << 20, 2 * time.Second
+	if x.r.Header.Get("Expect") == "" {
+		_ = http.NewResponseController(x.w).SetReadDeadline(time.Now().Add(patience))
+		_, _ = io.CopyN(io.Discard, x.r.Body, most)
+	}
 }
 
 // answer sends JSON.
@@ -104,7 +115,7 @@ func (x *exchange) write(data []byte) error {
 	control := http.NewResponseController(x.w)
 	for len(data) > 0 {
 		_ = control.SetWriteDeadline(time.Now().Add(ioTimeout))
-		n, err := x.w.Write(data[:min(len(data), writeChunk)]) //nolint:gosec // No answer of the API is HTML, and its policy would run nothing.
+		n, err := x.w.Write(data[:min(len(data), writeChunk)])
 		if err != nil {
 			return err
 		}
@@ -127,7 +138,6 @@ func (x *exchange) read() ([]byte, error) {
 	}
 	tooLarge := &problem{http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("That is more than the limit of %d KiB.", limit>>10)}
 	if x.r.ContentLength > limit {
-		x.w.Header().Set("Connection", "close")
 		return nil, tooLarge
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
