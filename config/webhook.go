@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// secretToken is what Telegram takes, and too long to guess.
-var secretToken = regexp.MustCompile(`^[\w-]{16,256}$`)
+// secretToken matches the characters that Telegram takes.
+var secretToken = regexp.MustCompile(`^[\w-]+$`)
 
 // checkWebhook checks the keys that choose between a webhook and a connection of the bot's own.
 func (ch *Channel) checkWebhook(l *loader) {
@@ -35,7 +35,7 @@ func (ch *Channel) checkWebhook(l *loader) {
 	if ch.Type != "telegram" {
 		return
 	}
-	if token := secret.Reveal(); token != "" && !secretToken.MatchString(token) {
+	if token := secret.Reveal(); token != "" && (len(token) < 16 || len(token) > 256 || !secretToken.MatchString(token)) {
 		l.fail(secret, "secret_token is 16 to 256 ASCII letters, digits, _ or -, such as openssl rand -hex 32 gives")
 	}
 	if strings.HasPrefix(c.PublicURL, "http:") && ch.APIURL == platformURL(ch.Type) {

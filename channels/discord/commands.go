@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -17,10 +18,11 @@ import (
 const (
 	textOption     = "text"
 	maxCommands    = 100
+	maxName        = 32
 	maxDescription = 100
 )
 
-var commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$`)
+var commandName = regexp.MustCompile(`^[-_\p{Ll}\p{Lo}\p{N}]+$`) // A count here would copy the Unicode tables for each repeat.
 
 // Command is a slash command. Each takes an optional text.
 type Command struct{ Name, Description string }
@@ -49,7 +51,7 @@ func (c *Client) registerCommands(ctx context.Context, application string, comma
 	menu := []menuEntry{}
 	for _, command := range commands {
 		// One bad entry would make Discord refuse them all.
-		if !commandName.MatchString(command.Name) || len(menu) == maxCommands {
+		if !commandName.MatchString(command.Name) || utf8.RuneCountInString(command.Name) > maxName || len(menu) == maxCommands {
 			c.log.Warn("a command is left out of the menu, which takes 100 names of up to 32 letters, digits, - and _", "command", command.Name)
 			continue
 		}
