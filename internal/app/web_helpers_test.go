@@ -64,7 +64,15 @@ func (w *website) reopen() {
 	w.Helper()
 	from := len(w.log.String())
 	w.resume()
-	w.url = "http://" + regexp.MustCompile(`listening.* address="?([\d.:]+)`).FindStringSubmatch(w.log.String()[from:])[1]
+	w.url = listenerURL(w.log.String()[from:])
+}
+
+// listenerURL returns where a log says that the daemon listens, or "".
+func listenerURL(log string) string {
+	if match := regexp.MustCompile(`msg=listening .*address=([\d.:]+)`).FindStringSubmatch(log); match != nil {
+		return "http://" + match[1]
+	}
+	return ""
 }
 
 // holdAnswer has the model say "first half" to any input with "slow" in it, and the rest on release.
