@@ -29,22 +29,16 @@ type Cluster interface {
 // receive takes events until ctx ends. Of a cluster, one node at a time holds a bot's
 // connection: Telegram allows no more, and Slack would spread a thread's events over several.
 func (s *Shell) receive(ctx context.Context) (fatal error) {
-	listen := func(ctx context.Context) error {
-		s.standby.Store(false)
-		if err := s.o.Platform.Listen(ctx, s.menu(), s.handle); ctx.Err() == nil {
-			fatal = err
-		}
-		return nil
-	}
 	if c := s.o.Channel; s.o.Cluster == nil || c.Webhook || c.Web != nil {
-		_ = listen(ctx)
-		return fatal
+		return s.listen(ctx)
 	}
 	for try := 0; ; try++ {
 		s.standby.Store(true)
 		err := s.o.Cluster.Lead(ctx, "channel:"+s.o.Channel.Name, func(ctx context.Context) error {
 			s.o.Log.Info("this node holds the connection")
-			return listen(ctx)
+			s.standby.Store(false)
+			fatal = s.listen(ctx)
+			return fatal
 		})
 		if errors.Is(err, chat.ErrNotClaimed) {
 			s.o.Log.Warn("this node has given up the connection, as its lease ran out")
@@ -53,6 +47,13 @@ func (s *Shell) receive(ctx context.Context) (fatal error) {
 			return fatal
 		}
 	}
+}
+
+func (s *Shell) listen(ctx context.Context) error {
+	if err := s.o.Platform.Listen(ctx, s.menu(), s.handle); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 // leased returns nil if the courier may write to the platform.

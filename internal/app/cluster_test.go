@@ -10,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
+	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/postgres/pgtest"
 )
 
@@ -133,4 +134,43 @@ func TestAStopAndAUsersLimitHoldWhicheverNodeTakesTheWebhook(t *testing.T) {
 		w.tell(fake.DM(1), "!stop")
 		w.see(fake.DM(1), "Halted")
 	})
+}
+
+// dispossessed is a node that learns, each time it asks, that its claim was lost.
+type dispossessed struct {
+	store.Cluster
+	asked chan struct{}
+}
+
+func (d dispossessed) Leased(context.Context, uint64) error {
+	d.asked <- struct{}{}
+	return store.ErrNotClaimed
+}
+
+func TestNoEffectAndNoSendStartsWithoutTheLease(t *testing.T) {
+	for _, idempotent := range []bool{false, true} {
+		t.Run(fmt.Sprint("idempotent=", idempotent), func(t *testing.T) {
+			onOne(t, func(w *world) {
+				w.configureCluster(setup{agent: "tools: [order]", tools: fmt.Sprintf("order: {type: http, description: Order., method: POST, url: BACKEND, idempotent: %v}", idempotent)})
+				w.model.Script(callThenReport(fakemodel.Call{Name: "order", Args: "{}"}))
+				log := NewLogger(w.cfg, w.log, slog.LevelDebug)
+				st, err := openStore(w.Context(), w.cfg, log)
+				w.must(err)
+				node := dispossessed{st.(store.Cluster), make(chan struct{}, 99)}
+				ctx, stop := context.WithCancel(w.Context())
+				ended := make(chan error)
+				go func() { ended <- serve(ctx, w.cfg, node, log) }()
+				w.room.Await(w, "the bot connects", w.room.Connected)
+				w.tell(fake.DM(1), "buy")
+				<-node.asked // for the tool
+				<-node.asked // for the notice that follows
+				stop()
+				w.must(<-ended)
+				w.must(st.Close())
+				if hits, posts := w.backend.hits(), w.room.Posts(fake.DM(1)); len(hits)+len(posts) > 0 {
+					w.Errorf("the backend has %v, and the chat %v", hits, posts)
+				}
+			})
+		})
+	}
 }

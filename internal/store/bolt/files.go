@@ -44,7 +44,7 @@ func (s *Store) ListFiles(_ context.Context, id chat.ThreadID, limit int) ([]cha
 		if entries == nil {
 			return nil
 		}
-		slices.SortFunc(entries, func(a, b []byte) int { return bytes.Compare(a, b) })
+		slices.SortFunc(entries, bytes.Compare)
 		hidden := t.thread(id).FilesHidden
 		for _, v := range entries[max(0, len(entries)-limit):] {
 			if n, record := splitNumber(v); n > hidden {

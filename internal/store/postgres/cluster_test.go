@@ -264,10 +264,9 @@ func TestNodesShareTheWorkAndKeepEachThreadsOrder(t *testing.T) {
 			for err == nil {
 				err = step()
 			}
-			if ctx.Err() != nil {
+			if done(); errors.Is(err, context.Canceled) {
 				return nil
 			}
-			done()
 			return err
 		})
 	}

@@ -15,7 +15,7 @@ import (
 // censusTables has, for each kind of a [store.Census], the rows to count.
 func censusTables() map[string]string {
 	tables := map[string]string{"results": "steps WHERE whole IS NOT NULL"}
-	for _, name := range strings.Fields("keys threads turns steps approvals memory outbox refusals files ledger state") {
+	for name := range strings.FieldsSeq("keys threads turns steps approvals memory outbox refusals files ledger state") {
 		tables[name] = name
 	}
 	return tables

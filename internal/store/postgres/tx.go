@@ -201,5 +201,5 @@ func decode[T any](t *tx, data []byte) (record T) {
 func lockKey[S ~string](name S) int64 {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(name))
-	return int64(h.Sum64() >> 1) //nolint:gosec // It has 63 bits.
+	return int64(h.Sum64() >> 1)
 }

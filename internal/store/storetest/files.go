@@ -29,6 +29,8 @@ func fileTests() []test {
 			for _, key := range []string{"z", "y", "x", "z"} {
 				r.putFile("a", key, "turn", []byte(key+r.unique()))
 			}
+			r.putFile("b", "apart", "turn", nil)
+			r.equal("of another thread", r.fileKeys("b", 9), []string{"apart"})
 			r.equal("all", r.fileKeys("a", 9), []string{"y", "x", "z"})
 			r.equal("the newest", r.fileKeys("a", 2), []string{"x", "z"})
 			r.reset("a")

@@ -57,10 +57,10 @@ func jobTests() []test {
 			r.equal("jobs", r.jobStates("a"), []chat.JobState{chat.JobCancelled})
 		}},
 		{"a job waits for an approval, which its thread knows of", func(r *rig) {
-			job := r.beginJob("a", "job")
+			job := r.beginJob("b", "job")
 			a := r.approval(job, "ap")
 			r.suspend(job, a)
-			r.equal("what a turn knows", r.begin("a", "running").Elsewhere, []chat.Approval{a})
+			r.equal("what a turn knows", r.begin("b", "running").Elsewhere, []chat.Approval{a})
 			r.vote(a, "bob", true)
 			r.claim("job")
 		}},
