@@ -61,7 +61,7 @@ type usageCmd struct {
 	report
 	byUser
 	bySince
-	By    string `help:"Report by user, channel, agent or turn. Default: the first three." enum:",user,channel,agent,turn" default:"" placeholder:"KIND"`
+	By    string `help:"Report by user, channel, agent, site or turn. Default: all but turn." enum:",user,channel,agent,site,turn" default:"" placeholder:"KIND"`
 	Every string `help:"Sum by day or month." enum:"day,month" default:"day"`
 }
 
