@@ -185,8 +185,7 @@ func (r *receiver) passSet(ctx context.Context, a album, set []int64) error {
 		return err
 	}
 	for _, m := range parts {
-		// The state forgets only by expiry.
-		if err := r.state.Put(ctx, r.partKey(m), "", time.Millisecond); err != nil {
+		if err := r.state.Put(ctx, r.partKey(m), "", -1); err != nil {
 			return fmt.Errorf("drop a part of an album: %w", err)
 		}
 	}
