@@ -78,7 +78,7 @@ func (c undeliveredCmd) Run(e *env) error {
 type threadsCmd struct {
 	List   listCmd   `cmd:"" help:"List the threads."`
 	Show   showCmd   `cmd:"" help:"Print a thread, or all that a person said."`
-	Export exportCmd `cmd:"" help:"Print threads with their journals, as JSON lines."`
+	Export exportCmd `cmd:"" help:"Print threads with their journals and files, as JSON lines."`
 	Delete deleteCmd `cmd:"" help:"Erase a thread, or all that a person said."`
 }
 

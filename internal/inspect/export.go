@@ -1,11 +1,15 @@
 package inspect
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -15,6 +19,11 @@ type exported struct {
 	dossier
 	Results     []result        `json:"results,omitempty"`
 	Undelivered []store.Refusal `json:"undelivered,omitempty"`
+}
+
+type exportedFile struct {
+	chat.File
+	Data []byte `json:"data"`
 }
 
 // result is the whole of one that was cut in the journal.
@@ -39,11 +48,55 @@ func (s *session) export(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		undelivered := slices.DeleteFunc(refusals[d.Thread], func(r store.Refusal) bool {
-			return s.User != "" && !slices.ContainsFunc(d.Turns, func(t store.Trace) bool { return t.ID == r.Turn })
-		})
-		return json.NewEncoder(s.out).Encode(exported{d, results, undelivered})
+		undelivered := slices.DeleteFunc(refusals[d.Thread], func(r store.Refusal) bool { return !s.covers(d, r.Turn) })
+		line, err := json.Marshal(exported{d, results, undelivered})
+		if err != nil {
+			return err
+		}
+		// The files go inside the object, one at a time, as together they may not fit in memory.
+		if _, err := fmt.Fprintf(s.out, `%s,"files":[`, bytes.TrimSuffix(line, []byte("}"))); err != nil {
+			return err
+		}
+		if err := s.exportFiles(ctx, d); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(s.out, "]}")
+		return err
 	})
+}
+
+// exportFiles prints the files of a dossier's turns with their bytes, and commas between them.
+func (s *session) exportFiles(ctx context.Context, d dossier) error {
+	kept, err := s.store.KeptFiles(ctx, d.Thread)
+	if err != nil {
+		return err
+	}
+	comma := ""
+	for _, listed := range kept {
+		if strings.HasSuffix(listed.Key, files.ViewKey("")) || !s.covers(d, listed.Turn) {
+			continue
+		}
+		f, data, err := s.store.File(ctx, d.Thread, listed.Key)
+		if err != nil {
+			return err
+		} else if f == nil { // It has just been erased.
+			continue
+		}
+		object, err := json.Marshal(exportedFile{*f, data})
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(s.out, "%s%s", comma, object); err != nil {
+			return err
+		}
+		comma = ","
+	}
+	return nil
+}
+
+// covers reports whether what a turn has left belongs in a dossier's export.
+func (s *session) covers(d dossier, turn chat.TurnID) bool {
+	return s.User == "" || slices.ContainsFunc(d.Turns, func(t store.Trace) bool { return t.ID == turn })
 }
 
 func (s *session) results(ctx context.Context, d dossier) (results []result, err error) {

@@ -51,6 +51,7 @@ type Command struct {
 type Store interface {
 	store.Archive
 	memory.Store
+	store.Files
 	// State holds the reminders.
 	State() store.State
 	// Result is as for [store.Queue].

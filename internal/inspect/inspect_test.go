@@ -178,3 +178,35 @@ func TestHostileTextStaysText(t *testing.T) {
 		}
 	})
 }
+
+func TestAnExportHoldsFilesWithTheirBytesAlsoFromBeforeAReset(t *testing.T) {
+	bothWays(t, func(f *fixture) {
+		support(f)
+		put := func(key string, turn chat.TurnID, data string) {
+			f.ok(f.store.PutFile(f.t.Context(), "work:C1", chat.File{Key: key, Name: key + ".png", Turn: turn}, []byte(data)))
+		}
+		put("z", "t1", "ann's \xff")
+		put("z.view", "t1", "a smaller copy")
+		f.accept(chat.Arrival{Thread: "work:C1", Sender: person("ann"), Reset: true})
+		put("a", "t2", "bob's")
+	}, func(f *fixture) {
+		for user, want := range map[string]string{"": "z.png=ann's \xff;a.png=bob's;", "work:bob": "a.png=bob's;"} {
+			out, err := f.run(Command{Action: ExportThreads, Thread: "work:C1", User: user})
+			f.ok(err)
+			var thread struct {
+				Files []struct {
+					Name string
+					Data []byte
+				}
+			}
+			f.ok(json.Unmarshal([]byte(out), &thread))
+			var got strings.Builder
+			for _, file := range thread.Files {
+				got.WriteString(file.Name + "=" + string(file.Data) + ";")
+			}
+			if got.String() != want {
+				f.t.Errorf("the export for %q has the files %q, want %q", user, &got, want)
+			}
+		}
+	})
+}

@@ -135,6 +135,8 @@ type Archive interface {
 	Turn(ctx context.Context, id chat.TurnID) (*Trace, error)
 	// Turns lists a thread's turns, or with "" all, oldest first.
 	Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[Trace, error]
+	// KeptFiles returns all the files of a thread, those before a reset too, oldest first.
+	KeptFiles(ctx context.Context, thread chat.ThreadID) ([]chat.File, error)
 	// Ledger lists usage by account and day.
 	Ledger(ctx context.Context) iter.Seq2[Entry, error]
 	// Undelivered lists the posts that were refused for good.

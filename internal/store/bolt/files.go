@@ -3,6 +3,7 @@ package bolt
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -36,23 +37,32 @@ func (s *Store) File(_ context.Context, thread chat.ThreadID, key string) (f *ch
 
 // ListFiles implements [store.Files].
 func (s *Store) ListFiles(_ context.Context, id chat.ThreadID, limit int) ([]chat.File, error) {
-	return fetch(s, func(t *tx) (files []chat.File) {
-		var entries [][]byte
-		for _, v := range t.scan(bucketFiles, under(id), "") {
-			entries = append(entries, v)
-		}
-		if entries == nil {
+	return fetch(s, func(t *tx) []chat.File {
+		if t.empty(bucketFiles, under(id)) { // As in most threads, whose record then need not be decoded.
 			return nil
 		}
-		slices.SortFunc(entries, bytes.Compare)
-		hidden := t.thread(id).FilesHidden
-		for _, v := range entries[max(0, len(entries)-limit):] {
-			if n, record := splitNumber(v); n > hidden {
-				files = append(files, decode[chat.File](t, record))
-			}
-		}
-		return files
+		return t.files(id, t.thread(id).FilesHidden, limit)
 	})
+}
+
+// KeptFiles implements [store.Archive].
+func (s *Store) KeptFiles(_ context.Context, id chat.ThreadID) ([]chat.File, error) {
+	return fetch(s, func(t *tx) []chat.File { return t.files(id, 0, math.MaxInt) })
+}
+
+// files returns the newest of a thread's files that were put after so many others, oldest first.
+func (t *tx) files(id chat.ThreadID, after uint64, limit int) (files []chat.File) {
+	var entries [][]byte
+	for _, v := range t.scan(bucketFiles, under(id), "") {
+		entries = append(entries, v)
+	}
+	slices.SortFunc(entries, bytes.Compare)
+	for _, v := range entries[max(0, len(entries)-limit):] {
+		if n, record := splitNumber(v); n > after {
+			files = append(files, decode[chat.File](t, record))
+		}
+	}
+	return files
 }
 
 // eraseFiles removes the files of a thread that match.

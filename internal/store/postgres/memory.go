@@ -73,3 +73,10 @@ func (s *Store) ListFiles(ctx context.Context, id chat.ThreadID, limit int) ([]c
 		return files
 	})
 }
+
+// KeptFiles implements [store.Archive].
+func (s *Store) KeptFiles(ctx context.Context, id chat.ThreadID) ([]chat.File, error) {
+	return fetch(ctx, s, func(t *tx) []chat.File {
+		return records[chat.File](t, `SELECT record FROM files WHERE thread = $1 ORDER BY place`, id)
+	})
+}

@@ -36,6 +36,9 @@ func fileTests() []test {
 			r.reset("a")
 			r.putFile("a", "new", "turn", nil)
 			r.equal("after a reset", r.fileKeys("a", 9), []string{"new"})
+			kept, err := r.KeptFiles(r.ctx, threadOf("a"))
+			r.ok(err)
+			r.equal("all that are kept", each(kept, func(f chat.File) string { return f.Key }), []string{"y", "x", "z", "new"})
 			_, data := r.file("a", "z")
 			r.equal("a hidden one, as it was replaced", string(data), "z4")
 		}},
