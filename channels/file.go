@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,11 +16,52 @@ import (
 // TransferTimeout bounds one upload or download.
 const TransferTimeout = 2 * time.Minute
 
+// stallTimeout is how long a download may go without a byte.
+const stallTimeout = 15 * time.Second
+
 // maxFileName, in bytes, leaves room in every platform's limit for names and titles.
 const maxFileName = 120
 
 // ErrTooLarge reports a download over the caller's limit, or over the platform's.
 var ErrTooLarge = errors.New("the file is too large")
+
+var errStalled = fmt.Errorf("nothing came for %v", stallTimeout)
+
+// Impatient returns a transport for downloads. It gives up on one that has stalled, long before [TransferTimeout].
+func Impatient(next http.RoundTripper) http.RoundTripper { return impatient{next} }
+
+type impatient struct{ next http.RoundTripper }
+
+func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(req.Context())
+	body := &watchedBody{cancel: cancel, stall: time.AfterFunc(stallTimeout, func() { cancel(errStalled) })}
+	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		body.stall.Stop()
+		cancel(nil)
+		return nil, err
+	}
+	body.ReadCloser, resp.Body = resp.Body, body
+	return resp, nil
+}
+
+// watchedBody puts off the end of its request with each read.
+type watchedBody struct {
+	io.ReadCloser
+	stall  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.stall.Reset(stallTimeout)
+	return b.ReadCloser.Read(p)
+}
+
+func (b *watchedBody) Close() error {
+	defer b.cancel(nil)
+	b.stall.Stop()
+	return b.ReadCloser.Close()
+}
 
 // ReadFile closes the response to a download, and returns its body if that has at most limit bytes.
 func ReadFile(resp *http.Response, limit int64) ([]byte, error) {

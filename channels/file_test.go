@@ -1,11 +1,16 @@
 package channels
 
 import (
+	"bufio"
+	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestUploadName(t *testing.T) {
@@ -39,5 +44,40 @@ func TestReadFileKeepsToItsLimitWhateverTheHeaderSays(t *testing.T) {
 		if _, err := read(status, 4); err == nil || Permanent(err) != permanent {
 			t.Errorf("status %d: %v", status, err)
 		}
+	}
+}
+
+func TestADownloadMayBeSlowButMayNotStall(t *testing.T) {
+	const head = "HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n"
+	for name, c := range map[string]struct {
+		pieces []string
+		want   error
+	}{
+		"slow":        {[]string{head, "f", "o", "u", "r"}, nil},
+		"no answer":   {nil, errStalled},
+		"half a body": {[]string{head, "fo"}, errStalled},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			near, far := net.Pipe()
+			defer far.Close()
+			go func() {
+				_, _ = http.ReadRequest(bufio.NewReader(far))
+				for _, piece := range c.pieces {
+					time.Sleep(stallTimeout - time.Second)
+					_, _ = io.WriteString(far, piece)
+				}
+			}()
+			ctx, cancel := context.WithTimeout(t.Context(), TransferTimeout)
+			defer cancel()
+			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://files.test/", nil)
+			pipe := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
+			resp, err := Impatient(pipe).RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
+			if err == nil {
+				_, err = ReadFile(resp, 4)
+			}
+			if !errors.Is(err, c.want) || Permanent(err) {
+				t.Errorf("%s: got %v, want %v", name, err, c.want)
+			}
+		})
 	}
 }

@@ -17,7 +17,7 @@ const (
 	fetchTries, fetchTimeout = 3, 2 * time.Minute
 	// maxFetchWait is the longest that a fetch waits for the login, or for a rate limit to end.
 	maxFetchWait = 30 * time.Second
-	// filesAtOnce is how many files a channel holds in memory to send them.
+	// filesAtOnce is how many files of the largest size a channel holds in memory to send them.
 	filesAtOnce = 8
 )
 
@@ -68,7 +68,7 @@ func withFiles(parts []Part, p chat.Post) []Part {
 		parts = nil
 	}
 	for _, f := range p.Files {
-		parts = append(parts, Part{File: &File{Name: f.Name, Type: f.Type}, stored: f.Key})
+		parts = append(parts, Part{File: &File{Name: f.Name, Type: f.Type}, stored: f.Key, size: f.Size})
 	}
 	return parts
 }
@@ -79,10 +79,11 @@ func (c *courier) send(ctx context.Context, key string, part Part) (string, erro
 	if part.stored == "" {
 		return c.o.Platform.Send(ctx, c.To, key, part)
 	}
-	if err := c.sending.Acquire(ctx, 1); err != nil {
+	held := min(part.size, c.o.Config.Limits.FileBytes()) // The limit may have been lowered since.
+	if err := c.sending.Acquire(ctx, held); err != nil {
 		return "", unsent{unclassified{err}}
 	}
-	defer c.sending.Release(1)
+	defer c.sending.Release(held)
 	stored, data, err := c.o.Files.File(ctx, c.To.ThreadID(), part.stored)
 	if err != nil {
 		return "", unsent{unclassified{fmt.Errorf("read a file: %w", err)}}

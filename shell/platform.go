@@ -111,8 +111,9 @@ type Part struct {
 	// File, if set, is all that the message holds. Such a message is never edited.
 	File *File
 
-	// stored is the key of a File whose bytes are yet to be loaded.
+	// stored is the key of a File whose bytes are yet to be loaded, and size is their number.
 	stored string
+	size   int64
 }
 
 // Button is a button under a message. Pressing it gives an [Event] whose Text is Data.

@@ -63,14 +63,14 @@ type Shell struct {
 	standby    atomic.Bool // another node holds the connection
 	allowances allowances
 	pacer      *pacer
-	signs      *pacer   // holds back loading signs; it is pacer unless they count apart
-	lives      sync.Map // post id: *live
-	sending    *semaphore.Weighted
+	signs      *pacer              // holds back loading signs; it is pacer unless they count apart
+	lives      sync.Map            // post id: *live
+	sending    *semaphore.Weighted // counts bytes
 }
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce)}
+	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce * o.Config.Limits.FileBytes())}
 	common := commons{cluster: o.Cluster}.within(o.Channel.Name)
 	s.allowances = newAllowances(common, o.Config, o.Channel)
 	if s.pacer = newPacer(common, Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {

@@ -61,7 +61,7 @@ func (c *Client) Download(ctx context.Context, ref string, limit int64) ([]byte,
 	if err != nil || req.URL.Host == "" {
 		return nil, refusal("the file has no valid URL")
 	}
-	resp, err := c.pool.RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
+	resp, err := channels.Impatient(c.pool).RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
 	if err != nil {
 		return nil, channels.Transport(err)
 	}

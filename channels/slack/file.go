@@ -61,6 +61,7 @@ func (c *Client) Download(ctx context.Context, ref string, size, limit int64) ([
 	}
 	req.Header.Set("Authorization", "Bearer "+c.cfg.BotToken.Reveal())
 	client := *c.http.client
+	client.Transport = channels.Impatient(client.Transport)
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects || !c.holdsFiles(next.URL) {
 			return http.ErrUseLastResponse

@@ -22,6 +22,9 @@ const (
 	maxPhoto  = 10 << 20
 )
 
+// smallPhoto is a size that most photos are within, and that the lowest limit on files allows.
+const smallPhoto = 1 << 20
+
 // ErrTooLarge reports a file over the limit that was given to [Client.Download], or over Telegram's of 20 MB.
 var ErrTooLarge = channels.ErrTooLarge
 
@@ -65,7 +68,7 @@ type File struct {
 	Ref string
 	// Name is made up where Telegram gives none.
 	Name string
-	// Size is zero for a photo, which has several.
+	// Size is zero for a large photo, of which a smaller version may have to do.
 	Size int64
 }
 
@@ -73,10 +76,15 @@ type File struct {
 func (m *Message) File() (File, bool) {
 	if len(m.Photo) > 0 {
 		var refs []string
-		for _, size := range slices.SortedFunc(slices.Values(m.Photo), func(a, b media) int { return cmp.Compare(b.Width, a.Width) }) {
-			refs = append(refs, size.ref())
+		versions := slices.SortedFunc(slices.Values(m.Photo), func(a, b media) int { return cmp.Compare(b.Width, a.Width) })
+		for _, version := range versions {
+			refs = append(refs, version.ref())
 		}
-		return File{Ref: strings.Join(refs, " "), Name: "photo.jpg"}, true
+		photo := File{Ref: strings.Join(refs, " "), Name: "photo.jpg"}
+		if best := versions[0].Size; best <= smallPhoto {
+			photo.Size = best
+		}
+		return photo, true
 	}
 	for _, kind := range []struct {
 		*media
@@ -147,7 +155,7 @@ func (c *Client) download(ctx context.Context, id string, limit int64) ([]byte, 
 	if err != nil {
 		return nil, channels.Transport(err)
 	}
-	resp, err := c.transport.RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
+	resp, err := channels.Impatient(c.transport).RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
 	if err != nil {
 		return nil, channels.Transport(err)
 	}

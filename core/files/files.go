@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -23,6 +24,8 @@ const (
 	html = "text/html"
 
 	maxName = 100
+	// maxConverting is how many PDF and HTML files are read at once, each in a process of its own.
+	maxConverting = 8
 )
 
 // extensions holds, for each type that is known by its bytes, the ending that services expect of its name.
@@ -78,8 +81,8 @@ func typeOf(data []byte) string {
 		return "audio/ogg"
 	case sniffed == "audio/wave":
 		return "audio/wav"
-	case (sniffed == "image/bmp" || sniffed == "audio/mpeg") && !bytes.Contains(head, []byte{0}):
-		return "text/plain" // It merely starts with "BM" or "ID3".
+	case (sniffed == "image/bmp" || sniffed == "audio/mpeg" || strings.Contains(sniffed, "font")) && !bytes.Contains(head, []byte{0}):
+		return "text/plain" // It merely starts with "BM", "ID3" or "OTTO", or has "LP" where a font does.
 	case sniffed != "application/octet-stream":
 	case bytes.HasPrefix(head, []byte("fLaC")):
 		return "audio/flac"
@@ -94,7 +97,7 @@ func typeOf(data []byte) string {
 // IsText reports a file that is text as it stands.
 func IsText(f chat.File) bool { return strings.HasPrefix(f.Type, "text/") }
 
-// HasText reports a file that [Text] can read.
+// HasText reports a file that [Decoder.Text] can read.
 func HasText(f chat.File) bool { return IsText(f) || f.Type == pdf }
 
 // IsPicture reports an image of a type that vision models take.
@@ -126,15 +129,41 @@ func Impostor(claimed string, f chat.File) bool {
 	}
 }
 
+// Decoder works on one image and a few documents at a time, as each
+// can take hundreds of megabytes. Its zero value is ready.
+type Decoder struct {
+	picture    sync.Mutex
+	once       sync.Once
+	converting chan struct{}
+}
+
+// convert waits for room for one more document.
+func (d *Decoder) convert(ctx context.Context) (done func(), err error) {
+	d.once.Do(func() { d.converting = make(chan struct{}, maxConverting) })
+	select {
+	case d.converting <- struct{}{}:
+		return func() { <-d.converting }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // Text returns what a text file or a PDF says. An error is the context's, or
 // gives the reason in words that may follow the file's name.
-func Text(ctx context.Context, f chat.File, data []byte) (string, error) {
+func (d *Decoder) Text(ctx context.Context, f chat.File, data []byte) (string, error) {
 	if !HasText(f) {
 		return "", fmt.Errorf("it is %s, which has no text to read", f.Type)
 	}
 	name := "file.txt" // A PDF is known by its bytes.
 	if f.Type == html && document.FormatOf(f.Name) == document.HTML {
 		name = f.Name
+	}
+	if f.Type == pdf || document.FormatOf(name) == document.HTML {
+		done, err := d.convert(ctx)
+		if err != nil {
+			return "", err
+		}
+		defer done()
 	}
 	doc, err := document.Read(ctx, name, data)
 	switch {

@@ -21,6 +21,9 @@ func TestTheTypeComesFromTheBytes(t *testing.T) {
 		{"a.jpg", "\x00\x00\x00\x18ftypheic\x00\x00", "a.jpg", "image/heic"},
 		{"speech", "\xff\xf3\x84\x00", "speech.mp3", "audio/mpeg"},
 		{"cars.csv", "BMW,3\n", "cars.csv", "text/plain"},
+		{"names.csv", "OTTO,3\n", "names.csv", "text/plain"},
+		{"a.txt", strings.Repeat("-", 32) + "HELP", "a.txt", "text/plain"},
+		{"a.otf", "OTTO\x00\x0a", "a.otf", "font/otf"},
 		{"Makefile", "all:", "Makefile", "text/plain"},
 		{"../../a\nb\u202e.txt", "x", "a_b_.txt", "text/plain"},
 		{"..", "\x00", "file", "application/octet-stream"},
@@ -53,7 +56,7 @@ func TestShrinkTurnsAPhotoUpright(t *testing.T) {
 	}
 	const turnRight = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
 	photo := slices.Insert(plain.Bytes(), 2, []byte(turnRight)...)
-	small, err := new(files.Shrinker).Shrink(t.Context(), files.Describe("", photo), photo)
+	small, err := new(files.Decoder).Shrink(t.Context(), files.Describe("", photo), photo)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +72,7 @@ func TestShrinkTurnsAPhotoUpright(t *testing.T) {
 
 func TestShrinkRefusesWhatWouldTakeTooMuchMemory(t *testing.T) {
 	huge := []byte("GIF89a\xff\xff\xff\xff\x00\x00\x00")
-	if _, err := new(files.Shrinker).Shrink(t.Context(), files.Describe("", huge), huge); err == nil || !strings.Contains(err.Error(), "megapixels") {
+	if _, err := new(files.Decoder).Shrink(t.Context(), files.Describe("", huge), huge); err == nil || !strings.Contains(err.Error(), "megapixels") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -78,7 +81,7 @@ func FuzzShrink(f *testing.F) {
 	f.Add(fakemodel.Picture(3000, 1))
 	f.Add([]byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;Exif\x00\x00II*\x00\x08\x00\x00\x00\x01\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		small, _ := new(files.Shrinker).Shrink(t.Context(), files.Describe("", data), data)
+		small, _ := new(files.Decoder).Shrink(t.Context(), files.Describe("", data), data)
 		if small != nil && files.Describe("", small).Type != "image/jpeg" {
 			t.Error("the copy is no JPEG")
 		}

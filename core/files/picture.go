@@ -11,7 +11,6 @@ import (
 	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	_ "image/png" // for image.Decode
-	"sync"
 
 	"github.com/spool-bot/spool/core/chat"
 )
@@ -28,15 +27,12 @@ const (
 
 var errDamaged = errors.New("it is a damaged image")
 
-// Shrinker decodes one image at a time, as each can take hundreds of megabytes. Its zero value is ready.
-type Shrinker struct{ decoding sync.Mutex }
-
 // ViewKey returns the key under which the smaller copy of an image is kept.
 func ViewKey(key string) string { return key + ".view" }
 
 // Shrink returns a smaller JPEG of a picture, or nil if a model can be shown the
-// picture as it is. An error is as for [Text].
-func (s *Shrinker) Shrink(ctx context.Context, f chat.File, data []byte) ([]byte, error) {
+// picture as it is. An error is as for [Decoder.Text].
+func (d *Decoder) Shrink(ctx context.Context, f chat.File, data []byte) ([]byte, error) {
 	if f.Type == "image/webp" {
 		if len(data) > MaxPicture {
 			return nil, fmt.Errorf("it is a WebP image of more than %d bytes", MaxPicture)
@@ -53,8 +49,8 @@ func (s *Shrinker) Shrink(ctx context.Context, f chat.File, data []byte) ([]byte
 	case side <= maxSide && len(data) <= smallPicture && f.Type != "image/gif": // Not all providers take a GIF that moves.
 		return nil, nil
 	}
-	s.decoding.Lock()
-	defer s.decoding.Unlock()
+	d.picture.Lock()
+	defer d.picture.Unlock()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -30,9 +30,9 @@ type FileStore interface {
 // Shelf is one thread's files, as one turn sees them: only those that its asker's
 // roles allow. It is safe for concurrent use. A nil one is empty, and takes nothing.
 type Shelf struct {
-	store    FileStore
-	shrinker *files.Shrinker
-	scope    *Scope
+	store   FileStore
+	decoder *files.Decoder
+	scope   *Scope
 
 	mu     sync.Mutex
 	listed []chat.File
@@ -42,8 +42,8 @@ type Shelf struct {
 var _ model.Images = (*Shelf)(nil)
 
 // NewShelf returns the files of a scope's thread.
-func NewShelf(store FileStore, shrinker *files.Shrinker, scope *Scope) *Shelf {
-	return &Shelf{store: store, shrinker: shrinker, scope: scope}
+func NewShelf(store FileStore, decoder *files.Decoder, scope *Scope) *Shelf {
+	return &Shelf{store: store, decoder: decoder, scope: scope}
 }
 
 // Put stores a file as this turn's.
@@ -101,7 +101,7 @@ func (s *Shelf) Image(ctx context.Context, key string) (string, []byte, error) {
 	if f == nil {
 		return "", nil, err
 	}
-	switch small, unusable := s.shrinker.Shrink(ctx, *f, data); {
+	switch small, unusable := s.decoder.Shrink(ctx, *f, data); {
 	case small != nil:
 		return "image/jpeg", small, nil
 	case unusable == nil:
@@ -203,7 +203,7 @@ func readChatFile(ctx context.Context, c Call) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	text, err := files.Text(ctx, f, data)
+	text, err := c.Files.decoder.Text(ctx, f, data)
 	if err != nil {
 		return Result{}, Fail("unreadable", "The file cannot be read: "+err.Error()+".")
 	}

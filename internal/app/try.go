@@ -72,7 +72,7 @@ func Try(ctx context.Context, cfg *config.Config, o TryOptions, log *slog.Logger
 
 	t := &trial{approve: o.Approve, trace: o.Trace}
 	scope := t.scope(b.cfg, o.asker(cfg))
-	scope.Files = tools.NewShelf(b.store, new(files.Shrinker), scope)
+	scope.Files = tools.NewShelf(b.store, new(files.Decoder), scope)
 	offered := source.Offer(ctx, scope)
 	tool := workflow.Find(offered, o.Tool)
 	switch {

@@ -48,7 +48,7 @@ func newRun(life context.Context, r *Runner, claim store.Claim) *run {
 		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
-	u.scope.Files = tools.NewShelf(r.Files, &r.shrinker, u.scope)
+	u.scope.Files = tools.NewShelf(r.Files, &r.decoder, u.scope)
 	if claim.Unattended() {
 		u.scope.Asker.Roles = u.scheduleRoles()
 	}

@@ -48,9 +48,9 @@ type Runner struct {
 	Alert func(ctx context.Context, topic, text string)
 	Log   *slog.Logger
 
-	expiry   *alarm
-	staging  *semaphore.Weighted // counts bytes
-	shrinker files.Shrinker
+	expiry  *alarm
+	staging *semaphore.Weighted // counts bytes
+	decoder files.Decoder
 }
 
 // Run starts turns until accepting ends, and returns once all have ended.

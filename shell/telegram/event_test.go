@@ -57,7 +57,7 @@ func TestWhatAMessageSays(t *testing.T) {
 		"picked quote":     {"why", object{"reply_to_message": object{"text": "a b"}, "quote": object{"text": "b"}}, &shell.Event{Text: "why", Quote: "b"}},
 		"the bot's topic":  {"hi", object{"reply_to_message": object{"from": bot, "forum_topic_created": object{}}}, &shell.Event{Text: "hi"}},
 
-		"caption":   {"", object{"photo": []object{{"file_id": "s", "width": 9, "file_size": 1}, {"file_id": "l", "width": 99, "file_size": 2}}, "caption": atBot + " look", "caption_entities": []object{entity("mention", 0, len(atBot))}}, &shell.Event{Text: "look", Attachments: []chat.Attachment{{Ref: "l:2 s:1", Name: "photo.jpg"}}, Mentioned: true}},
+		"caption":   {"", object{"photo": []object{{"file_id": "s", "width": 9, "file_size": 1}, {"file_id": "l", "width": 99, "file_size": 2}}, "caption": atBot + " look", "caption_entities": []object{entity("mention", 0, len(atBot))}}, &shell.Event{Text: "look", Attachments: []chat.Attachment{{Ref: "l:2 s:1", Name: "photo.jpg", Size: 2}}, Mentioned: true}},
 		"animation": {"", object{"animation": object{"file_id": "a", "file_size": 3}, "document": object{}}, &shell.Event{Attachments: []chat.Attachment{{Ref: "a:3", Name: "animation.mp4", Size: 3}}}},
 		"service":   {"", object{"new_chat_title": "Team"}, nil},
 		"own":       {"hi", object{"from": bot}, nil},
