@@ -166,12 +166,12 @@ func (in *intake) status() string {
 		}
 		return strconv.Itoa(len(ids)) + " (turn " + strings.Join(ids, ", ") + ")"
 	}
-	status := in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))
+	lines := []string{in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))}
 	if in.o.Outages != nil {
 		outages := in.o.Outages()
 		for _, tool := range slices.Sorted(maps.Keys(outages)) {
-			status += "\n" + in.say.Unavailable.With("tool", chat.Literal(tool), "reason", chat.Literal(outages[tool].Error()))
+			lines = append(lines, in.say.Unavailable.With("tool", chat.Literal(tool), "reason", chat.Literal(outages[tool].Error())))
 		}
 	}
-	return status
+	return strings.Join(lines, "\n")
 }
