@@ -71,7 +71,7 @@ func TestADownloadMayBeSlowButMayNotStall(t *testing.T) {
 			defer cancel()
 			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://files.test/", nil)
 			pipe := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
-			resp, err := Impatient(pipe).RoundTrip(req) //nolint:bodyclose // ReadFile closes it.
+			resp, err := Impatient(pipe).RoundTrip(req)
 			if err == nil {
 				_, err = ReadFile(resp, 4)
 			}
