@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -198,15 +199,25 @@ func (x *exchange) getFile() error {
 	if err != nil {
 		return err
 	}
-	var file *chat.File
-	var data []byte
-	if key := x.r.PathValue("key"); slices.ContainsFunc(turn.Files, func(f chat.File) bool { return f.Key == key }) {
-		if file, data, err = x.store.File(x.r.Context(), turn.Address.ThreadID(), key); err != nil {
-			return err
-		}
+	key, missing := x.r.PathValue("key"), notFound("The turn's answer has no file with that key.")
+	i := slices.IndexFunc(turn.Files, func(f chat.File) bool { return f.Key == key })
+	if i < 0 {
+		return missing
 	}
-	if file == nil {
-		return notFound("The turn's answer has no file with that key.")
+	if x.caller.Visitor() {
+		ctx, cancel := context.WithTimeout(x.r.Context(), ioTimeout/2)
+		defer cancel()
+		leave, err := x.downloads.enter(ctx, network(x.r, x.caller.channel.Web.Proxies), turn.Files[i].Size)
+		if err != nil {
+			return &problem{http.StatusTooManyRequests, "too_fast", "Too many files are being downloaded. Try again in a moment."}
+		}
+		defer leave()
+	}
+	file, data, err := x.store.File(x.r.Context(), turn.Address.ThreadID(), key)
+	if err != nil {
+		return err
+	} else if file == nil {
+		return missing
 	}
 	x.w.Header().Set("Content-Type", cmp.Or(file.Type, "application/octet-stream"))
 	x.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))

@@ -68,10 +68,11 @@ type Server struct {
 	mux      *http.ServeMux
 	channels map[string]*channel
 	// origins and proxies are those of all channels, for requests that do not say which is meant.
-	origins []string
-	proxies []netip.Prefix
-	gate    gate
-	keying  sync.Mutex // held while the visitors' key is made
+	origins   []string
+	proxies   []netip.Prefix
+	gate      gate
+	downloads *downloads
+	keying    sync.Mutex // held while the visitors' key is made
 
 	closing   chan struct{}
 	answering sync.RWMutex // read-locked by each request that waits for a turn
@@ -80,6 +81,7 @@ type Server struct {
 // New returns a server that has done no I/O yet.
 func New(cfg *config.Config, store Store, log *slog.Logger) *Server {
 	s := &Server{cfg: cfg, store: store, log: log, mux: http.NewServeMux(), channels: map[string]*channel{}, closing: make(chan struct{})}
+	s.downloads = newDownloads(cfg.Limits.FileBytes())
 	for name, c := range cfg.Channels {
 		if c.Web != nil {
 			s.channels[name] = newChannel(s, c)

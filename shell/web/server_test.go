@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"net/netip"
 	"os"
@@ -80,6 +81,31 @@ func TestGateLimitsEachNetworkForAMinute(t *testing.T) {
 		}
 		if time.Sleep(time.Minute); !passes("192.0.2.1/32") || len(g.open) > 0 || len(g.recent) > 1 {
 			t.Errorf("after a minute the gate holds %v and %v", g.open, g.recent)
+		}
+	})
+}
+
+func TestDownloadsAreOneForEachNetworkAndBoundedInAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, network := newDownloads(100), func(n byte) netip.Prefix { return netip.PrefixFrom(netip.AddrFrom4([4]byte{192, 0, 2, n}), 32) }
+		enter := func(n byte) (leave func()) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			leave, _ = d.enter(ctx, network(n), 100)
+			return leave
+		}
+		leave := enter(0)
+		if enter(0) != nil {
+			t.Error("a network has two files at once")
+		}
+		held := 1
+		for n := range byte(100) {
+			if enter(n+1) != nil {
+				held++
+			}
+		}
+		if leave(); held != downloadsAtOnce || enter(0) == nil {
+			t.Errorf("%d files were held, or one that ended has left no room", held)
 		}
 	})
 }
