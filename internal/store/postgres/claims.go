@@ -171,6 +171,42 @@ func (s *Store) under(ctx context.Context, fence uint64, ends bool, change func(
 	return err
 }
 
+// asMember commits a change that shows no fence, unless this node's lease has run out or ctx has ended.
+// A node ends the contexts of its lost turns and roles before it joins anew, so none of them gets through.
+// The renewal may be on its way, and is briefly waited for.
+func (s *Store) asMember(ctx context.Context, change func(*tx)) error {
+	for deadline := time.Now().Add(briefTimeout); ; {
+		rung := s.bells.next(leaseBell)
+		err := s.update(ctx, func(t *tx) {
+			var checked, leased bool
+			t.each(`SELECT coalesce(`+member+`, false)`, args{s.node}, func() {
+				if checked = true; !leased && s.resumed.Load() {
+					t.fail(errLapsed)
+				}
+				t.fail(ctx.Err())
+			}, &leased)
+			if change(t); !checked { // Most changes read, which takes the check along.
+				t.flush()
+			}
+		})
+		if !errors.Is(err, errLapsed) {
+			return err
+		}
+		select {
+		case <-rung:
+		case <-time.After(time.Until(deadline)):
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// holds locks a thread, and reports whether one of its turns has a fence of this node's.
+func (t *tx) holds(thread chat.ThreadID, turn chat.TurnID) bool {
+	return t.s.claims.has(t.lock(thread, turn).rows[turn].fence)
+}
+
 // Leased implements [store.Cluster].
 func (s *Store) Leased(ctx context.Context, fence uint64) error {
 	for {

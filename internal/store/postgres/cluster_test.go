@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/postgres/pgtest"
@@ -123,6 +125,69 @@ func TestATakeoverCountsAsACrashAndFencesTheOldNodeOut(t *testing.T) {
 	again, _ := claimTurn(t, a)
 	equal(t, "what the old node claims once it is back", again.ID, idle.ID)
 	check(t, b.Finish(ctx, c, store.Progress{}, store.Ending{Outcome: store.Answered}))
+}
+
+func TestAFrozenNodesTurnLeavesNothingBehind(t *testing.T) {
+	a, b, url := pair(t)
+	ctx, q := t.Context(), question("a")
+	check(t, a.Accept(ctx, question("a")))
+	first, _ := claimTurn(t, a)
+	check(t, a.Finish(ctx, first, store.Progress{}, store.Ending{Outcome: store.Answered, Messages: []model.Message{{Role: model.RoleUser, Text: "Hello"}}}))
+	check(t, a.Accept(ctx, q))
+	old, running := claimTurn(t, a)
+	file := chat.File{Key: "report", Turn: old.ID}
+	writes := map[string]func() error{
+		"Accept":      func() error { return a.Accept(running, notice("a", "post")) },
+		"SaveSummary": func() error { return a.SaveSummary(running, q.Thread, memory.Summary{Text: "stale", Upto: 1}) },
+		"Put":         func() error { return a.State().Put(running, "note", "stale", 0) },
+		// These two outlive their turn's context.
+		"PutFile": func() error { return a.PutFile(ctx, q.Thread, file, []byte("stale")) },
+		"PutPreview": func() error {
+			return a.PutPreview(ctx, chat.Post{ID: old.PostID(), To: old.Address, Turn: old.ID, Text: "stale", Preview: true})
+		},
+	}
+	attempt := func(when string) {
+		var each sync.WaitGroup
+		for name, write := range writes {
+			each.Go(func() {
+				if err := write(); err == nil && name != "PutPreview" {
+					t.Errorf("%s was not refused %s", name, when)
+				}
+			})
+		}
+		each.Wait()
+	}
+
+	expire(t, url, a)
+	check(t, b.takeOver(ctx))
+	claimTurn(t, b)
+	check(t, b.PutFile(ctx, q.Thread, file, []byte("fresh")))
+	a.pool.Reset() // With new connections, only the fence is in its way.
+	attempt("before the node knew of the takeover")
+	eventually(t, a.renew, nil)
+	attempt("after the node had joined anew")
+
+	var left int
+	pgtest.Exec(t, url, `SELECT (SELECT count(*) FROM outbox) + (SELECT count(*) FROM state) + (SELECT count(*) FROM files WHERE data <> 'fresh')`, &left)
+	span, err := b.Span(ctx, q.Thread)
+	check(t, err)
+	equal(t, "stale rows, the summary", []any{left, span.Summary.Text}, []any{0, ""})
+}
+
+func TestAnArrivalWaitsForALeaseThatIsAboutToBeRenewed(t *testing.T) {
+	url := pgtest.URL(t)
+	s, ctx, q := quiet(t, url), t.Context(), question("a")
+	expire(t, url, s)
+	accepted := make(chan error)
+	go func() { accepted <- s.Accept(ctx, q) }()
+	for waiting := false; !waiting; runtime.Gosched() {
+		s.bells.mu.Lock()
+		waiting = s.bells.waiting[leaseBell] != nil
+		s.bells.mu.Unlock()
+	}
+	s.claims.extend(time.Now())
+	check(t, s.renew())
+	check(t, <-accepted)
 }
 
 // eventually repeats a call while it meets the connections that a takeover has ended.

@@ -46,7 +46,7 @@ func (t *tx) peek(id chat.ThreadID) *store.ThreadInfo {
 
 // Accept implements [store.Inbox].
 func (s *Store) Accept(ctx context.Context, a chat.Arrival) error {
-	return s.update(ctx, func(t *tx) {
+	return s.asMember(ctx, func(t *tx) {
 		fresh := false
 		t.each(`INSERT INTO keys VALUES ($1, now() + $2) ON CONFLICT (digest) DO UPDATE SET expires = excluded.expires WHERE keys.expires <= now() RETURNING true`,
 			args{digest(a.Key), store.KeyLife}, func() {}, &fresh)

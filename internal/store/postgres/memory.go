@@ -32,12 +32,15 @@ func (s *Store) Exchanges(ctx context.Context, thread chat.ThreadID, from, to ui
 
 // SaveSummary implements [memory.Store].
 func (s *Store) SaveSummary(ctx context.Context, id chat.ThreadID, summary memory.Summary) error {
-	return s.update(ctx, func(t *tx) { t.rules().SaveSummary(id, summary) })
+	return s.asMember(ctx, func(t *tx) { t.rules().SaveSummary(id, summary) })
 }
 
 // PutFile implements [store.Files].
 func (s *Store) PutFile(ctx context.Context, id chat.ThreadID, f chat.File, data []byte) error {
-	return s.update(ctx, func(t *tx) {
+	return s.asMember(ctx, func(t *tx) {
+		if f.Turn != "" && !t.holds(id, f.Turn) {
+			t.fail(store.ErrNotClaimed)
+		}
 		thread := t.Thread(id)
 		thread.FilesPut++
 		t.putFile(store.DumpedFile{Thread: id, Place: thread.FilesPut, File: f, Data: data})

@@ -46,9 +46,10 @@ func (t *tx) PutPost(p chat.Post) {
 
 // PutPreview implements [store.Outbox].
 func (s *Store) PutPreview(ctx context.Context, p chat.Post) error {
-	return s.update(ctx, func(t *tx) {
-		t.lock(p.To.ThreadID(), p.Turn)
-		t.rules().PutPreview(p)
+	return s.asMember(ctx, func(t *tx) {
+		if t.holds(p.To.ThreadID(), p.Turn) {
+			t.rules().PutPreview(p)
+		}
 	})
 }
 

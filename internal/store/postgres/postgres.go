@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/spool-bot/spool/internal/store"
@@ -72,8 +73,10 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	s := &Store{node: 1 + rand.Int64N(1<<62), lease: o.Lease, log: o.Log, evicted: make(chan struct{}, 1)} //nolint:gosec // It need only be unique.
 	cfg, err := pgxpool.ParseConfig(o.URL)
 	if err != nil {
-		// The parser's own text quotes the URL.
-		return nil, fmt.Errorf("database_url is not valid: %w", errors.Unwrap(err))
+		if e, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+			e.ConnString = "database_url" // Its text would quote the URL.
+		}
+		return nil, err
 	}
 	if !strings.Contains(o.URL, "pool_max_conns") {
 		cfg.MaxConns = poolSize

@@ -23,7 +23,7 @@ func (n state) Get(ctx context.Context, key string) (string, error) {
 }
 
 func (n state) Put(ctx context.Context, key, value string, ttl time.Duration) error {
-	return n.s.write(ctx, func(t *tx) {
+	return n.s.asMember(ctx, func(t *tx) {
 		if ttl < 0 {
 			t.exec(`DELETE FROM state WHERE key = $1`, key)
 			return

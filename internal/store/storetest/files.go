@@ -14,8 +14,8 @@ func fileTests() []test {
 	return []test{
 		{"a file comes back whole, only for its thread, across a crash", func(r *rig) {
 			data := bytes.Repeat([]byte(awkward), 1<<16)
-			want := r.putFile("a", "k\x00", "turn", data)
-			r.putFile("a", "empty", "turn", nil)
+			want := r.putFile("a", "k\x00", "", data)
+			r.putFile("a", "empty", "", nil)
 			r.crash()
 			f, got := r.file("a", "k\x00")
 			r.equal("the file", []any{f, bytes.Equal(got, data)}, []any{want, true})
@@ -27,14 +27,14 @@ func fileTests() []test {
 		{"the newest are listed, and a reset hides the older from the list alone", func(r *rig) {
 			r.equal("of an unknown thread", r.fileKeys("a", 9), nil)
 			for _, key := range []string{"z", "y", "x", "z"} {
-				r.putFile("a", key, "turn", []byte(key+r.unique()))
+				r.putFile("a", key, "", []byte(key+r.unique()))
 			}
-			r.putFile("b", "apart", "turn", nil)
+			r.putFile("b", "apart", "", nil)
 			r.equal("of another thread", r.fileKeys("b", 9), []string{"apart"})
 			r.equal("all", r.fileKeys("a", 9), []string{"y", "x", "z"})
 			r.equal("the newest", r.fileKeys("a", 2), []string{"x", "z"})
 			r.reset("a")
-			r.putFile("a", "new", "turn", nil)
+			r.putFile("a", "new", "", nil)
 			r.equal("after a reset", r.fileKeys("a", 9), []string{"new"})
 			kept, err := r.KeptFiles(r.ctx, threadOf("a"))
 			r.ok(err)
@@ -43,8 +43,12 @@ func fileTests() []test {
 			r.equal("a hidden one, as it was replaced", string(data), "z4")
 		}},
 		{"files go with their turn", func(r *rig) {
-			r.putFile("a", "ann's", r.converse("a", "ann", "first"), nil)
-			r.putFile("a", "bob's", r.converse("a", "bob", "second"), nil)
+			for _, who := range []string{"ann", "bob"} {
+				r.accept(r.question("a", who, who))
+				h := r.claim(who)
+				r.putFile("a", who+"'s", h.ID, nil)
+				r.finish(h)
+			}
 			r.erase("a", "work:bob")
 			r.equal("without bob", r.fileKeys("a", 9), []string{"ann's"})
 			r.erase("a", "")
