@@ -75,6 +75,8 @@ func (c *Config) check(l *loader) {
 		schedule.Name = name
 		schedule.check(l)
 	}
+	c.checkConsole(l)
+	c.checkTelemetry(l)
 	c.checkFiles(l)
 	c.checkDelegation(l)
 	c.Roles.check(l)

@@ -17,10 +17,12 @@ type Config struct {
 	DatabaseURL Secret  `yaml:"database_url"`
 	Cluster     Cluster `yaml:"cluster"`
 	// Timezone is the zone of dates in prompts, cards and budgets. Default: UTC.
-	Timezone *time.Location `yaml:"timezone"`
-	HTTP     HTTP           `yaml:"http"`
-	Log      Log            `yaml:"log"`
-	// PublicURL is where the platforms reach the listener. It has no trailing slash.
+	Timezone  *time.Location `yaml:"timezone"`
+	HTTP      HTTP           `yaml:"http"`
+	Log       Log            `yaml:"log"`
+	Console   Console        `yaml:"console"`
+	Telemetry Telemetry      `yaml:"telemetry"`
+	// PublicURL is where platforms and people reach the listener. It has no trailing slash.
 	PublicURL string `yaml:"public_url"`
 	// ShutdownTimeout is how long SIGTERM waits for running turns. Default: 8s.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout"`

@@ -49,38 +49,6 @@ func scrubbed(cfg *config.Config, err error) error {
 	return errors.New(cfg.Scrub(err.Error()))
 }
 
-type autoCmd struct{}
-
-func (autoCmd) Run(e *env) error {
-	cfg, _, err := e.load()
-	if err != nil {
-		return err
-	}
-	if len(cfg.Channels) > 0 {
-		return serve(e, cfg)
-	}
-	return chatCmd{Thread: "default"}.Run(e)
-}
-
-type serveCmd struct{}
-
-func (serveCmd) Run(e *env) error {
-	cfg, _, err := e.load()
-	if err != nil {
-		return err
-	}
-	return serve(e, cfg)
-}
-
-func serve(e *env, cfg *config.Config) error {
-	log := app.NewLogger(cfg, e.err, cfg.Log.Level)
-	slog.SetDefault(log) // Whatever a library prints is scrubbed too.
-	for _, warning := range cfg.Warnings {
-		log.Warn(warning)
-	}
-	return scrubbed(cfg, app.Serve(e.ctx, cfg, log))
-}
-
 type chatCmd struct {
 	Agent  string `help:"The agent to talk to, if the config leaves a doubt." placeholder:"NAME"`
 	Thread string `help:"The conversation to go on with." default:"default" placeholder:"NAME"`

@@ -27,15 +27,23 @@ type cli struct {
 	Config string `help:"The config file. Default: spool.yaml if there is one, and otherwise the environment." short:"c" placeholder:"FILE" env:"SPOOL_CONFIG"`
 
 	Auto        autoCmd        `cmd:"" default:"1" hidden:""`
+	Init        initCmd        `cmd:"" help:"Write a first config, and verify its tokens."`
 	Serve       serveCmd       `cmd:"" help:"Run the bots."`
 	Chat        chatCmd        `cmd:"" help:"Talk to an agent in the terminal, or through a pipe."`
 	Check       checkCmd       `cmd:"" help:"Validate the config, offline."`
+	Doctor      doctorCmd      `cmd:"" help:"Try every token, permission, model and server."`
+	Test        testCmd        `cmd:"" help:"Run conversation tests."`
+	Replay      replayCmd      `cmd:"" help:"Write a conversation test from a stored turn."`
 	Tool        toolCmd        `cmd:"" help:"Try a tool."`
 	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
 	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
 	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
 	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
+	Backup      backupCmd      `cmd:"" help:"Write a backup, whether or not the daemon runs."`
+	Restore     restoreCmd     `cmd:"" help:"Put a backup back."`
 	Migrate     migrateCmd     `cmd:"" help:"Copy the bbolt store into the database at database_url."`
+	Schema      schemaCmd      `cmd:"" help:"Print the config's JSON Schema, for editors."`
+	Completion  completionCmd  `cmd:"" help:"Print a shell's completion script."`
 	Version     versionCmd     `cmd:"" help:"Print the version."`
 }
 

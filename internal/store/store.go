@@ -37,6 +37,8 @@ type Store interface {
 	Files
 	Bus
 	Archive
+	Desk
+	Gauge
 
 	// State returns the wires' notes.
 	State() State

@@ -46,7 +46,9 @@ type Runner struct {
 	Transcribe func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (string, error)
 	// Alert tells the operator something. The topic keeps it from being repeated.
 	Alert func(ctx context.Context, topic, text string)
-	Log   *slog.Logger
+	// Observer, if set, hears of what has been committed.
+	Observer Observer
+	Log      *slog.Logger
 
 	expiry  *alarm
 	staging *semaphore.Weighted // counts bytes

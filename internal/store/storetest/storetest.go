@@ -45,6 +45,8 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		{"files", fileTests()},
 		{"bus", busTests()},
 		{"archive", archiveTests()},
+		{"desk", deskTests()},
+		{"gauge", gaugeTests()},
 		{"erase", eraseTests()},
 		{"restart", restartTests()},
 	} {

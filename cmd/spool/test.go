@@ -1,0 +1,5 @@
+package main
+
+type testCmd struct{}
+
+type replayCmd struct{}

@@ -1,0 +1,6 @@
+package config
+
+// Console configures the operator's pages.
+type Console struct{}
+
+func (c *Config) checkConsole(*loader) {}

@@ -1,0 +1,6 @@
+package config
+
+// Telemetry configures the export of traces.
+type Telemetry struct{}
+
+func (c *Config) checkTelemetry(*loader) {}

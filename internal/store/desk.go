@@ -1,0 +1,4 @@
+package store
+
+// Desk is what an operator looks up and sets right.
+type Desk interface{}

@@ -1,0 +1,4 @@
+package store
+
+// Gauge measures the queues.
+type Gauge interface{}

@@ -1,0 +1,3 @@
+package storetest
+
+func deskTests() []test { return nil }

@@ -1,0 +1,3 @@
+package storetest
+
+func gaugeTests() []test { return nil }

@@ -1,0 +1,4 @@
+package turn
+
+// Observer hears what turns have done.
+type Observer interface{}
