@@ -176,9 +176,11 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 			c.req.Preview(text)
 		}
 	}
+	began := time.Now()
 	done, err := c.provider.Complete(ctx, prompt)
+	var usage Usage
 	if err == nil || done.Accepted {
-		usage := c.usage(done, f.tokens)
+		usage = c.usage(done, f.tokens)
 		c.spent = c.spent.Plus(usage)
 		if c.req.Meter != nil {
 			c.req.Meter.Charge(usage)
@@ -191,6 +193,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	} else if ctx.Err() != nil {
 		err = halted{ctx.Err()}
 	}
+	c.attempted(c.req.Meter, began, usage, err)
 	if err != nil && shown {
 		c.req.Preview("")
 	}

@@ -64,14 +64,18 @@ func (e *Embedder) attempt(ctx context.Context, texts []string, meter Meter) ([]
 			return nil, ctx.Err()
 		}
 	}
+	began := time.Now()
 	vectors, tokens, err := e.provider.Embed(ctx, texts)
 	if err != nil {
+		e.endpoint.attempted(meter, began, Usage{}, err)
 		return nil, err
 	}
 	size := 0
 	for _, text := range texts {
 		size += len(text)
 	}
-	meter.Charge(e.endpoint.usage(Completion{Usage: Usage{Input: tokens}}, estimate(size)))
+	used := e.endpoint.usage(Completion{Usage: Usage{Input: tokens}}, estimate(size))
+	meter.Charge(used)
+	e.endpoint.attempted(meter, began, used, nil)
 	return vectors, nil
 }
