@@ -31,6 +31,15 @@ func newAllowances(c commons, cfg *config.Config, channel *config.Channel) allow
 	return all
 }
 
+// inherit goes on counting against the limits that have not changed.
+func (all *allowances) inherit(previous allowances) {
+	for a, was := range map[*allowance]allowance{&all.sender: previous.sender, &all.visitor: previous.visitor, &all.site: previous.site} {
+		if a.perMinute == was.perMinute {
+			*a = was
+		}
+	}
+}
+
 // count charges the event to each limit that holds for its sender, or else to
 // none, and then returns the one that was reached. It charges ahead of the
 // commit, so that events that come side by side cannot all pass.

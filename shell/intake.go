@@ -29,6 +29,7 @@ type intake struct {
 
 // handle implements [Handler]. It judges no event by its age: only the wire knows whether one is live.
 func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
+	s = s.latest.Load()
 	if e.Sender.Bot && (s.o.Channel.AllowBots == 0 || e.Kind != KindMessage) {
 		return "", nil
 	}

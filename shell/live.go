@@ -145,15 +145,13 @@ func (l *live) tick() {
 		return
 	}
 
-	select {
-	case <-l.loggedIn:
+	if l.usable() {
 		ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
 		l.sign(ctx, activity)
 		if l.ticks++; l.ticks > 1 && l.traits.Previews {
 			l.preview(ctx)
 		}
 		cancel()
-	default:
 	}
 
 	l.mu.Lock()

@@ -20,14 +20,11 @@ const (
 )
 
 // Deliver drains the channel's outbox until ctx ends. Threads are served side by side.
+// One call serves the shell's successors too.
 func (s *Shell) Deliver(ctx context.Context) {
-	select {
-	case <-s.loggedIn:
-	case <-ctx.Done():
-	}
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
-	for ctx.Err() == nil {
+	for s.awaitUsable(ctx) != nil {
 		var d chat.Delivery
 		if s.persist(ctx, func() (err error) {
 			d, err = s.o.Outbox.ClaimPost(ctx, s.o.Channel.Name)
@@ -68,17 +65,24 @@ func (c *courier) run(ctx context.Context) {
 	var refusal string
 	began := time.Now()
 	for try := 0; ; try++ {
+		if c.Shell = c.awaitUsable(ctx); c.Shell == nil {
+			return
+		}
 		err := c.attempt(ctx)
 		if err == nil {
+			c.o.Tried("delivered")
 			break
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if classify(err).Permanent() || time.Since(began) > giveUpAfter {
+		// A platform that was dropped meanwhile may have refused its old token, not the post.
+		if c.usable() && (classify(err).Permanent() || time.Since(began) > giveUpAfter) {
 			refusal = c.o.Config.Scrub(err.Error())
+			c.o.Tried("refused")
 			break
 		}
+		c.o.Tried("retried")
 		c.o.Log.Warn("cannot deliver yet; trying again", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
 		if !c.pacer.heed(ctx, c.To, err) {
 			sleep(ctx, backoff(try))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,7 +37,7 @@ type Outbox interface {
 	SettlePost(ctx context.Context, d chat.Delivery, refusal string) error
 }
 
-// Options is what a [Shell] is made of. Every field but Outages and Cluster is required.
+// Options is what a [Shell] is made of. The fields from Outages on are optional.
 type Options struct {
 	Config   *config.Config
 	Channel  *config.Channel
@@ -53,42 +52,78 @@ type Options struct {
 	Outages func() map[string]error
 	// Cluster is nil for a process that has the store to itself.
 	Cluster Cluster
+	// Tried hears of each attempt to deliver a post: "delivered", "retried" or "refused".
+	Tried func(outcome string)
+	// Previous is the channel's shell under the config before. See [Shell.HandOver].
+	Previous *Shell
 }
 
-// Shell stands between one channel and the store.
+// Shell stands between one channel and the store, under one config.
 type Shell struct {
-	o          Options
-	traits     Traits
-	loggedIn   chan struct{}
-	standby    atomic.Bool // another node holds the connection
+	o Options
+	*lineage
+	*line
 	allowances allowances
-	pacer      *pacer
-	signs      *pacer              // holds back loading signs; it is pacer unless they count apart
-	lives      sync.Map            // post id: *live
-	sending    *semaphore.Weighted // counts bytes
+	// replaced is closed once another shell has taken over.
+	replaced chan struct{}
 }
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s := &Shell{o: o, traits: o.Platform.Traits(), loggedIn: make(chan struct{}), sending: semaphore.NewWeighted(filesAtOnce * o.Config.Limits.FileBytes())}
-	common := commons{cluster: o.Cluster}.within(o.Channel.Name)
-	s.allowances = newAllowances(common, o.Config, o.Channel)
-	if s.pacer = newPacer(common, Traits{ThreadsApart: s.traits.ThreadsApart}); o.Channel.Pacing {
-		s.pacer = newPacer(common, s.traits)
+	s, common := &Shell{o: o, replaced: make(chan struct{})}, commons{cluster: o.Cluster}.within(o.Channel.Name)
+	if o.Tried == nil {
+		s.o.Tried = func(string) {}
 	}
-	if s.signs = s.pacer; s.traits.SignsApart {
-		s.signs = newPacer(common.within("signs"), Traits{ThreadsApart: s.traits.ThreadsApart})
+	s.line, s.allowances = newLine(common, o), newAllowances(common, o.Config, o.Channel)
+	if o.Previous != nil {
+		s.inherit(o.Previous)
+		return s
 	}
+	s.lineage = &lineage{sending: semaphore.NewWeighted(filesAtOnce * o.Config.Limits.FileBytes())}
+	s.latest.Store(s)
 	return s
 }
 
-// Listen logs in and takes events until ctx ends. It returns an error only
-// for something that the operator must fix. It is called once.
+// line is what a shell knows of its platform's connection.
+type line struct {
+	traits   Traits
+	loggedIn chan struct{}
+	standby  atomic.Bool // another node holds the connection
+	dropped  atomic.Bool // it has failed for good, or left the config
+	pacer    *pacer
+	signs    *pacer // holds back loading signs; it is pacer unless they count apart
+}
+
+func newLine(common commons, o Options) *line {
+	l := &line{traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
+	if l.pacer = newPacer(common, Traits{ThreadsApart: l.traits.ThreadsApart}); o.Channel.Pacing {
+		l.pacer = newPacer(common, l.traits)
+	}
+	if l.signs = l.pacer; l.traits.SignsApart {
+		l.signs = newPacer(common.within("signs"), Traits{ThreadsApart: l.traits.ThreadsApart})
+	}
+	return l
+}
+
+// Listen logs in and takes events until ctx ends. It returns an error only for something
+// that the operator must fix, and nothing is then sent. It is called once for each platform.
 func (s *Shell) Listen(ctx context.Context) error {
+	err := s.login(ctx)
+	if err == nil && ctx.Err() == nil {
+		err = s.receive(ctx)
+	}
+	if err != nil {
+		s.Drop()
+	}
+	return err
+}
+
+func (s *Shell) login(ctx context.Context) error {
 	for try := 0; ; try++ {
 		err := s.o.Platform.Login(ctx)
 		if err == nil {
-			break
+			close(s.loggedIn)
+			return nil
 		}
 		f := classify(err)
 		if ctx.Err() != nil {
@@ -100,8 +135,6 @@ func (s *Shell) Listen(ctx context.Context) error {
 		wait, _ := f.RetryAfter()
 		sleep(ctx, max(wait, backoff(try)))
 	}
-	close(s.loggedIn)
-	return s.receive(ctx)
 }
 
 // Health returns nil while the channel is alive or this node stands by, and otherwise why not.

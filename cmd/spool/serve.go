@@ -1,40 +1,102 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
 )
 
+// watchEvery is how often --watch reads the config.
+const watchEvery = 500 * time.Millisecond
+
 type autoCmd struct{}
 
 func (autoCmd) Run(e *env) error {
-	cfg, _, err := e.load()
+	cfg, path, err := e.load()
 	if err != nil {
 		return err
 	}
 	if len(cfg.Channels) > 0 {
-		return serve(e, cfg)
+		return serveCmd{}.serve(e, cfg, path)
 	}
 	return chatCmd{Thread: "default"}.Run(e)
 }
 
-type serveCmd struct{}
+type serveCmd struct {
+	Watch bool `help:"Reload when the config, its .env or a file that it names changes."`
+}
 
-func (serveCmd) Run(e *env) error {
-	cfg, _, err := e.load()
+func (serveCmd) Help() string {
+	return `SIGHUP reloads the config. A bad one is logged, and the old one stays.
+
+Examples:
+
+  spool serve
+  spool serve --watch --config bots/support.yaml`
+}
+
+func (c serveCmd) Run(e *env) error {
+	cfg, path, err := e.load()
 	if err != nil {
 		return err
 	}
-	return serve(e, cfg)
+	return c.serve(e, cfg, path)
 }
 
-func serve(e *env, cfg *config.Config) error {
-	log := app.NewLogger(cfg, e.err, cfg.Log.Level)
-	slog.SetDefault(log) // Whatever a library prints is scrubbed too.
+func (c serveCmd) serve(e *env, cfg *config.Config, path string) error {
+	log := app.NewLog(cfg, e.err, cfg.Log.Level)
+	slog.SetDefault(log.Logger) // Whatever a library prints is scrubbed too.
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	return scrubbed(cfg, app.Serve(e.ctx, cfg, log))
+
+	ctx, stop := context.WithCancel(e.ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer stop()
+	reloads, load := make(chan app.Reload), e.reloader(path)
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	watchers.Go(func() { reloadOn(ctx, hangups, load, reloads) })
+	if c.Watch {
+		watchers.Go(func() { app.Watch(ctx, cfg, time.Tick(watchEvery), load, reloads) })
+	}
+	if err := app.Serve(ctx, cfg, log, reloads); err != nil {
+		return errors.New(log.Scrub(err.Error()))
+	}
+	return nil
+}
+
+// reloader returns what reads the config again. A file that has gone is then an error, and the environment does not stand in for it.
+func (e *env) reloader(path string) func() (*config.Config, error) {
+	same := *e
+	same.configPath = path
+	return func() (*config.Config, error) {
+		cfg, _, err := same.load()
+		return cfg, err
+	}
+}
+
+func reloadOn(ctx context.Context, signals <-chan os.Signal, load func() (*config.Config, error), to chan<- app.Reload) {
+	for {
+		select {
+		case <-signals:
+		case <-ctx.Done():
+			return
+		}
+		cfg, err := load()
+		select {
+		case to <- app.Reload{Config: cfg, Err: err}:
+		case <-ctx.Done():
+		}
+	}
 }

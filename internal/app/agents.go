@@ -40,18 +40,14 @@ const extract = "Extract what the schema asks for from the text that you are giv
 // builder makes agents from the config. They share one endpoint for each model, and one toolbox.
 type builder struct {
 	*toolbox
-	endpoints map[string]*model.Endpoint
 	// delegates holds, for each agent with background jobs, the sub-agents that do them.
 	delegates map[string]tools.Set
 	fileTools tools.Set
 }
 
 func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
-	b := &builder{&toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}}, map[string]*model.Endpoint{}, map[string]tools.Set{}, tools.FileTools()}
-	for name, m := range cfg.Models {
-		b.endpoints[name] = model.NewEndpoint(m, provider(m), log)
-	}
-	return b
+	box := &toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}, parts: map[string]*part{}}
+	return &builder{box, map[string]tools.Set{}, tools.FileTools()}
 }
 
 // agents returns each agent that can be a channel's, which is each that has a model without a parent, and each that a router leads to.
@@ -89,10 +85,15 @@ func provider(cfg *config.Model) model.Provider {
 	}
 }
 
+func (b *builder) endpoint(name string) *model.Endpoint {
+	cfg := b.cfg.Models[name]
+	return keep(b.toolbox, cfg, func() (*model.Endpoint, service) { return model.NewEndpoint(cfg, provider(cfg), b.log), nil })
+}
+
 func (b *builder) chain(name string) model.Chain {
-	chain := model.Chain{b.endpoints[name]}
+	chain := model.Chain{b.endpoint(name)}
 	for _, fallback := range b.cfg.Models[name].Fallback {
-		chain = append(chain, b.endpoints[fallback])
+		chain = append(chain, b.endpoint(fallback))
 	}
 	return chain
 }
@@ -182,7 +183,7 @@ func (b *builder) tools(cfg *config.Agent, modelName string, as station) []tools
 	}
 	if as == asTop {
 		for _, entry := range b.cfg.Builtins(cfg) {
-			sources = append(sources, b.builtin(entry))
+			sources = append(sources, b.entry(entry, nil))
 		}
 	}
 	if len(sources) > 1 {
@@ -210,9 +211,7 @@ func (b *builder) classifier(cfg *config.Agent, modelName string, as station) *s
 
 // source returns the tools of an entry, or an agent as a tool.
 func (b *builder) source(name, parentModel string) tools.Source {
-	if entry := b.cfg.Tools[name]; entry != nil && entry.Media != nil {
-		return b.media(entry)
-	} else if entry != nil {
+	if entry := b.cfg.Tools[name]; entry != nil {
 		return b.entry(entry, func(name string) tools.Source { return b.source(name, parentModel) })
 	}
 	return b.subagent(name, parentModel)

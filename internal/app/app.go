@@ -10,67 +10,63 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/internal/schedule"
+	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 	"github.com/spool-bot/spool/shell"
 )
 
-// app is what serve and chat share.
+// app is what serve, chat and test share: all that lasts as long as the process. What a config decides is in a [generation].
 type app struct {
-	cfg      *config.Config
-	store    store.Store
-	log      *slog.Logger
-	channels channelSet
-	webhooks webhooks
-	runner   *turn.Runner
-	// scheduler is nil in the terminal.
-	scheduler *schedule.Scheduler
-	toolbox   *toolbox
+	store store.Store
+	log   *slog.Logger
+	// telemetry is nil but in the daemon.
+	telemetry *telemeter
+	// intercept, if set, is given to each generation's toolbox.
+	intercept func(entry *config.Tool, real func() tools.Source) tools.Source
+	// successors brings the generations that replace the first.
+	successors chan *generation
+
+	mu      sync.RWMutex
+	current *generation
+
+	// The rest belongs to run.
+	life      context.Context // ends when unfinished work is given up
+	accepting context.Context // ends when no more is taken
+	tasks     sync.WaitGroup
+	// hungUp is signalled when a connection ends.
+	hungUp chan struct{}
 }
 
-// channel is a shell and, once it has stopped for good, why.
-type channel struct {
-	*shell.Shell
-	name string
-
-	mu   sync.Mutex
-	dead error
+func newApp(st store.Store, log *slog.Logger) *app {
+	return &app{store: st, log: log, successors: make(chan *generation), hungUp: make(chan struct{}, 1)}
 }
 
-func (c *channel) cause() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.dead
+// runOn is run for a config that is never replaced, with a platform for each of its channels.
+func (a *app) runOn(ctx context.Context, cfg *config.Config, platforms map[string]shell.Platform) error {
+	a.promote(a.build(cfg, platforms, nil))
+	return a.run(ctx)
 }
 
-func (c *channel) health() error {
-	if err := c.cause(); err != nil {
-		return err
-	}
-	return c.Health()
+func (a *app) promote(g *generation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.current = g
 }
 
-// newApp takes a platform for each of the config's channels.
-func newApp(cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) *app {
-	a := &app{cfg: cfg, store: st, log: log, channels: channelSet{}, webhooks: newWebhooks(cfg, platforms)}
-	b := newBuilder(cfg, st, log)
-	cluster, _ := st.(store.Cluster)
-	for name, platform := range platforms {
-		a.channels[name] = &channel{name: name, Shell: shell.New(shell.Options{
-			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: st, Outbox: st, Files: st, Alert: a.alert, Log: log.With("channel", name),
-			Outages: b.outages, Cluster: cluster,
-		})}
-	}
-	if b.channels = a.channels; a.channels[config.Terminal] == nil {
-		a.scheduler = schedule.New(cfg, st, st.State(), a.channels, log)
-		b.scheduler = a.scheduler
-	}
-	a.runner = &turn.Runner{Queue: st, Config: cfg, Agents: b.agents(), Delegates: b.delegates, Admits: a.channels.Admits, Show: a.show, Alert: a.alert, Log: log}
-	b.wireFiles(a.runner)
-	a.toolbox = b.toolbox
-	return a
+// latest returns the generation that new work goes to.
+func (a *app) latest() *generation {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.current
+}
+
+// hold keeps the latest generation's tools working for one turn.
+func (a *app) hold() (*turn.Setup, func()) {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	a.current.turns.Add(1)
+	return a.current.setup, a.current.turns.Done
 }
 
 // run works until ctx ends or no channel is left, and then drains for at most
@@ -79,68 +75,45 @@ func (a *app) run(ctx context.Context) error {
 	if err := a.store.Resume(ctx); err != nil {
 		return fmt.Errorf("resume the store: %w", err)
 	}
-	life, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	accepting, stopAccepting := context.WithCancel(ctx)
-	var listening, turns, rest sync.WaitGroup
-	for _, c := range a.channels {
-		delivering, stopDelivering := context.WithCancel(life)
-		defer stopDelivering()
-		rest.Go(func() { c.Deliver(delivering) })
-		listening.Go(func() {
-			if !a.listen(accepting, c) {
-				stopDelivering()
-			}
-		})
-	}
-	for _, service := range a.toolbox.services {
-		rest.Go(func() { service(life) })
-	}
-	turns.Go(func() { a.runner.Run(life, accepting) })
-	if a.scheduler != nil {
-		rest.Go(func() { a.scheduler.Run(accepting) })
-	}
-	rest.Go(func() { a.sweep(accepting) })
-	rest.Go(func() { a.watch(accepting) })
+	var abandon, stopAccepting context.CancelFunc
+	a.life, abandon = context.WithCancel(context.WithoutCancel(ctx))
+	a.accepting, stopAccepting = context.WithCancel(ctx)
+	defer a.tasks.Wait()
+	defer abandon()
 
-	listening.Wait()
+	g := a.current
+	a.start(g)
+	var turns sync.WaitGroup
+	runner := &turn.Runner{Queue: a.store, Files: a.store, Limits: g.cfg.Limits, Hold: a.hold, Observer: a.telemetry.observer(), Log: a.log}
+	turns.Go(func() { runner.Run(a.life, a.accepting) })
+	a.tasks.Go(func() { a.watch(a.accepting) })
+	for g.listening() {
+		select {
+		case next := <-a.successors:
+			a.swap(g, next)
+			g = next
+		case <-a.hungUp:
+		}
+	}
+
 	stopAccepting()
-	deadline := time.AfterFunc(a.cfg.ShutdownTimeout, abandon)
-	defer deadline.Stop()
+	defer time.AfterFunc(g.cfg.ShutdownTimeout, abandon).Stop()
 	turns.Wait()
+	return a.drain(g)
+}
+
+// drain waits until the channels are owed nothing. It fails if all have stopped for good.
+func (a *app) drain(g *generation) error {
 	var causes []error
-	for _, c := range a.channels {
+	for _, c := range g.channels {
 		if err := c.cause(); err != nil {
 			causes = append(causes, fmt.Errorf("channel %s: %w", c.name, err))
-		} else if a.store.Drained(life, c.name) != nil {
+		} else if a.store.Drained(a.life, c.name) != nil {
 			a.log.Warn("leaving unfinished work to the next start", "channel", c.name)
 		}
 	}
-	abandon()
-	rest.Wait()
-	if len(causes) == len(a.channels) {
+	if len(causes) == len(g.needed()) {
 		return errors.Join(causes...)
 	}
 	return nil
-}
-
-// listen reports false if the channel has stopped for good.
-func (a *app) listen(ctx context.Context, c *channel) bool {
-	err := c.Listen(ctx)
-	if err == nil {
-		return true
-	}
-	c.mu.Lock()
-	c.dead = err
-	c.mu.Unlock()
-	a.log.Error("channel stopped", "channel", c.name, "err", err)
-	a.alert(ctx, "stopped:"+c.name, fmt.Sprintf("The channel %s has stopped: %v", c.name, err))
-	return false
-}
-
-// show shows a turn in its channel. One that has left the config shows nothing, and its answer waits for its return.
-func (a *app) show(ctx context.Context, post chat.Post) chat.Progress {
-	if c := a.channels[post.To.Channel]; c != nil && c.cause() == nil {
-		return c.Show(ctx, post)
-	}
-	return turn.Unseen{}
 }

@@ -60,7 +60,7 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 		},
 	})
 	began := time.Now()
-	err = newApp(cfg.ForTerminal(agent), st, map[string]shell.Platform{config.Terminal: platform}, log).run(ctx)
+	err = newApp(st, log).runOn(ctx, cfg.ForTerminal(agent), map[string]shell.Platform{config.Terminal: platform})
 	if err != nil || o.Interactive {
 		return err
 	}

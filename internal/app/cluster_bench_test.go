@@ -83,7 +83,7 @@ channels: {chat: {type: telegram, token: "1:unused", pacing: false, allow: {user
 					b.Fatal(err)
 				}
 				running.Go(func() error {
-					return errors.Join(newApp(cfg, st, map[string]shell.Platform{"chat": platform}, log).run(ctx), st.Close())
+					return errors.Join(newApp(st, log).runOn(ctx, cfg, map[string]shell.Platform{"chat": platform}), st.Close())
 				})
 			}
 			handle := <-platform.handlers

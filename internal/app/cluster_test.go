@@ -27,7 +27,7 @@ func (w *world) addNode() (leave func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended, before := make(chan error), strings.Count(w.log.String(), "msg=serving")
 	w.proxy.route() // A webhook is called at the newest node.
-	go func() { ended <- Serve(ctx, w.cfg, NewLogger(w.cfg, w.log, slog.LevelDebug)) }()
+	go func() { ended <- Serve(ctx, w.cfg, NewLog(w.cfg, w.log, slog.LevelDebug), nil) }()
 	leave = sync.OnceFunc(func() {
 		cancel()
 		w.must(<-ended)
@@ -153,13 +153,13 @@ func TestNoEffectAndNoSendStartsWithoutTheLease(t *testing.T) {
 			onOne(t, func(w *world) {
 				w.configureCluster(setup{agent: "tools: [order]", tools: fmt.Sprintf("order: {type: http, description: Order., method: POST, url: BACKEND, idempotent: %v}", idempotent)})
 				w.model.Script(callThenReport(fakemodel.Call{Name: "order", Args: "{}"}))
-				log := NewLogger(w.cfg, w.log, slog.LevelDebug)
-				st, err := openStore(w.Context(), w.cfg, log)
+				log := NewLog(w.cfg, w.log, slog.LevelDebug)
+				st, err := openStore(w.Context(), w.cfg, log.Logger)
 				w.must(err)
 				node := dispossessed{st.(store.Cluster), make(chan struct{}, 99)}
 				ctx, stop := context.WithCancel(w.Context())
 				ended := make(chan error)
-				go func() { ended <- serve(ctx, w.cfg, node, log) }()
+				go func() { ended <- serve(ctx, w.cfg, node, log, nil) }()
 				w.room.Await(w, "the bot connects", w.room.Connected)
 				w.tell(fake.DM(1), "buy")
 				<-node.asked // for the tool

@@ -12,41 +12,23 @@ import (
 	"github.com/spool-bot/spool/core/model/openai"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/media"
-	"github.com/spool-bot/spool/internal/turn"
-	"github.com/spool-bot/spool/shell"
 )
 
-// wireFiles lets a runner take in attachments.
-func (b *builder) wireFiles(r *turn.Runner) {
-	r.Files, r.Fetch = b.store, b.channels.fetch
-	if b.cfg.Transcription != "" {
-		r.Transcribe = b.transcriber()
-	}
-}
-
-func (set channelSet) fetch(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
-	c := set[at.Channel]
-	if c == nil {
-		return nil, errors.New("the channel has left the config")
-	}
-	data, err := c.Fetch(ctx, at, a, limit)
-	if errors.Is(err, shell.ErrTooLarge) {
-		err = turn.ErrTooLarge
-	}
-	return data, err
-}
-
-// transcriber tries the model that transcribes, and then its fallbacks.
+// transcriber tries the model that transcribes, and then its fallbacks. It is nil if there is none.
 func (b *builder) transcriber() func(context.Context, chat.File, []byte, model.Meter) (string, error) {
+	if b.cfg.Transcription == "" {
+		return nil
+	}
 	names, clients := b.cfg.Transcribers(), map[string]*openai.Media{}
+	endpoints := map[string]*model.Endpoint{}
 	for _, name := range names {
-		clients[name] = openai.NewMedia(b.cfg.Models[name], b.cfg.Limits.FileBytes())
+		clients[name], endpoints[name] = openai.NewMedia(b.cfg.Models[name], b.cfg.Limits.FileBytes()), b.endpoint(name)
 	}
 	return func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (text string, first error) {
 		// Servers go by the name, and refuse some that are in use, such as Telegram's .oga.
 		recording := openai.Upload{Name: "recording" + files.Extension(f.Type), Type: f.Type, Data: data}
 		for _, name := range names {
-			err := b.endpoints[name].Perform(ctx, meter, false, func() (work model.Work, err error) {
+			err := endpoints[name].Perform(ctx, meter, false, func() (work model.Work, err error) {
 				text, work, err = clients[name].Transcribe(ctx, recording)
 				return work, err
 			})
@@ -60,5 +42,5 @@ func (b *builder) transcriber() func(context.Context, chat.File, []byte, model.M
 }
 
 func (b *builder) media(entry *config.Tool) tools.Source {
-	return media.New(b.cfg, entry, b.endpoints[entry.Media.Model])
+	return media.New(b.cfg, entry, b.endpoint(entry.Media.Model))
 }

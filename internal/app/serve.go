@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -29,49 +28,85 @@ import (
 // StorePath returns the file of the daemon's store.
 func StorePath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "spool.db") }
 
-// Serve runs the daemon until ctx ends. It fails if no channel is left.
-func Serve(ctx context.Context, cfg *config.Config, log *slog.Logger) error {
+// Serve runs the daemon until ctx ends, and puts each config that comes from reloads in place of the last. It fails if no channel is left.
+func Serve(ctx context.Context, cfg *config.Config, log *Log, reloads <-chan Reload) error {
+	if err := servable(cfg); err != nil {
+		return err
+	}
+	st, err := openStore(ctx, cfg, log.Logger)
+	if err != nil {
+		return err
+	}
+	return errors.Join(serve(ctx, cfg, st, log, reloads), st.Close())
+}
+
+func servable(cfg *config.Config) error {
 	switch {
-	case len(cfg.Channels) == 0:
+	case len(cfg.Channels) == 0 && !hasConsole(cfg):
 		return errors.New("there is no channel to serve: add one under channels, or set TELEGRAM_BOT_TOKEN, DISCORD_BOT_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN")
 	case len(cfg.Models) == 0:
 		return errors.New("there is no model: add one under models, or set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL")
 	}
-	st, err := openStore(ctx, cfg, log)
-	if err != nil {
-		return err
-	}
-	return errors.Join(serve(ctx, cfg, st, log), st.Close())
+	return nil
 }
 
-func serve(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Logger) error {
-	platforms, site := map[string]shell.Platform{}, newWebServer(cfg, st, log)
-	for name, c := range cfg.Channels {
-		if c.Web != nil {
-			platforms[name] = site.Platform(name)
-		} else {
-			platforms[name] = platform(c, st.State(), log.With("channel", name))
-		}
+// daemon is an app with the real platforms and the listeners.
+type daemon struct {
+	*app
+	logs *Log
+}
+
+func serve(ctx context.Context, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
+	d := daemon{newApp(st, log.Logger), log}
+	d.telemetry = newTelemeter(d.app, cfg)
+	defer d.telemetry.close()
+	if d.current, err = d.prepare(ctx, cfg, nil); err != nil {
+		return err
 	}
-	a := newApp(cfg, st, platforms, log)
 	if cfg.HTTP.Listen != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTP.Listen)
 		if err != nil {
 			return fmt.Errorf("http.listen: %w", err)
 		}
-		defer startServer(listener, withWeb(a.routes(), site), log)()
-		defer site.Close()
+		defer d.startServer(listener, func(g *generation) http.Handler { return g.routes })()
+		defer func() { d.latest().site.Close() }()
 		log.Info("listening", "address", listener.Addr().String())
 	}
 	if clustered(cfg) {
 		log.Info("joining the cluster", "lease", cfg.Cluster.Lease)
 	} else if listener, err := inspect.Listen(ctx, StorePath(cfg)); err != nil {
-		log.Warn("threads, usage and audit will not work while the daemon runs", "err", err)
+		log.Warn("commands that read the store will not work while the daemon runs", "err", err)
 	} else {
-		defer startServer(listener, inspect.Handler(st, cfg.DataDir, cfg.Timezone), log)()
+		defer d.startServer(listener, func(g *generation) http.Handler { return g.socket })()
 	}
 	log.Info("serving", "channels", slices.Sorted(maps.Keys(cfg.Channels)), "config", cfg.Hash)
-	return a.run(ctx)
+
+	ctx, stop := context.WithCancel(ctx)
+	var reloading sync.WaitGroup
+	defer reloading.Wait()
+	defer stop()
+	reloading.Go(func() { d.follow(ctx, reloads) })
+	return d.run(ctx)
+}
+
+// prepare builds the generation of a config. Previous is the latest, or nil.
+func (d daemon) prepare(ctx context.Context, loaded *config.Config, previous *generation) (*generation, error) {
+	cfg, err := d.withConsole(loaded)
+	if err != nil {
+		return nil, err
+	}
+	platforms, site := map[string]shell.Platform{}, newWebServer(cfg, d.store, d.log)
+	for name, c := range cfg.Channels {
+		if c.Web != nil {
+			platforms[name] = site.Platform(name)
+		} else if platforms[name], err = d.platformAfter(ctx, c, previous); err != nil {
+			return nil, fmt.Errorf("channel %s: %w", name, err)
+		}
+	}
+	g := d.build(cfg, platforms, previous)
+	g.loaded, g.site = loaded, site
+	g.routes, g.socket = d.routes(g), d.socketHandler(cfg)
+	return g, nil
 }
 
 func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Platform {
@@ -85,50 +120,21 @@ func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Pl
 	}
 }
 
-func startServer(listener net.Listener, handler http.Handler, log *slog.Logger) (stop func()) {
+// startServer gives each request to a handler of the latest generation.
+func (d daemon) startServer(listener net.Listener, of func(*generation) http.Handler) (stop func()) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { of(d.latest()).ServeHTTP(w, r) })
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("a listener has stopped", "address", listener.Addr().String(), "err", err)
+			d.log.Error("a listener has stopped", "address", listener.Addr().String(), "err", err)
 		}
 	})
 	return func() {
 		_ = server.Close()
 		serving.Wait()
 	}
-}
-
-func (a *app) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", a.ready)
-	mux.Handle("/webhooks/{channel}", a.webhooks)
-	return mux
-}
-
-// ready answers with a line for the store and each channel, and 503 unless all are well.
-func (a *app) ready(w http.ResponseWriter, r *http.Request) {
-	status, report := http.StatusOK, new(strings.Builder)
-	check := func(name string, err error) {
-		verdict := "ok"
-		if err != nil {
-			status, verdict = http.StatusServiceUnavailable, a.cfg.Scrub(err.Error())
-		}
-		fmt.Fprintf(report, "%s: %s\n", name, verdict)
-	}
-	check("store", a.store.Health(r.Context()))
-	for _, name := range slices.Sorted(maps.Keys(a.channels)) {
-		check("channel "+name, a.channels[name].health())
-	}
-	outages := a.toolbox.outages()
-	for _, name := range slices.Sorted(maps.Keys(outages)) {
-		fmt.Fprintf(report, "tool %s: %v\n", name, outages[name])
-	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = fmt.Fprint(w, report)
 }

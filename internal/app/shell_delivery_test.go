@@ -32,8 +32,8 @@ func TestShellClearsLoadingOnEveryExit(t *testing.T) {
 		want  string
 	}{
 		"answer":  {reply: fakemodel.Reply{Text: "berry"}, want: "^berry$"},
-		"failure": {reply: fakemodel.Reply{Status: 400, Text: "bad " + fakemodel.Key}, want: `^Sorry.*\(turn \w{16}\)$`},
-		"nothing": {want: `^Sorry.*\(turn \w{16}\)$`},
+		"failure": {reply: fakemodel.Reply{Status: 400, Text: "bad " + fakemodel.Key}, want: `^Sorry.*\(turn \w{16}\)(\nSee the trace)?$`},
+		"nothing": {want: `^Sorry.*\(turn \w{16}\)(\nSee the trace)?$`},
 		"stop":    {end: func(w *world, at fake.Place) { w.tell(at, "!stop") }, want: "^Stopped"},
 	} {
 		t.Run(name, func(t *testing.T) {

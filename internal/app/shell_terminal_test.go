@@ -73,10 +73,10 @@ func TestShellThatStaysDownIsReportedOnceAndAgainWhenBack(t *testing.T) {
 			in, typing := io.Pipe()
 			defer typing.Close()
 			platform := &ailingPlatform{Shell: terminal.New(terminal.Options{In: in, Out: &out})}
-			a := newApp(w.cfg, st, map[string]shell.Platform{"chat": platform}, slog.New(slog.DiscardHandler))
+			a := newApp(st, slog.New(slog.DiscardHandler))
 			ctx, cancel := context.WithCancel(t.Context())
 			ended := make(chan error)
-			go func() { ended <- a.run(ctx) }()
+			go func() { ended <- a.runOn(ctx, w.cfg, map[string]shell.Platform{"chat": platform}) }()
 
 			const down, back = "The channel chat is down, and I keep trying: silent for long\n", "The channel chat is back.\n"
 			for _, step := range []struct {
@@ -87,7 +87,7 @@ func TestShellThatStaysDownIsReportedOnceAndAgainWhenBack(t *testing.T) {
 				platform.silent.Store(step.silent)
 				time.Sleep(step.lasts + time.Second)
 				ready := httptest.NewRecorder()
-				a.routes().ServeHTTP(ready, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+				a.ready(ready, httptest.NewRequest(http.MethodGet, "/readyz", nil))
 				if out.String() != step.alerts || (ready.Code == http.StatusServiceUnavailable) != step.silent {
 					t.Errorf("after %+v the alerts are %q, and /readyz is %d", step, out.String(), ready.Code)
 				}

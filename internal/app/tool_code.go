@@ -9,13 +9,11 @@ import (
 )
 
 func (b *toolbox) code(cfg *config.Tool) tools.Source {
-	if b.codeRunner == nil {
-		b.codeRunner = code.NewRunner(b.log)
-	}
+	runner := keep(b, nil, func() (*code.Runner, service) { return code.NewRunner(b.log), nil })
 	b.services = append(b.services, func(ctx context.Context) {
-		if err := b.codeRunner.Check(ctx, cfg); err != nil && ctx.Err() == nil {
+		if err := runner.Check(ctx, cfg); err != nil && ctx.Err() == nil {
 			b.log.Error("a code tool cannot run", "tool", cfg.Name, "err", err)
 		}
 	})
-	return b.codeRunner.Tool(cfg)
+	return runner.Tool(cfg)
 }

@@ -9,11 +9,13 @@ import (
 )
 
 func (b *toolbox) knowledge(cfg *config.Tool) tools.Source {
-	var embeddings model.EmbeddingProvider
-	if settings := b.cfg.Models[cfg.Knowledge.EmbeddingModel]; settings != nil {
-		embeddings = openai.NewEmbeddings(settings)
-	}
-	base := knowledge.New(b.cfg, cfg, embeddings, b.log)
-	b.services = append(b.services, base.Run)
-	return base.Tools()
+	embedder := b.cfg.Models[cfg.Knowledge.EmbeddingModel]
+	return keep(b, []any{cfg, embedder}, func() (*knowledge.Base, service) {
+		var embeddings model.EmbeddingProvider
+		if embedder != nil {
+			embeddings = openai.NewEmbeddings(embedder)
+		}
+		base := knowledge.New(b.cfg, cfg, embeddings, b.log)
+		return base, base.Run
+	}).Tools()
 }

@@ -7,7 +7,8 @@ import (
 )
 
 func (b *toolbox) mcp(cfg *config.Tool) tools.Source {
-	server := mcp.New(cfg, b.cfg.Scrub, b.store.State(), b.log)
-	b.services = append(b.services, server.Run)
-	return server
+	return keep(b, cfg, func() (*mcp.Server, service) {
+		server := mcp.New(cfg, b.cfg.Scrub, b.store.State(), b.log)
+		return server, server.Run
+	})
 }

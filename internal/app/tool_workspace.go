@@ -12,13 +12,13 @@ import (
 )
 
 func (b *toolbox) workspace(cfg *config.Tool) tools.Source {
-	if b.workspaces == nil {
-		b.workspaces = workspace.NewHost(b.cfg.DataDir)
-		b.services = append(b.services, func(ctx context.Context) {
+	host := keep(b, nil, func() (*workspace.Host, service) {
+		host := workspace.NewHost(b.cfg.DataDir)
+		return host, func(ctx context.Context) {
 			<-ctx.Done()
-			b.workspaces.Close()
-		})
-	}
+			host.Close()
+		}
+	})
 	if cfg.Workspace.Commands != nil {
 		b.services = append(b.services, func(ctx context.Context) {
 			switch err := workspace.CheckSandbox(ctx, cfg.Workspace); {
@@ -30,12 +30,12 @@ func (b *toolbox) workspace(cfg *config.Tool) tools.Source {
 			}
 		})
 	}
-	return b.workspaces.Tools(cfg)
+	return host.Tools(cfg)
 }
 
 // pruneWorkspaces removes the folders of the threads that retention has taken, also if the config no longer has a workspace.
-func (a *app) pruneWorkspaces(ctx context.Context) {
-	err := workspace.Prune(a.cfg, time.Now(), func(yield func(chat.ThreadID, error) bool) {
+func (a *app) pruneWorkspaces(ctx context.Context, cfg *config.Config) {
+	err := workspace.Prune(cfg, time.Now(), func(yield func(chat.ThreadID, error) bool) {
 		for thread, err := range a.store.Threads(ctx) {
 			if !yield(thread.ID, err) {
 				return

@@ -77,13 +77,13 @@ func TestWorkspaceGoesWithItsThreadAfterRetention(t *testing.T) {
 		w.drain()
 
 		w.configure(setup{top: "retention: 1ms"})
-		a := &app{cfg: w.cfg, store: w.store}
+		a := &app{store: w.store}
 		w.must(os.Chtimes(w.workspaceFolders()[0], time.Time{}, time.Now().Add(-time.Hour)))
-		if a.pruneWorkspaces(w.Context()); len(w.workspaceFolders()) != 1 {
+		if a.pruneWorkspaces(w.Context(), w.cfg); len(w.workspaceFolders()) != 1 {
 			w.Error("the folder of a stored thread was removed")
 		}
 		w.must(w.store.Sweep(w.Context(), time.Now().Add(time.Hour), w.cfg.Retention))
-		if a.pruneWorkspaces(w.Context()); len(w.workspaceFolders()) != 0 {
+		if a.pruneWorkspaces(w.Context(), w.cfg); len(w.workspaceFolders()) != 0 {
 			w.Error("the folder outlived its thread")
 		}
 	})

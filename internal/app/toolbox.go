@@ -6,9 +6,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/code"
 	"github.com/spool-bot/spool/core/tools/httptool"
-	"github.com/spool-bot/spool/core/tools/workspace"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -23,25 +21,35 @@ type toolbox struct {
 	// scheduler is nil where no schedule runs.
 	scheduler *schedule.Scheduler
 	made      map[string]tools.Source
-	// services keep tools working. Each runs from the start until the last turn has ended, and returns when ctx ends.
-	services []func(ctx context.Context)
-
-	// These are shared by the entries of their type, and nil until there is one.
-	codeRunner *code.Runner
-	workspaces *workspace.Host
+	// services keep tools working. Each runs from the start until the last turn has ended.
+	services []service
+	// parts is what [keep] has returned, and inherited the same of the config before.
+	parts, inherited map[string]*part
+	// intercept, if set, decides what stands for each entry but a workflow. Real makes the entry's own tools.
+	intercept func(entry *config.Tool, real func() tools.Source) tools.Source
 }
 
 // entry returns the tools of an entry. Resolve finds what a workflow's steps name.
-func (b *toolbox) entry(cfg *config.Tool, resolve func(name string) tools.Source) tools.Source {
-	if cfg.Workflow != nil {
+func (b *builder) entry(cfg *config.Tool, resolve func(name string) tools.Source) tools.Source {
+	switch {
+	case cfg.Workflow != nil:
 		return b.workflow(cfg, resolve) // Its agents may take the model of whoever calls it, so it is not shared.
-	}
-	if b.made[cfg.Name] == nil {
-		b.made[cfg.Name] = map[string]func(*config.Tool) tools.Source{
-			"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge, "builtin": b.builtin,
-		}[cfg.Type](cfg)
+	case b.made[cfg.Name] != nil:
+	case b.intercept != nil:
+		b.made[cfg.Name] = b.intercept(cfg, func() tools.Source { return b.make(cfg) })
+	default:
+		b.made[cfg.Name] = b.make(cfg)
 	}
 	return b.made[cfg.Name]
+}
+
+func (b *builder) make(cfg *config.Tool) tools.Source {
+	if cfg.Media != nil {
+		return b.media(cfg)
+	}
+	return map[string]func(*config.Tool) tools.Source{
+		"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge, "builtin": b.builtin,
+	}[cfg.Type](cfg)
 }
 
 func (*toolbox) http(cfg *config.Tool) tools.Source {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
 
@@ -17,12 +18,13 @@ const (
 
 // alert posts plain text to the chat under alerts, at most once in each hour for one topic.
 func (a *app) alert(ctx context.Context, topic, text string) {
-	if a.cfg.Alerts.To == "" {
+	cfg := a.latest().cfg
+	if cfg.Alerts.To == "" {
 		return
 	}
 	now := time.Now()
 	key := fmt.Sprint("alert:", topic, ":", now.Truncate(time.Hour).Unix())
-	post := chat.Post{ID: key, To: chat.ParseAddress(a.cfg.Alerts.To), Text: chat.Literal(a.cfg.Scrub(text))}
+	post := chat.Post{ID: key, To: chat.ParseAddress(cfg.Alerts.To), Text: chat.Literal(cfg.Scrub(text))}
 	if err := a.store.Accept(ctx, chat.Arrival{Key: key, At: now, Posts: []chat.Post{post}}); err != nil && ctx.Err() == nil {
 		a.log.Error("cannot store an alert", "alert", text, "err", err)
 	}
@@ -40,7 +42,7 @@ func (a *app) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for name, c := range a.channels {
+		for name, c := range a.latest().channels {
 			switch err := c.Health(); {
 			case c.cause() != nil:
 			case err != nil:
@@ -59,10 +61,10 @@ func (a *app) watch(ctx context.Context) {
 }
 
 // sweep keeps the store bounded. Threads past their retention go at once; keys alone can wait until start-up is over.
-func (a *app) sweep(ctx context.Context) {
+func (a *app) sweep(ctx context.Context, cfg *config.Config) {
 	first, every := time.Minute, sweepEvery
-	if a.cfg.Retention > 0 {
-		first, every = 0, min(every, max(a.cfg.Retention/4, time.Second))
+	if cfg.Retention > 0 {
+		first, every = 0, min(every, max(cfg.Retention/4, time.Second))
 	}
 	for wait := first; ; wait = every {
 		select {
@@ -70,9 +72,9 @@ func (a *app) sweep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if err := a.store.Sweep(ctx, time.Now(), a.cfg.Retention); err != nil && ctx.Err() == nil {
+		if err := a.store.Sweep(ctx, time.Now(), cfg.Retention); err != nil && ctx.Err() == nil {
 			a.log.Error("cannot remove what has expired", "err", err)
 		}
-		a.pruneWorkspaces(ctx)
+		a.pruneWorkspaces(ctx, cfg)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"log/slog"
-	"net/http"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
@@ -15,15 +14,6 @@ import (
 
 func newWebServer(cfg *config.Config, st store.Store, log *slog.Logger) *web.Server {
 	return web.New(cfg, webStore{st, st.State()}, log)
-}
-
-// withWeb adds the web channels' paths to the listener's others.
-func withWeb(others, site http.Handler) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/", others)
-	mux.Handle("/v1/", site)
-	mux.Handle("/chat/", site)
-	return mux
 }
 
 // webStore implements [web.Store].

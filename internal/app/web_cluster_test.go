@@ -16,7 +16,7 @@ func (w *website) node() string {
 	w.Helper()
 	log, ended := &record{}, make(chan error)
 	ctx, cancel := context.WithCancel(context.Background())
-	go func() { ended <- Serve(ctx, w.cfg, NewLogger(w.cfg, log, slog.LevelInfo)) }()
+	go func() { ended <- Serve(ctx, w.cfg, NewLog(w.cfg, log, slog.LevelInfo), nil) }()
 	w.Cleanup(func() {
 		cancel()
 		w.must(<-ended)

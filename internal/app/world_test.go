@@ -43,7 +43,8 @@ type world struct {
 	// wrap, if set, stands between the next daemon and its store.
 	wrap func(store.Store) store.Store
 	// store is the running daemon's, unwrapped.
-	store store.Store
+	store   store.Store
+	reloads chan Reload
 	// end stops the running daemon, and returns its error.
 	end func() error
 }
@@ -71,7 +72,7 @@ func on(t *testing.T, test func(*world), platforms ...string) {
 
 func newWorld(t *testing.T, platform string) *world {
 	platform, hooked := strings.CutSuffix(platform, "-webhook")
-	w := &world{T: t, name: platform, dir: t.TempDir(), model: fakemodel.New(t), backend: newBackend(t), log: &record{}}
+	w := &world{T: t, name: platform, dir: t.TempDir(), model: fakemodel.New(t), backend: newBackend(t), log: &record{}, reloads: make(chan Reload)}
 	switch platform {
 	case "slack":
 		w.Platform = fakeslack.New(t)
@@ -174,7 +175,7 @@ func (w *world) launch() <-chan struct{} {
 	go func() {
 		defer close(ended)
 		defer unroute()
-		err = serve(ctx, cfg, used, NewLogger(cfg, w.log, slog.LevelDebug))
+		err = serve(ctx, cfg, used, NewLog(cfg, w.log, slog.LevelDebug), w.reloads)
 	}()
 	w.end = func() error {
 		cancel()

@@ -7,7 +7,7 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// changedTopic tells the node that keeps the time of a new reminder.
+// changedTopic tells the scheduler that keeps the time of a new reminder. It may be another node's, or a later config's.
 const changedTopic = "reminders"
 
 // cluster returns nil for a store that one process has to itself.
@@ -18,7 +18,6 @@ func (s *Scheduler) cluster() store.Cluster {
 
 // lead keeps the time whenever no other node does, until ctx ends.
 func (s *Scheduler) lead(ctx context.Context, c store.Cluster) {
-	defer c.Subscribe(changedTopic, func(string) { s.look() })()
 	for {
 		// It fails when the database does, which the store reports.
 		_ = c.Lead(ctx, "schedules", func(ctx context.Context) error {
@@ -42,9 +41,7 @@ func (s *Scheduler) look() {
 
 // announce has the reminders read again, wherever the time is kept. Failing that, they are within lookEvery.
 func (s *Scheduler) announce(ctx context.Context) {
-	if s.look(); s.cluster() != nil {
-		_ = s.cluster().Publish(ctx, changedTopic, "")
-	}
+	_ = s.inbox.Publish(ctx, changedTopic, "")
 }
 
 // alone runs change while no other call, on any node, changes a person's reminders.

@@ -21,6 +21,7 @@ import (
 type rig struct {
 	*testing.T
 	store.Inbox
+	store.Topics
 	scheduler *Scheduler
 	stop      func()
 
@@ -43,6 +44,11 @@ func run(t *testing.T, test func(*rig)) {
 		defer func() { r.stop() }()
 		test(r)
 	})
+}
+
+func (r *rig) Publish(_ context.Context, topic, payload string) error {
+	r.Deliver(topic, payload)
+	return nil
 }
 
 // start stops the scheduler, and starts one whose schedule has these settings, or that has none.

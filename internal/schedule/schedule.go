@@ -31,10 +31,16 @@ type Chats interface {
 	Groups(ctx context.Context, at chat.Address, id string) ([]string, error)
 }
 
+// Store is what the scheduler needs of the store.
+type Store interface {
+	store.Inbox
+	store.Bus
+}
+
 // Scheduler claims each occurrence once, by making it the key of an arrival.
 type Scheduler struct {
 	cfg     *config.Config
-	inbox   store.Inbox
+	inbox   Store
 	state   store.State
 	chats   Chats
 	log     *slog.Logger
@@ -46,7 +52,7 @@ type Scheduler struct {
 }
 
 // New returns a scheduler that has done no I/O yet.
-func New(cfg *config.Config, inbox store.Inbox, state store.State, chats Chats, log *slog.Logger) *Scheduler {
+func New(cfg *config.Config, inbox Store, state store.State, chats Chats, log *slog.Logger) *Scheduler {
 	entry := cfg.Tools[ToolName]
 	return &Scheduler{cfg: cfg, inbox: inbox, state: state, chats: chats, log: log, changed: make(chan struct{}, 1), reminders: entry != nil && entry.Builtin != nil}
 }
@@ -56,6 +62,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	if len(s.cfg.Schedules) == 0 && !s.reminders {
 		return
 	}
+	defer s.inbox.Subscribe(changedTopic, func(string) { s.look() })()
 	if c := s.cluster(); c != nil {
 		s.lead(ctx, c)
 	} else {

@@ -29,7 +29,7 @@ func (o *outage) Record(_ context.Context, _ store.Claim, p store.Progress) erro
 }
 
 func runDuring(life context.Context, o *outage) *run {
-	return newRun(life, &Runner{Queue: o, Config: &config.Config{Timezone: time.UTC}, Log: slog.New(slog.DiscardHandler)}, store.Claim{})
+	return newRun(life, &Runner{Queue: o, Log: slog.New(slog.DiscardHandler)}, &Setup{Config: &config.Config{Timezone: time.UTC}}, store.Claim{})
 }
 
 func TestDeadlineCountsEarlierRunsButNoOutage(t *testing.T) {

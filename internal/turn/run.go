@@ -22,6 +22,7 @@ import (
 // run is one claim on a turn, from where its journal stands to its end or its next wait.
 type run struct {
 	*Runner
+	*Setup
 	claim store.Claim
 	scope *tools.Scope
 	// life ends when the process gives its turns up. Commits heed it alone, so that a stopped turn is still recorded.
@@ -38,14 +39,14 @@ type run struct {
 	awaited []chat.Approval
 }
 
-func newRun(life context.Context, r *Runner, claim store.Claim) *run {
-	u := &run{Runner: r, claim: claim, life: life, usage: claim.Usage, steps: map[journal.Path]journal.Step{}}
+func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *run {
+	u := &run{Runner: r, Setup: setup, claim: claim, life: life, usage: claim.Usage, steps: map[journal.Path]journal.Step{}}
 	for _, step := range claim.Steps {
 		u.steps[step.Path] = step
 	}
 	u.scope = &tools.Scope{
-		Turn: claim.ID, Address: claim.Address, Config: r.Config, Journal: u, Approver: u, Meter: u, Results: u,
-		Asker: chat.Asker{Sender: claim.Sender, Roles: r.Config.Roles.Of(claim.Sender.Keys())},
+		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Meter: u, Results: u,
+		Asker: chat.Asker{Sender: claim.Sender, Roles: u.Config.Roles.Of(claim.Sender.Keys())},
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
 	u.scope.Files = tools.NewShelf(r.Files, &r.decoder, u.scope)

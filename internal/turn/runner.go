@@ -29,23 +29,12 @@ const (
 
 // Runner runs the turns of one process. Set every exported field, then call Run once.
 type Runner struct {
-	Queue  store.Queue
-	Config *config.Config
-	// Agents are the top-level agents, by name.
-	Agents map[string]core.Answerer
-	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
-	Delegates map[string]tools.Set
-	// Admits reports whether today's config lets someone talk to the bot.
-	Admits func(sender chat.Sender) bool
-	// Show begins to show a turn, under the post that will end it.
-	Show func(ctx context.Context, post chat.Post) chat.Progress
-	// Fetch downloads an attachment of at most limit bytes, for Files to keep.
-	Fetch func(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error)
+	Queue store.Queue
 	Files store.Files
-	// Transcribe returns what a recording says. It is nil where no model does that.
-	Transcribe func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (string, error)
-	// Alert tells the operator something. The topic keeps it from being repeated.
-	Alert func(ctx context.Context, topic, text string)
+	// Limits hold for as long as it runs. It heeds Turns and FileMB.
+	Limits config.Limits
+	// Hold returns the setup for a turn that starts now, which the turn keeps until it calls release.
+	Hold func() (setup *Setup, release func())
 	// Observer, if set, hears of what has been committed.
 	Observer Observer
 	Log      *slog.Logger
@@ -55,15 +44,34 @@ type Runner struct {
 	decoder files.Decoder
 }
 
+// Setup is what one config gives a turn.
+type Setup struct {
+	Config *config.Config
+	// Agents are the top-level agents, by name.
+	Agents map[string]core.Answerer
+	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
+	Delegates map[string]tools.Set
+	// Admits reports whether the config lets someone talk to the bot.
+	Admits func(sender chat.Sender) bool
+	// Show begins to show a turn, under the post that will end it.
+	Show func(ctx context.Context, post chat.Post) chat.Progress
+	// Fetch downloads an attachment of at most limit bytes, for Files to keep.
+	Fetch func(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error)
+	// Transcribe returns what a recording says. It is nil where no model does that.
+	Transcribe func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (string, error)
+	// Alert tells the operator something. The topic keeps it from being repeated.
+	Alert func(ctx context.Context, topic, text string)
+}
+
 // Run starts turns until accepting ends, and returns once all have ended.
 // The end of ctx, which must end accepting too, abandons those that are left to the next start.
 func (r *Runner) Run(ctx, accepting context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce*r.Config.Limits.FileBytes())
+	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce*r.Limits.FileBytes())
 	running.Go(func() { r.expire(accepting) })
 
-	capacity := int64(r.Config.Limits.Turns)
+	capacity := int64(r.Limits.Turns)
 	slots := semaphore.NewWeighted(capacity)
 	var logged string // the error that keeps coming
 	// A node that is full claims nothing, which leaves the turns to the others.
@@ -87,7 +95,9 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 		running.Go(func() {
 			defer slots.Release(weight)
 			defer interrupt(nil)
-			newRun(ctx, r, claim).play(turnCtx, interrupt)
+			setup, release := r.Hold()
+			defer release()
+			newRun(ctx, r, setup, claim).play(turnCtx, interrupt)
 		})
 	}
 }
