@@ -1,4 +1,109 @@
 package store
 
-// Desk is what an operator looks up and sets right.
-type Desk interface{}
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+)
+
+// Desk is what an operator looks up and sets right. Its lists come a page at a time, the latest first.
+type Desk interface {
+	// Recent returns turns without their journals. Its cost does not depend on how many there are.
+	Recent(ctx context.Context, q TurnQuery) ([]Turn, error)
+	// Undecided returns open approvals by when they expire, from after a mark.
+	Undecided(ctx context.Context, after Mark, limit int) ([]chat.Approval, error)
+	// Refusals returns the posts that were refused for good, from after a mark.
+	Refusals(ctx context.Context, after Mark, limit int) ([]Refusal, error)
+	// Daily returns the usage of one kind of account from a day on, by name and day.
+	Daily(ctx context.Context, kind string, from Day) ([]Entry, error)
+
+	// Retry has a turn that failed in the given round go on from its journal, at the end of its
+	// thread's queue. That begins another round, so a repeat of the call reports false and changes nothing.
+	Retry(ctx context.Context, id chat.TurnID, round int) (bool, error)
+	// Redeliver makes a refused post owed again, as doubtful and with the parts that had landed. It reports whether there was one.
+	Redeliver(ctx context.Context, thread chat.ThreadID, post string) (bool, error)
+}
+
+// TurnQuery selects a page of turns.
+type TurnQuery struct {
+	// Thread, if set, keeps to one thread. Failed, which is ignored then, keeps to the turns that have failed.
+	Thread chat.ThreadID
+	Failed bool
+	// Before, if set, keeps to older turns.
+	Before chat.TurnID
+	Limit  int
+}
+
+// Mark is the place of an item in a list that is ordered by time. The zero value is ahead of the first.
+type Mark struct {
+	At time.Time
+	// Thread is empty for an approval.
+	Thread chat.ThreadID
+	ID     string
+}
+
+// ApprovalMark returns an approval's place in [Desk.Undecided].
+func ApprovalMark(a chat.Approval) Mark { return Mark{At: a.Expires, ID: a.ID} }
+
+// Mark returns its place in [Desk.Refusals].
+func (r Refusal) Mark() Mark { return Mark{r.At, r.To.ThreadID(), r.ID} }
+
+// Retry is [Desk.Retry], given a turn that was read under its thread's lock.
+func (r Rules) Retry(trace Trace, round int) bool {
+	turn := &trace.Turn
+	if turn.Outcome != Failed || turn.Round != round {
+		return false
+	}
+	for _, path := range trace.Culprits() {
+		r.DeleteStep(turn.ID, path)
+	}
+	turn.Reopen()
+	turn.Retries++
+	turn.Files, turn.Worked, turn.Crashes, turn.AloneAt = nil, 0, 0, 0
+	r.PutTurn(turn)
+
+	thread := r.Thread(turn.Address.ThreadID())
+	// As it has begun, no other turn takes it in and does its work anew.
+	thread.Turns = append(thread.Turns, chat.Pending{ID: turn.ID, Asker: turn.Sender.Key(), Job: turn.Job != "", Schedule: turn.Schedule, Begun: true})
+	if job := thread.Job(turn.ID); job != nil {
+		job.State = chat.JobRunning
+	}
+	r.PutThread(thread)
+	return true
+}
+
+// Culprits returns the only steps that a retry takes again: the call whose failure the turn gives as
+// its own, if there is one, and within a workflow the last call if that failed. Left in the journal,
+// they would fail the turn at once. None is a call that was done, or whose outcome is unknown.
+func (t *Trace) Culprits() (paths []journal.Path) {
+	failed := func(s journal.Step) bool { return s.Call != nil && s.Call.Outcome == journal.Failed }
+	var culprit journal.Step
+	for _, s := range t.Steps {
+		if failed(s) && s.Call.Result != "" && strings.HasSuffix(t.Detail, s.Call.Result) && !s.Ended.Before(culprit.Ended) {
+			culprit = s
+		}
+	}
+	for failed(culprit) {
+		paths = append(paths, culprit.Path)
+		culprit = t.lastChild(culprit.Path)
+	}
+	return paths
+}
+
+// lastChild returns the last of the counted steps under a path. It is empty if that has only steps under it.
+func (t *Trace) lastChild(parent journal.Path) journal.Step {
+	for _, s := range slices.Backward(t.Steps) {
+		rest, under := strings.CutPrefix(string(s.Path), string(parent)+".")
+		if n, _, _ := strings.Cut(rest, "."); under && strings.Trim(n, "0123456789") == "" {
+			if i := slices.IndexFunc(t.Steps, func(s journal.Step) bool { return s.Path == parent.Named(n) }); i >= 0 {
+				return t.Steps[i]
+			}
+			break
+		}
+	}
+	return journal.Step{}
+}

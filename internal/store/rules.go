@@ -28,6 +28,7 @@ type Records interface {
 	// Interrupt tells whoever has claimed a turn that it was stopped, once that is committed.
 	Interrupt(turn *Turn)
 	PutStep(turn chat.TurnID, step journal.Step)
+	DeleteStep(turn chat.TurnID, path journal.Path)
 	// Awaiting returns the turn of a listed approval, or an empty one.
 	Awaiting(approval string) *Turn
 	ListApproval(turn *Turn, a chat.Approval)

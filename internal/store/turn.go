@@ -15,8 +15,9 @@ import (
 type Turn struct {
 	chat.Request
 	Tally
-	// Round counts its suspensions.
-	Round int `json:"round,omitempty"`
+	// Round counts its suspensions and reopenings, and Retries the times that it went on after failing.
+	Round   int `json:"round,omitempty"`
+	Retries int `json:"retries,omitempty"`
 	// Crashes counts the crashes that it was running at since its last step.
 	Crashes   int             `json:"crashes,omitempty"`
 	Approvals []chat.Approval `json:"approvals,omitempty"`
@@ -140,7 +141,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	return end
 }
 
-// Reopen makes a stopped job's turn unfinished again. Its approvals that were withdrawn will be asked anew.
+// Reopen makes a stopped job's turn, or a failed one, unfinished again. Its approvals that were withdrawn will be asked anew.
 func (t *Turn) Reopen() {
 	t.Outcome, t.Detail, t.Reply, t.Ended = "", "", "", time.Time{}
 	t.Round++

@@ -71,7 +71,7 @@ func (s *Store) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[store
 
 // Undelivered implements [store.Archive].
 func (s *Store) Undelivered(ctx context.Context) iter.Seq2[store.Refusal, error] {
-	return list(ctx, s, bucketRefusals, "", func(t *tx, _ string, v []byte) store.Refusal { return decode[store.Refusal](t, v) })
+	return list(ctx, s, bucketRefusals, "", func(t *tx, _ string, v []byte) store.Refusal { return t.refusal(v) })
 }
 
 // Erase implements [store.Archive].
@@ -96,6 +96,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 				t.delete(bucketRefusals, postKey(a.Card())) // It may have been for another chat.
 			}
 			t.delete(bucketTurns, string(turn))
+			t.delete(bucketFailed, string(turn))
 			t.deleteWhere(bucketSteps, under(turn), nil)
 			t.deleteWhere(bucketResults, under(turn), nil)
 		}
@@ -103,7 +104,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 	t.eraseFiles(thread.ID, func(f chat.File) bool { return person == "" || erased[f.Turn] })
 	removed := t.deleteWhere(bucketThreadTurns, prefix, func(asker []byte) bool { return theirs(string(asker)) }) +
 		t.deleteWhere(bucketMemory, prefix, func(v []byte) bool { return person == "" || decode[memory.Exchange](t, v).Speaker == person }) +
-		t.deleteWhere(bucketRefusals, prefix, func(v []byte) bool { return person == "" || erased[decode[store.Refusal](t, v).Turn] })
+		t.deleteWhere(bucketRefusals, prefix, func(v []byte) bool { return person == "" || erased[t.refusal(v).Turn] })
 
 	if person == "" || removed > 0 && t.empty(bucketThreadTurns, prefix) && t.empty(bucketMemory, prefix) {
 		t.delete(bucketThreads, string(thread.ID))
@@ -137,7 +138,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 	}
 	if retention > 0 {
 		cutoff := now.Add(-retention)
-		rules[bucketRefusals] = func(t *tx, _ string, v []byte) bool { return decode[store.Refusal](t, v).At.Before(cutoff) }
+		rules[bucketRefusals] = func(t *tx, _ string, v []byte) bool { return t.refusal(v).At.Before(cutoff) }
 		rules[bucketThreads] = func(t *tx, _ string, v []byte) bool {
 			thread := decode[store.ThreadInfo](t, v)
 			return thread.Idle(cutoff)

@@ -18,7 +18,7 @@ func (s *Store) Census(context.Context) (store.Census, error) {
 		census := store.Census{}
 		for _, b := range buckets {
 			switch b {
-			case bucketMeta, bucketActive, bucketThreadTurns, bucketBytes: // They follow from the others.
+			case bucketMeta, bucketActive, bucketThreadTurns, bucketFailed, bucketBytes: // They follow from the others.
 			default:
 				census[string(b)] = t.bucket(b).Stats().KeyN
 			}
@@ -72,7 +72,7 @@ func (t *tx) dumped(b bucket, key string, value []byte) any {
 	case bucketOutbox:
 		return store.DumpedPost{Place: n, Delivery: t.post(key)}
 	case bucketRefusals:
-		return decode[store.Refusal](t, value)
+		return t.refusal(value)
 	case bucketFiles:
 		data := t.bucket(bucketBytes).Bucket([]byte(key)).Get([]byte(separator))
 		return store.DumpedFile{Thread: chat.ThreadID(owner), Place: n, File: decode[chat.File](t, numberedValue), Data: bytes.Clone(data)}

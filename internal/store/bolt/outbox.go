@@ -16,9 +16,23 @@ func owedSince(entry []byte) uint64 {
 	return place
 }
 
+// owed is the record of an outbox entry. Whoever has claimed it knows of any doubt, and writes just the Delivery.
+type owed struct {
+	chat.Delivery
+	// Again marks a post that was refused before, perhaps after a send whose outcome is unknown.
+	Again bool `json:"again,omitempty"`
+}
+
 func (t *tx) post(key string) chat.Delivery {
 	_, record := splitNumber(t.get(bucketOutbox, key))
-	return decode[chat.Delivery](t, record)
+	o := decode[owed](t, record)
+	o.Doubtful = o.Again
+	return o.Delivery
+}
+
+func (t *tx) refusal(entry []byte) store.Refusal {
+	_, record := splitNumber(entry)
+	return decode[store.Refusal](t, record)
 }
 
 func (s *Store) postLanes(channel string) *lanes {
@@ -65,7 +79,7 @@ func (s *Store) putPost(t *tx, p chat.Post) {
 	}
 	d.Post = p
 	d.Revision++
-	t.put(bucketOutbox, key, numbered(place, t.encode(d)))
+	t.put(bucketOutbox, key, numbered(place, t.encode(owed{d, d.Doubtful})))
 	s.offerPost(t, p.To)
 }
 
@@ -95,7 +109,7 @@ func (s *Store) ClaimPost(ctx context.Context, channel string) (chat.Delivery, e
 		d, err := fetch(s, func(t *tx) chat.Delivery {
 			key, place := t.oldestOwed(thread)
 			d := t.post(key)
-			d.Doubtful = place <= s.inheritedPosts.Load()
+			d.Doubtful = d.Doubtful || place <= s.inheritedPosts.Load()
 			return d
 		})
 		if err == nil && d.Revision > 0 {
@@ -143,7 +157,10 @@ func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string)
 		if stored.Revision == d.Revision {
 			place = 0
 			if refusal != "" && !d.Preview {
-				t.put(bucketRefusals, key, t.encode(store.Refusal{Delivery: stored, Reason: refusal, At: time.Now()}))
+				r := store.Refusal{Delivery: stored, Reason: refusal, At: time.Now()}
+				t.put(bucketRefusals, key, expiring(r.At, string(t.encode(r))))
+			} else if d.Card != nil { // An earlier revision may have been refused.
+				t.delete(bucketRefusals, key)
 			}
 		}
 		if place == 0 && !stored.Open() {

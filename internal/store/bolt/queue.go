@@ -144,7 +144,14 @@ func (t *tx) turn(id chat.TurnID) *store.Turn {
 	return &turn
 }
 
-func (t *tx) putTurn(turn *store.Turn) { t.put(bucketTurns, string(turn.ID), t.encode(turn)) }
+func (t *tx) putTurn(turn *store.Turn) {
+	t.put(bucketTurns, string(turn.ID), t.encode(turn))
+	if turn.Outcome == store.Failed {
+		t.put(bucketFailed, string(turn.ID), []byte{1})
+	} else if turn.Round > 0 { // It may have been reopened.
+		t.delete(bucketFailed, string(turn.ID))
+	}
+}
 
 func (t *tx) trace(turn *store.Turn) store.Trace {
 	trace := store.Trace{Turn: *turn}

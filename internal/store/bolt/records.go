@@ -66,6 +66,11 @@ func (r records) PutStep(turn chat.TurnID, step journal.Step) {
 	}
 }
 
+func (r records) DeleteStep(turn chat.TurnID, path journal.Path) {
+	r.delete(bucketSteps, under(turn)+string(path))
+	r.delete(bucketResults, under(turn)+string(path))
+}
+
 func (r records) Awaiting(approval string) *store.Turn { return r.awaiting(approval) }
 
 func (r records) ListApproval(turn *store.Turn, a chat.Approval) {

@@ -17,12 +17,13 @@ const (
 	bucketActive      bucket = "active"      // thread: 1, while it has unfinished turns
 	bucketTurns       bucket = "turns"       // turn: store.Turn
 	bucketThreadTurns bucket = "threadturns" // thread+turn: the asker's key
+	bucketFailed      bucket = "failed"      // turn: 1, while it stands as failed
 	bucketSteps       bucket = "steps"       // turn+path: journal.Step
 	bucketResults     bucket = "results"     // turn+path: a result that was cut, whole
 	bucketApprovals   bucket = "approvals"   // an open approval's id: when it expires, then its turn
 	bucketMemory      bucket = "memory"      // thread+number, index: memory.Exchange
-	bucketOutbox      bucket = "outbox"      // thread+post: its place in the queue (0 if not owed), then chat.Delivery
-	bucketRefusals    bucket = "refusals"    // thread+post: store.Refusal
+	bucketOutbox      bucket = "outbox"      // thread+post: its place in the queue (0 if not owed), then owed
+	bucketRefusals    bucket = "refusals"    // thread+post: when it was refused, then store.Refusal
 	bucketFiles       bucket = "files"       // thread+key: its place among the thread's files, then chat.File
 	bucketBytes       bucket = "bytes"       // thread+key: a bucket whose one value is the file
 	bucketLedger      bucket = "ledger"      // kind+name+day: model.Usage
@@ -32,7 +33,7 @@ const (
 var buckets = []bucket{
 	bucketMeta, bucketKeys, bucketThreads, bucketActive, bucketTurns, bucketThreadTurns, bucketSteps,
 	bucketResults, bucketApprovals, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
-	bucketFiles, bucketBytes,
+	bucketFiles, bucketBytes, bucketFailed,
 }
 
 const (

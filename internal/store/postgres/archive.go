@@ -70,17 +70,20 @@ func (s *Store) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[store
 
 // Ledger implements [store.Archive].
 func (s *Store) Ledger(ctx context.Context) iter.Seq2[store.Entry, error] {
-	return list(ctx, s, func(t *tx, last store.Entry) (page []store.Entry) {
-		var e store.Entry
-		var kind, name, day []byte
-		t.each(`SELECT kind, name, day, `+usageColumns+` FROM ledger WHERE (kind, name, day) > ($1, $2, $3) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3 LIMIT $4`,
-			args{last.Kind, last.Name, last.Day, pageSize}, func() {
-				e.Kind, e.Name, e.Day = string(kind), string(name), store.Day(day)
-				page = append(page, e)
-			}, &kind, &name, &day, &e.Input, &e.Cached, &e.Output, &e.Cost)
-		t.flush()
-		return page
+	return list(ctx, s, func(t *tx, last store.Entry) []store.Entry {
+		return t.entries(`(kind, name, day) > ($1, $2, $3) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3 LIMIT $4`, last.Kind, last.Name, last.Day, pageSize)
 	})
+}
+
+func (t *tx) entries(where string, arguments ...any) (entries []store.Entry) {
+	var e store.Entry
+	var kind, name, day []byte
+	t.each(`SELECT kind, name, day, `+usageColumns+` FROM ledger WHERE `+where, arguments, func() {
+		e.Kind, e.Name, e.Day = string(kind), string(name), store.Day(day)
+		entries = append(entries, e)
+	}, &kind, &name, &day, &e.Input, &e.Cached, &e.Output, &e.Cost)
+	t.flush()
+	return entries
 }
 
 // Undelivered implements [store.Archive].

@@ -107,6 +107,8 @@ func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string)
 		settled := stored.Revision == d.Revision
 		if settled && refusal != "" && !d.Preview {
 			t.putRefusal(store.Refusal{Delivery: stored, Reason: refusal, At: time.Now()})
+		} else if settled && d.Card != nil { // An earlier revision may have been refused.
+			t.exec(`DELETE FROM refusals WHERE thread = $1 AND id = $2`, thread, d.ID)
 		}
 		if settled && !stored.Open() {
 			t.exec(`DELETE FROM outbox WHERE thread = $1 AND id = $2`, thread, d.ID)

@@ -124,12 +124,12 @@ func (t *tx) Turn(id chat.TurnID) *store.Turn {
 }
 
 func (t *tx) AddTurn(turn *store.Turn) {
-	t.exec(`INSERT INTO turns VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET record = $4`,
-		turn.ID, turn.Address.ThreadID(), turn.Sender.Key(), t.encode(turn))
+	t.exec(`INSERT INTO turns VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET record = $4, failed = $5`,
+		turn.ID, turn.Address.ThreadID(), turn.Sender.Key(), t.encode(turn), turn.Outcome == store.Failed)
 }
 
 func (t *tx) PutTurn(turn *store.Turn) {
-	t.exec(`UPDATE turns SET record = $2 WHERE id = $1`, turn.ID, t.encode(turn))
+	t.exec(`UPDATE turns SET record = $2, failed = $3 WHERE id = $1`, turn.ID, t.encode(turn), turn.Outcome == store.Failed)
 }
 
 func (t *tx) Interrupt(turn *store.Turn) {
@@ -146,6 +146,10 @@ func (t *tx) PutStep(turn chat.TurnID, step journal.Step) {
 	}
 	t.exec(`INSERT INTO steps VALUES ($1, $2, $3, $4) ON CONFLICT (turn, path) DO UPDATE SET record = $3, whole = coalesce($4, steps.whole)`,
 		turn, step.Path, t.encode(step), whole)
+}
+
+func (t *tx) DeleteStep(turn chat.TurnID, path journal.Path) {
+	t.exec(`DELETE FROM steps WHERE turn = $1 AND path = $2`, turn, path)
 }
 
 func (t *tx) Awaiting(approval string) *store.Turn {

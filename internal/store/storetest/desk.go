@@ -1,3 +1,159 @@
 package storetest
 
-func deskTests() []test { return nil }
+import (
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+func deskTests() []test {
+	return []test{
+		{"turns are paged newest first, of all threads, of one, or the failed", func(r *rig) {
+			r.equal("an empty store", r.recent(store.TurnQuery{}), nil)
+			r.converse("a", "ann", "1")
+			r.fail(r.begin("ab", "2"), "broke")
+			third := r.converse("a", "ann", "3")
+			r.fail(r.begin("b", "4"), "broke")
+			r.equal("the first page", r.recent(store.TurnQuery{}), []string{"4", "3"})
+			r.equal("the second", r.recent(store.TurnQuery{Before: third}), []string{"2", "1"})
+			r.equal("a thread", r.recent(store.TurnQuery{Thread: threadOf("a")}), []string{"3", "1"})
+			r.equal("its second page", r.recent(store.TurnQuery{Thread: threadOf("a"), Before: third}), []string{"1"})
+			r.equal("the last thread", r.recent(store.TurnQuery{Thread: threadOf("b")}), []string{"4"})
+			r.equal("no thread", r.recent(store.TurnQuery{Thread: threadOf("c")}), nil)
+			r.equal("the failed", r.recent(store.TurnQuery{Failed: true}), []string{"4", "2"})
+			_, err := r.Erase(r.ctx, threadOf("b"), "")
+			r.ok(err)
+			r.equal("the failed that are left", r.recent(store.TurnQuery{Failed: true}), []string{"2"})
+		}},
+		{"open approvals are paged by when they expire", func(r *rig) {
+			h := r.begin("a", "refund")
+			x, y, z, decided := r.approval(h, "x"), r.approval(h, "y"), r.approval(h, "z"), r.approval(h, "decided")
+			x.Expires = x.Expires.Add(time.Minute + 1234567)
+			r.suspend(h, x, y, z, decided)
+			r.vote(decided, "bob", true)
+			var after store.Mark
+			for _, want := range [][]chat.Approval{{x}, {z}, {y}, nil} {
+				got, err := r.Undecided(r.ctx, after, 1)
+				r.ok(err)
+				if r.equal("a page", got, want); want != nil {
+					after = store.ApprovalMark(got[0])
+				}
+			}
+		}},
+		{"usage is listed for one kind of account from a day on", func(r *rig) {
+			h := r.begin("a", "spend")
+			r.record(h, store.Progress{Spent: model.Usage{Input: 1}, Day: "2026-01-01"})
+			r.record(h, store.Progress{Spent: model.Usage{Input: 2, Cost: 0.5}, Day: "2026-01-02"})
+			got, err := r.Daily(r.ctx, "agent", "2026-01-02")
+			r.ok(err)
+			r.equal("the usage", got, []store.Entry{{Account: store.Account{Kind: "agent", Name: "helper"}, Day: "2026-01-02", Usage: model.Usage{Input: 2, Cost: 0.5}}})
+		}},
+		{"a failed turn is retried once a round, behind the running one, with its journal and a new deadline", func(r *rig) {
+			h, steps := r.begin("a", "fails"), []journal.Step{call("1.1", journal.Done), call("1.2", journal.Unknown), failedCall("1.3", "handled")}
+			r.fail(h, "the model is down", steps...)
+			running := r.begin("a", "runs")
+			r.equal("a retry of a running turn", r.retry(running.ID, 0), false)
+			r.equal("a retry of no turn", r.retry("none", 0), false)
+			r.equal("the retry", r.retry(h.ID, 0), true)
+			r.equal("its repeat", r.retry(h.ID, 0), false)
+			r.equal("the failed", r.recent(store.TurnQuery{Failed: true}), nil)
+			queued, err := r.Queued(r.ctx, running.Claim)
+			r.ok(err)
+			r.equal("the turns that may be taken in", queued, nil)
+			r.finish(running)
+			r.equal("a retry of an answered turn", r.retry(running.ID, 0), false)
+
+			r.crash()
+			again := r.claim("fails")
+			r.equal("the journal", again.Steps, steps)
+			r.equal("retries, time worked, and a post of its own", []any{again.Retries, again.Worked, again.PostID() != h.PostID()}, []any{1, 0, true})
+			r.fail(again, "still down")
+			r.equal("a late repeat", r.retry(h.ID, 0), false)
+			r.noTurn()
+		}},
+		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *rig) {
+			h := r.begin("a", "fails")
+			kept := []journal.Step{failedCall("1.1", "handled"), failedCall("2.1.1", "handled"), call("2.1.2", journal.Done), {Path: "2.1.3.step"}, {Path: "2.1.start"}}
+			r.fail(h, "order failed: outer", append(kept, failedCall("2.1", "outer"), failedCall("2.1.3", "inner"))...)
+			r.equal("the retry", r.retry(h.ID, 0), true)
+			r.equal("the journal", r.claim("fails").Steps, kept)
+		}},
+		{"refusals are paged, and one that is redelivered is owed once, with what had landed", func(r *rig) {
+			r.put(post("a", "first"))
+			d := r.claimPost("first")
+			d.Parts = []chat.Landing{{ID: "m1", Revision: 1}, {}}
+			r.ok(r.SettlePost(r.ctx, d, "no such chat"))
+			r.put(post("b", "second"))
+			r.refuse("second")
+			latest := r.refusals(store.Mark{})
+			r.equal("the first page", latest[0].ID, "second")
+			next := r.refusals(latest[0].Mark())
+			r.equal("the second", next[0].ID, "first")
+			r.equal("the third", r.refusals(next[0].Mark()), nil)
+
+			r.equal("the redelivery", r.redeliver("a", "first"), true)
+			r.equal("its repeat", r.redeliver("a", "first"), false)
+			again := r.claimPost("first")
+			r.equal("the post, and the doubt", []any{again.Post, again.Parts, again.Revision, again.Doubtful}, []any{d.Post, d.Parts, 1, true})
+			r.settle(again)
+			r.noPost()
+			r.equal("the refusals", r.refusals(latest[0].Mark()), nil)
+		}},
+		{"a refused card can be redelivered while it is open, and is no refusal once a revision has landed", func(r *rig) {
+			h := r.begin("a", "refund")
+			a := r.approval(h, "x")
+			r.suspend(h, a)
+			r.refuse("x")
+			r.equal("the redelivery", r.redeliver("a", "x"), true)
+			r.refuse("x")
+			r.vote(a, "bob", true)
+			r.closed(a, chat.ApprovalGranted)
+			r.equal("the refusals", r.refusals(store.Mark{}), nil)
+		}},
+	}
+}
+
+func failedCall(path journal.Path, result string) journal.Step {
+	step := call(path, journal.Failed)
+	step.Call.Result = result
+	return step
+}
+
+func (r *rig) fail(h *held, why string, steps ...journal.Step) {
+	r.t.Helper()
+	r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Steps: steps, Tally: store.Tally{Worked: time.Hour}}, store.Ending{Outcome: store.Failed, Detail: why}))
+}
+
+// recent returns the inputs on a page of two.
+func (r *rig) recent(q store.TurnQuery) []string {
+	r.t.Helper()
+	q.Limit = 2
+	turns, err := r.Recent(r.ctx, q)
+	r.ok(err)
+	return each(turns, func(t store.Turn) string { return t.Input })
+}
+
+// refusals returns a page of one.
+func (r *rig) refusals(after store.Mark) []store.Refusal {
+	r.t.Helper()
+	page, err := r.Refusals(r.ctx, after, 1)
+	r.ok(err)
+	return page
+}
+
+func (r *rig) retry(id chat.TurnID, round int) bool {
+	r.t.Helper()
+	retried, err := r.Retry(r.ctx, id, round)
+	r.ok(err)
+	return retried
+}
+
+func (r *rig) redeliver(room, id string) bool {
+	r.t.Helper()
+	found, err := r.Redeliver(r.ctx, threadOf(room), id)
+	r.ok(err)
+	return found
+}

@@ -31,9 +31,11 @@ CREATE TABLE turns (
     id     bytea PRIMARY KEY,
     thread bytea NOT NULL,
     asker  bytea NOT NULL,
-    record bytea NOT NULL -- store.Turn
+    record bytea NOT NULL, -- store.Turn
+    failed boolean NOT NULL DEFAULT false
 );
 CREATE INDEX ON turns (thread, id);
+CREATE INDEX ON turns (id) WHERE failed;
 
 -- The turns that run or can: the next of each thread, and its jobs. Claims read
 -- no other table to find one, so they cost the same however much is finished.
@@ -109,6 +111,7 @@ CREATE TABLE refusals (
     PRIMARY KEY (thread, id)
 );
 CREATE INDEX ON refusals (turn);
+CREATE INDEX ON refusals (at, thread, id);
 
 CREATE TABLE files (
     thread bytea,
