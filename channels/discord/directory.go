@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -113,21 +114,32 @@ func (c *Client) learnMember(guild, user string, member *Member) {
 	}
 }
 
-// listGuilds returns the servers that the bot is in.
-func (c *Client) listGuilds(ctx context.Context) ([]string, error) {
-	var ids []string
-	for after := "0"; ; after = ids[len(ids)-1] {
-		var page []struct {
-			ID string `json:"id"`
-		}
+// membership is a server that the bot is in.
+type membership struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Permissions are those that the bot's roles give it.
+	Permissions json.Number `json:"permissions"`
+}
+
+// listGuilds returns the ids of the servers that the bot is in.
+func (c *Client) listGuilds(ctx context.Context) (ids []string, err error) {
+	guilds, err := c.joinedGuilds(ctx)
+	for _, g := range guilds {
+		ids = append(ids, g.ID)
+	}
+	return ids, err
+}
+
+func (c *Client) joinedGuilds(ctx context.Context) ([]membership, error) {
+	var all []membership
+	for after := "0"; ; after = all[len(all)-1].ID {
+		var page []membership
 		if err := ignoreRefusal(c.get(ctx, fmt.Sprintf("/users/@me/guilds?limit=%d&after=%s", guildPage, after), &page)); err != nil {
 			return nil, fmt.Errorf("list servers: %w", err)
 		}
-		for _, guild := range page {
-			ids = append(ids, guild.ID)
-		}
-		if len(page) < guildPage {
-			return ids, nil
+		if all = append(all, page...); len(page) < guildPage {
+			return all, nil
 		}
 	}
 }

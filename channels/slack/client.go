@@ -73,18 +73,23 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 
 // Login checks the bot token and learns the bot's identity.
 func (c *Client) Login(ctx context.Context) error {
+	_, err := c.login(ctx)
+	return err
+}
+
+func (c *Client) login(ctx context.Context) (*slackapi.AuthTestResponse, error) {
 	const fix = "set bot_token to the Bot User OAuth Token (xoxb-…) under the app's OAuth & Permissions"
 	ctx, cancel := context.WithTimeout(ctx, channels.CallTimeout)
 	defer cancel()
 	who, err := c.api.AuthTestContext(ctx)
 	switch {
 	case err != nil:
-		return loginError("auth.test", err, fix)
+		return nil, loginError("auth.test", err, fix)
 	case who.UserID == "" || who.BotID == "":
-		return &channels.Error{Class: channels.Refused, Err: errors.New("the token is not a bot's: " + fix)}
+		return nil, &channels.Error{Class: channels.Refused, Err: errors.New("the token is not a bot's: " + fix)}
 	}
 	c.self.Store(&Identity{User: who.UserID, Bot: who.BotID, Team: who.TeamID})
-	return nil
+	return who, nil
 }
 
 // Self returns the bot's identity.

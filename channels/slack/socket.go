@@ -42,14 +42,23 @@ type socket struct {
 	writing sync.Mutex
 }
 
+// socketURL trades the app token for the address of a socket. No event goes there until it is dialled.
+func (c *Client) socketURL(ctx context.Context) (string, error) {
+	const fix = "set app_token to an app-level token (xapp-…) with the scope connections:write, from the app's Basic Information"
+	_, url, err := c.api.StartSocketModeContext(ctx)
+	if err != nil {
+		return "", loginError("apps.connections.open", err, fix)
+	}
+	return url, nil
+}
+
 // dial returns a socket that Slack has greeted. The end of ctx closes it.
 func (c *Client) dial(ctx context.Context) (*socket, error) {
-	const fix = "set app_token to an app-level token (xapp-…) with the scope connections:write, from the app's Basic Information"
 	opening, cancel := context.WithTimeout(ctx, channels.CallTimeout)
 	defer cancel()
-	_, url, err := c.api.StartSocketModeContext(opening)
+	url, err := c.socketURL(opening)
 	if err != nil {
-		return nil, loginError("apps.connections.open", err, fix)
+		return nil, err
 	}
 	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: socketTimeout}
 	conn, _, err := dialer.DialContext(opening, url, nil) //nolint:bodyclose // The dialer owns a handshake's body.

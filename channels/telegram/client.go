@@ -57,26 +57,45 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 	}
 }
 
+// What privacy mode does, and how to end it.
+const (
+	privacyIsOn = "privacy mode is on, so in groups where the bot is no admin it gets commands and replies but may miss mentions"
+	endPrivacy  = "send /setprivacy to @BotFather, choose Disable, and add the bot to each group again"
+)
+
+// abilities is what @BotFather lets a bot do.
+type abilities struct {
+	JoinsGroups bool `json:"can_join_groups"`
+	ReadsGroups bool `json:"can_read_all_group_messages"`
+}
+
+func (a abilities) missesMentions(allow config.Allow) bool {
+	return a.JoinsGroups && !a.ReadsGroups && admitsGroups(allow)
+}
+
 // Login checks the token and learns who the bot is.
 func (c *Client) Login(ctx context.Context) error {
+	can, err := c.login(ctx)
+	if can.missesMentions(c.cfg.Allow) {
+		c.log.Warn(privacyIsOn + "; to change that, " + endPrivacy)
+	}
+	return err
+}
+
+func (c *Client) login(ctx context.Context) (abilities, error) {
 	result, err := c.call(ctx, channels.CallTimeout, "getMe", nil)
 	if err != nil {
-		return whileConnecting(err)
+		return abilities{}, whileConnecting(err)
 	}
 	var me struct {
 		User
-		JoinsGroups bool `json:"can_join_groups"`
-		ReadsGroups bool `json:"can_read_all_group_messages"`
+		abilities
 	}
 	if json.Unmarshal(result, &me) != nil || me.ID == 0 {
-		return &channels.Error{Err: errors.New("getMe: the answer names no bot; check api_url")}
+		return abilities{}, &channels.Error{Err: errors.New("getMe: the answer names no bot; check api_url")}
 	}
 	c.me, c.prefix = me.User, "telegram/"+formatID(me.ID)+"/"
-	if me.JoinsGroups && !me.ReadsGroups && admitsGroups(c.cfg.Allow) {
-		c.log.Warn("privacy mode is on, so in groups where the bot is no admin it gets commands and replies but may miss mentions; " +
-			"to change that, send /setprivacy to @BotFather, choose Disable, and add the bot to each group again")
-	}
-	return nil
+	return me.abilities, nil
 }
 
 func admitsGroups(allow config.Allow) bool {

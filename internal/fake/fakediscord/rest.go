@@ -78,7 +78,8 @@ func (s *Server) routes() http.Handler {
 	})
 	for pattern, handle := range map[string]func(call) response{
 		"GET /users/@me":        func(call) response { return ok(user(Bot)) },
-		"GET /users/@me/guilds": func(call) response { return ok([]Object{{"id": Guild, "name": "A server"}}) },
+		"GET /users/@me/guilds": s.listGuilds,
+		"GET /applications/@me": s.getApplication,
 		"GET /gateway/bot": func(call) response {
 			limit := Object{"total": 1000, "remaining": 1000 - s.counts.Identifies, "reset_after": 86400000, "max_concurrency": 1}
 			return ok(Object{"url": s.gatewayURL("/socket"), "shards": 1, "session_start_limit": limit})
@@ -189,6 +190,9 @@ func (s *Server) inChannel(handle func(call, *channel) response) func(call) resp
 }
 
 func (s *Server) getMember(c call) response {
+	if c.PathValue("user") == Bot && c.PathValue("guild") == Guild {
+		return ok(Object{"user": user(Bot), "roles": []string{BotRole}})
+	}
 	if _, known := number(c.PathValue("user"), firstUser); !known || c.PathValue("guild") != Guild {
 		return failure(http.StatusNotFound, 10007, "Unknown Member")
 	}

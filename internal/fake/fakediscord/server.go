@@ -55,6 +55,7 @@ type channel struct {
 	place            fake.Place
 	archived         bool
 	messages         []*message
+	overwrites       []Object
 }
 
 // Server is the fake. Its methods are safe for concurrent use.
@@ -77,6 +78,7 @@ type Server struct {
 	intercept    Interceptor
 	revoked      bool
 	noThreads    bool
+	install      Install
 	gateway
 }
 
@@ -92,6 +94,7 @@ func New(t testing.TB) *Server {
 			General:  {id: General, kind: typeText, name: "general", parent: Category, place: fake.Thread(0)},
 			Forum:    {id: Forum, kind: typeForum, name: "help", parent: Category},
 		},
+		install: Install{Flags: messageContentLimited, Permissions: invited},
 		gateway: gateway{interval: 5 * time.Second, sockets: map[*socket]bool{}},
 	}
 	s.http = httptest.NewServer(s.routes())
@@ -247,6 +250,9 @@ func (ch *channel) object() Object {
 	}
 	if ch.kind != typeDirect {
 		o["guild_id"], o["name"], o["parent_id"] = Guild, ch.name, nil
+	}
+	if ch.overwrites != nil {
+		o["permission_overwrites"] = ch.overwrites
 	}
 	if ch.parent != "" {
 		o["parent_id"] = ch.parent

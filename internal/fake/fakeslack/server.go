@@ -32,6 +32,9 @@ const (
 	appToken = "xapp-fake-app-secret"
 )
 
+const allScopes = "app_mentions:read,chat:write,commands,files:read,files:write,channels:history,channels:read,groups:history,groups:read," +
+	"im:history,im:read,im:write,mpim:history,mpim:read,reactions:read,reactions:write,usergroups:read,users:read,users:read.email"
+
 // Object is a JSON object on the wire.
 type Object = map[string]any
 
@@ -65,6 +68,7 @@ type Server struct {
 	uploads   map[string]*upload
 	invokers  map[string]int // by the last element of a response URL
 	requests  []Request
+	scopes    string
 	noFiles   bool // the app lacks files:read
 	pageSize  int
 	intercept func(http.ResponseWriter, Request) bool
@@ -77,7 +81,7 @@ func New(t testing.TB) *Server {
 	s := &Server{
 		room: fake.NewRoom(t), revoked: map[string]bool{}, chats: map[string][]*message{Shared: nil}, roots: map[int]string{},
 		profiles: map[string]Object{}, groups: map[string][]string{}, uploads: map[string]*upload{}, invokers: map[string]int{},
-		pageSize: maxPage,
+		pageSize: maxPage, scopes: allScopes,
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
@@ -149,6 +153,13 @@ func (s *Server) Refuse(code string, methods ...string) {
 		}
 		Reply(w, Refusal(code))
 		return true
+	})
+}
+
+// DropScopes takes scopes off the list that answers carry. No call is refused for it.
+func (s *Server) DropScopes(scopes ...string) {
+	s.locked(func() {
+		s.scopes = strings.Join(slices.DeleteFunc(strings.Split(s.scopes, ","), func(each string) bool { return slices.Contains(scopes, each) }), ",")
 	})
 }
 
@@ -225,7 +236,12 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	req := Request{r.PathValue("method"), r.Form}
 	var intercept func(http.ResponseWriter, Request) bool
 	var revoked bool
-	s.locked(func() { s.requests, intercept, revoked = append(s.requests, req), s.intercept, s.revoked[token] })
+	s.locked(func() {
+		s.requests, intercept, revoked = append(s.requests, req), s.intercept, s.revoked[token]
+		if token == botToken {
+			w.Header().Set("X-OAuth-Scopes", s.scopes)
+		}
+	})
 	if intercept != nil && intercept(w, req) {
 		return
 	}
