@@ -1,0 +1,44 @@
+package knowledge
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/document"
+	"github.com/spool-bot/spool/core/tools/internal/folder"
+)
+
+// Check counts the documents that can be opened in an entry's folder, and says why
+// other files would be skipped. It converts, embeds and stores nothing.
+func Check(ctx context.Context, cfg *config.Config, entry *config.Tool) (documents int, skipped []error, err error) {
+	dir, err := folder.Open(entry.Knowledge.Dir, cfg.DataDir)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer dir.Close()
+	entries, all, err := dir.List(ctx, maxFiles)
+	if err != nil {
+		return 0, nil, err
+	}
+	if !all {
+		skipped = append(skipped, fmt.Errorf("all but the first %d files", maxFiles))
+	}
+	for _, file := range entries {
+		switch {
+		case ctx.Err() != nil:
+			return 0, nil, ctx.Err()
+		case file.Err != nil:
+		case document.FormatOf(file.Name) == "":
+			file.Err = errFormat
+		default:
+			_, file.Err = dir.Read(file.Name, document.MaxBytes)
+		}
+		if file.Err != nil {
+			skipped = append(skipped, fmt.Errorf("%s (%w)", file.Name, file.Err))
+		} else {
+			documents++
+		}
+	}
+	return documents, skipped, nil
+}

@@ -1,0 +1,35 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+)
+
+// Check connects to an entry's server once, and returns how many tools it offers. It calls none, and
+// warns in the log of those that it leaves out. The error holds no secret, and ends with what a program last wrote.
+func Check(ctx context.Context, entry *config.Tool, scrub func(string) string, log *slog.Logger) (offered int, err error) {
+	s := New(entry, scrub, forgetful{}, log)
+	l := s.current()
+	if err = l.connect(ctx, s); err == nil {
+		err = s.refresh(ctx, l)
+	}
+	l.close()
+	if err == nil {
+		return len(s.catalog.Load().offered), nil
+	}
+	why := s.describe(err)
+	if said := l.stderr.excerpt(s.scrub); said != "" {
+		why += "; it wrote: " + said
+	}
+	return 0, errors.New(why)
+}
+
+// forgetful is a [State] that keeps nothing.
+type forgetful struct{}
+
+func (forgetful) Get(context.Context, string) (string, error)              { return "", nil }
+func (forgetful) Put(context.Context, string, string, time.Duration) error { return nil }

@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/channels/discord"
+	"github.com/spool-bot/spool/channels/slack"
+	"github.com/spool-bot/spool/channels/telegram"
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/doctor"
+)
+
+// SlackManifest describes the Slack app that a channel needs.
+const SlackManifest = slack.Manifest
+
+// Probes returns a probe for each thing that a config depends on.
+func Probes(cfg *config.Config) []doctor.Probe {
+	probes := []doctor.Probe{doctor.Settings(cfg)}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Channels)) {
+		if c := cfg.Channels[name]; c.Web == nil {
+			probes = append(probes, ChannelProbe(c))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
+		probes = append(probes, ModelProbe(cfg, name))
+	}
+	file := StorePath(cfg)
+	st := doctor.File(file)
+	if clustered(cfg) {
+		file, st = "", doctor.Database(databaseOptions(cfg, slog.New(slog.DiscardHandler)))
+	}
+	probes = append(append(probes, doctor.Tools(cfg)...), doctor.DataDir(cfg.DataDir), st)
+	if cfg.HTTP.Listen != "" {
+		probes = append(probes, doctor.Listener(cfg.HTTP.Listen, file))
+	}
+	return probes
+}
+
+// ModelProbe returns the probe of an entry under models.
+func ModelProbe(cfg *config.Config, name string) doctor.Probe {
+	return doctor.Model(cfg, cfg.Models[name], provider(cfg.Models[name]))
+}
+
+// ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.
+func ChannelProbe(c *config.Channel) doctor.Probe {
+	var examine func(context.Context, channels.Report)
+	switch log := slog.New(slog.DiscardHandler); c.Type {
+	case "slack":
+		examine = slack.New(c, nil, log).Examine
+	case "discord":
+		examine = discord.New(c, nil, log).Examine
+	default:
+		examine = telegram.New(c, nil, log).Examine
+	}
+	return doctor.Probe{Subject: "channel " + c.Name, Run: func(ctx context.Context, r *doctor.Report) { examine(ctx, r) }}
+}
+
+// DiscordInvite returns the link that adds a channel's bot to a server. It stays offline unless it may ask.
+func DiscordInvite(ctx context.Context, c *config.Channel, ask bool) string {
+	return discord.New(c, nil, slog.New(slog.DiscardHandler)).Invite(ctx, ask)
+}

@@ -1,0 +1,121 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// variable is a value, and the name under which the .env holds it if it is a secret.
+type variable struct{ name, value string }
+
+// draft is the config so far. It loads at every step, so that each answer can be judged as it is given.
+type draft struct {
+	listen, dataDir string
+	database        variable
+	channel         channelDraft
+	users           []string
+	model           modelDraft
+}
+
+type channelDraft struct {
+	platform                string
+	token, appToken, apiURL variable
+}
+
+type modelDraft struct {
+	provider, name string
+	key, baseURL   variable
+}
+
+func newDraft() draft {
+	return draft{
+		database: variable{name: "SPOOL_DATABASE_URL"},
+		channel:  channelDraft{appToken: variable{name: "SLACK_APP_TOKEN"}},
+		model:    modelDraft{provider: "ollama", name: "none"}, // It needs no key, and is replaced before any model is tried.
+	}
+}
+
+func holdsPassword(url string) bool { return strings.Contains(url, "@") }
+
+// variables returns those that the text refers to.
+func (d *draft) variables() []variable {
+	all := []variable{d.channel.token, d.channel.appToken, d.model.key, d.database}
+	for _, url := range []variable{d.channel.apiURL, d.model.baseURL} {
+		if holdsPassword(url.value) {
+			all = append(all, url)
+		}
+	}
+	return slices.DeleteFunc(all, func(v variable) bool { return v.value == "" })
+}
+
+func (d *draft) lookup(name string) (string, bool) {
+	for _, v := range d.variables() {
+		if v.name == name {
+			return v.value, true
+		}
+	}
+	return "", false
+}
+
+// address returns the listener's. The usual one gives way to a model's server, as llama.cpp's has the same port.
+func (d *draft) address() string {
+	url := d.model.baseURL.value
+	if strings.Contains(url, "//localhost:8080") || strings.Contains(url, "//127.0.0.1:8080") || url == "" && d.model.provider == "llamacpp" {
+		return cmp.Or(d.listen, "127.0.0.1:8081")
+	}
+	return cmp.Or(d.listen, "127.0.0.1:8080")
+}
+
+// text returns the config's file.
+func (d *draft) text() []byte {
+	text := []byte("# The secrets are in .env. spool check validates this file, and spool doctor tries what it names.\n\n")
+	add := func(format string, args ...any) { text = fmt.Appendf(text, format+"\n", args...) }
+	set := func(key string, v variable) {
+		if slices.Contains(d.variables(), v) {
+			add("%s: ${%s}", key, v.name)
+		} else if v.value != "" {
+			add("%s: %s", key, literal(v.value))
+		}
+	}
+	set("data_dir", variable{value: d.dataDir})
+	set("database_url", d.database)
+	add("http: {listen: %s}    # the console, at /console/", literal(d.address()))
+
+	provider := d.model.provider
+	if provider == other {
+		provider = "openai"
+	}
+	add("\nmodels:\n  main:\n    provider: %s\n    model: %s", provider, literal(d.model.name))
+	set("    base_url", d.model.baseURL)
+	set("    api_key", d.model.key)
+	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")
+
+	c, tokenKey := d.channel, "    token"
+	switch c.platform {
+	case "":
+		return text
+	case "slack":
+		tokenKey = "    bot_token"
+	}
+	add("\nchannels:\n  %s:\n    type: %[1]s", c.platform)
+	set(tokenKey, c.token)
+	set("    app_token", c.appToken)
+	set("    api_url", c.apiURL)
+	add("    agent: assistant\n    allow:")
+	if len(d.users) == 0 {
+		add("      users: [nobody]    # Put your id here. The bot tells it to you in a direct message.")
+		return text
+	}
+	users := make([]string, len(d.users))
+	for i, id := range d.users {
+		users[i] = literal(id)
+	}
+	add("      users: [%s]", strings.Join(users, ", "))
+	return text
+}
+
+// literal writes a text so that the config reads just that. YAML has all of Go's escapes.
+func literal(text string) string { return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) }
