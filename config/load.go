@@ -41,6 +41,8 @@ type loader struct {
 	verbatim bool
 	// implicit is set when the settings come from variables, without a file.
 	implicit bool
+	// standIns, if set, makes up the variables that are not.
+	standIns *standIns
 
 	config *Config
 	// entry is the model, agent, tool or channel being decoded.
@@ -65,6 +67,7 @@ func (l *loader) load(data []byte) (*Config, error) {
 	c := l.config
 	if root := l.parse(data); root != nil {
 		c.defaults()
+		l.standIns.fill(root)
 		l.decodeInto(c, root)
 		if !l.broken[root] {
 			c.check(l)

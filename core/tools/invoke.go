@@ -214,12 +214,12 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 
 func (v *invocation) attempt(ctx context.Context) (Result, error) {
 	if v.tool.Timeout == 0 {
-		return v.tool.Run(ctx, v.Call)
+		return v.tool.run(ctx, v.Call)
 	}
 	late := failure{"timeout", fmt.Sprintf("no result within %v", v.tool.Timeout), true}
 	ctx, cancel := context.WithTimeoutCause(ctx, v.tool.Timeout, late)
 	defer cancel()
-	result, err := v.tool.Run(ctx, v.Call)
+	result, err := v.tool.run(ctx, v.Call)
 	if err != nil && !Halts(err) && ctx.Err() != nil {
 		// A tool that knows it never began is believed.
 		if f, ok := errors.AsType[Failure](err); !ok || f.Uncertain() {

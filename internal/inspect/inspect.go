@@ -31,12 +31,16 @@ const (
 	ExportThreads Action = "threads export"
 	DeleteThreads Action = "threads delete"
 	Undelivered   Action = "undelivered"
+	// Record prints a turn's [Recording] as JSON.
+	Record Action = "record"
 )
 
 // Command is an action and what narrows it. An empty field narrows nothing.
 type Command struct {
 	Action Action
 	Thread chat.ThreadID
+	// Turn is for Record.
+	Turn chat.TurnID
 	// User is a [chat.Sender.Key].
 	User string
 	// Since is a date in the config's zone.
@@ -85,6 +89,8 @@ func (c Command) run(ctx context.Context, st Store, dataDir string, zone *time.L
 		return s.erase(ctx)
 	case Undelivered:
 		return s.undelivered(ctx)
+	case Record:
+		return s.record(ctx)
 	}
 	return fmt.Errorf("the running daemon does not know the command %q", c.Action)
 }

@@ -3,47 +3,65 @@ package scripted
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
 )
 
 // Client answers by the first [config.ScriptRule] that matches.
-type Client struct{ rules []config.ScriptRule }
+type Client struct {
+	rules []config.ScriptRule
+	// spent marks the rules that answer once, and have.
+	spent []atomic.Bool
+}
 
 var _ model.Provider = (*Client)(nil)
 
 // New returns the model that cfg's script describes.
-func New(cfg *config.Model) *Client { return &Client{cfg.Script} }
+func New(cfg *config.Model) *Client { return &Client{cfg.Script, make([]atomic.Bool, len(cfg.Script))} }
 
 // Complete implements [model.Provider]. Where calls are forbidden, rules that make one are passed over.
 func (c *Client) Complete(_ context.Context, p model.Prompt) (model.Completion, error) {
 	s := sceneOf(p)
-	for _, rule := range c.rules {
+	for i, rule := range c.rules {
 		groups, ok := s.match(rule)
-		if !ok || rule.Call != "" && p.NoCalls {
+		if !ok || p.NoCalls && len(callsOf(rule)) > 0 || rule.Once && c.spent[i].Swap(true) {
 			continue
 		}
+		if rule.Fail != "" {
+			return model.Completion{}, &model.Error{Failure: model.Unavailable, Detail: groups.expand(rule.Fail)}
+		}
 		m := model.Message{Role: model.RoleAssistant, Text: groups.expand(rule.Say)}
-		if rule.Call != "" {
-			m.Calls = []model.Call{{Name: rule.Call, Args: groups.expandJSON(rule.Args)}}
+		generated := len(m.Text)
+		for _, call := range callsOf(rule) {
+			args := cmp.Or(call.RawArgs, groups.expandJSON(call.Args))
+			m.Calls, generated = append(m.Calls, model.Call{Name: call.Call, Args: args}), generated+len(args)
 		}
 		if p.Preview != nil && m.Text != "" {
 			p.Preview(m.Text)
 		}
-		return model.Completion{Message: m, Accepted: true, Generated: len(m.Text) + len(rule.Args)}, nil
+		return model.Completion{Message: m, Cut: rule.Cut, Accepted: true, Generated: generated}, nil
 	}
 	when := "before"
 	if s.results != nil {
 		when = "after"
 	}
 	return model.Completion{}, &model.Error{Failure: model.Unscripted, Detail: fmt.Sprintf("none of its %d rules matches %s a tool call", len(c.rules), when)}
+}
+
+func callsOf(rule config.ScriptRule) []config.ScriptCall {
+	if rule.Call != "" {
+		return []config.ScriptCall{{Call: rule.Call, Args: rule.Args}}
+	}
+	return rule.Calls
 }
 
 // scene is what rules are matched against.

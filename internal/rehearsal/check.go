@@ -1,0 +1,187 @@
+package rehearsal
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// sound reports whether a step went as a test can go, whatever it expects: each call had a stub, and each model a rule.
+func (p *play) sound(step *config.TestStep, got scene) bool {
+	for _, miss := range p.stubs.misses() {
+		p.fail(step, "%s", miss)
+	}
+	unscripted := (&model.Error{Failure: model.Unscripted}).Reason()
+	const advice = "\nAdd a rule under script, or run the config's models with --live."
+	for _, call := range got.calls {
+		if server := p.undeclared(call); server != "" {
+			p.fail(step, "%s was called, and did not run: the MCP server %s is not started\nAdd a stub, or list %[2]s under allow to run it for real.", call.Tool, server)
+		}
+		if errorOf(call) == "subagent_failed" && strings.Contains(call.Result, unscripted) {
+			p.fail(step, "the script of %s: %s%s", call.Tool, unscripted, advice)
+		}
+	}
+	expected := step.Expect.Outcome == string(store.Failed) || p.test.Expect.Outcome == string(store.Failed) || step.Expect.Failure != nil || p.test.Expect.Failure != nil
+	for _, failure := range got.failures {
+		switch {
+		case len(p.problems) > 0:
+		case strings.Contains(failure, unscripted):
+			p.fail(step, "%s%s", failure, advice)
+		case !expected:
+			p.fail(step, "the turn failed: %s", failure)
+		}
+	}
+	return len(p.problems) == 0
+}
+
+// undeclared returns the MCP server that may have a tool which a call did not find, if the file does not list the server's tools.
+func (p *play) undeclared(call journal.Call) string {
+	for name, entry := range p.cfg.Tools {
+		if entry.MCP == nil || call.Outcome != journal.Refused || p.stubs.allows(entry) || p.file.MCP[name] != nil {
+			continue
+		}
+		// A model and a workflow each have their own name for it.
+		for _, prefix := range []string{name + "__", name + "/"} {
+			if member, ours := strings.CutPrefix(call.Tool, prefix); ours && entry.MCP.Takes(member) && !p.stubs.declared[name].Has(name+"__"+member) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func (p *play) check(want *config.Expectation, got scene) {
+	p.checkCalls(want, got.calls)
+	if want.Approvals != nil {
+		p.checkCards(want, got.open)
+	}
+	if want.Outcome != "" && want.Outcome != got.outcome {
+		p.fail(&want.Outcome, "the outcome differs\n- %s\n+ %s", want.Outcome, cmp.Or(got.outcome, "(no turn ran)"))
+	}
+	if want.NoAnswer && len(got.messages) > 0 {
+		p.fail(&want.NoAnswer, "there is an answer\n%s", marked("+ ", strings.Join(got.messages, "\n\n")))
+	}
+	p.checkText("answer", want.Answer, got.messages[max(0, len(got.messages)-1):])
+	p.checkText("text of the messages", want.Messages, got.messages)
+	p.checkText("notice", want.Notice, got.notices)
+	p.checkText("failure", want.Failure, got.failures)
+}
+
+// checkText needs at least one text, even where it only excludes.
+func (p *play) checkText(what string, want *config.ExpectedText, texts []string) {
+	switch {
+	case want == nil:
+	case len(texts) == 0:
+		p.fail(want, "there is no %s", what)
+	default:
+		for _, m := range mismatches(want, strings.Join(texts, "\n\n")) {
+			p.fail(m.setting, "the %s %s", what, m.text)
+		}
+	}
+}
+
+func (p *play) checkCalls(want *config.Expectation, calls []journal.Call) {
+	if want.Calls != nil && len(want.Calls) == 0 && len(calls) > 0 {
+		p.fail(&want.Calls, "there are calls\n%s", marked("+ ", listCalls(calls)))
+	}
+	rest := calls
+	for i := range want.Calls {
+		expected := &want.Calls[i]
+		fits := func(c journal.Call) bool { return c.Tool == expected.Tool && len(callDifferences(expected, c)) == 0 }
+		if at := slices.IndexFunc(rest, fits); at >= 0 {
+			rest = rest[at+1:]
+			continue
+		}
+		switch at := slices.IndexFunc(rest, func(c journal.Call) bool { return c.Tool == expected.Tool }); {
+		case at >= 0:
+			p.fail(expected, "the call of %s differs\n%s", expected.Tool, strings.Join(callDifferences(expected, rest[at]), "\n"))
+			rest = rest[at+1:]
+		case slices.ContainsFunc(calls, fits):
+			p.fail(expected, "%s was not called at this point; the calls were:\n%s", expected.Tool, listCalls(calls))
+		default:
+			p.fail(expected, "%s was not called; the calls were:\n%s", expected.Tool, listCalls(calls))
+		}
+	}
+	for i, name := range want.NotCalled {
+		if at := slices.IndexFunc(calls, func(c journal.Call) bool { return c.Tool == name && c.Outcome != journal.Refused }); at >= 0 {
+			p.fail(&want.NotCalled[i], "%s was called\n+ %s", name, describe(name, calls[at].Args))
+		}
+	}
+}
+
+func callDifferences(want *config.ExpectedCall, got journal.Call) []string {
+	lines := differences(want.Args, got.Args)
+	if code := errorOf(got); code != want.Error {
+		lines = append(lines, "- error: "+cmp.Or(want.Error, "none"), "+ error: "+strings.TrimSpace(cmp.Or(code, "none")+" "+aside(got)))
+	} else if want.Result != nil {
+		for _, m := range mismatches(want.Result, got.Result) {
+			lines = append(lines, "its result "+m.text)
+		}
+	}
+	return lines
+}
+
+// aside returns the words of a call's error, in brackets.
+func aside(call journal.Call) string {
+	if call.Outcome == journal.Done {
+		return ""
+	}
+	return "(" + brief(field(call.Result, "message")) + ")"
+}
+
+func (p *play) checkCards(want *config.Expectation, open []chat.Approval) {
+	left := slices.Clone(open)
+	missing := false
+	for i := range want.Approvals {
+		expected := &want.Approvals[i]
+		if at := slices.IndexFunc(left, func(a chat.Approval) bool { return cardMatches(expected, a) }); at >= 0 {
+			left = slices.Delete(left, at, at+1)
+			continue
+		}
+		missing = true
+		if at := slices.IndexFunc(left, func(a chat.Approval) bool { return a.Tool == expected.Tool }); at >= 0 {
+			p.fail(expected, "the card of %s differs\n%s", expected.Tool, strings.Join(cardDifferences(expected, left[at]), "\n"))
+		} else {
+			p.fail(expected, "%s does not wait for approval; open are: %s", cmp.Or(expected.Tool, "such a call"), listCards(open))
+		}
+	}
+	if len(left) > 0 && !missing {
+		p.fail(&want.Approvals, "more waits for approval: %s", listCards(left))
+	}
+}
+
+func cardMatches(want *config.ExpectedCard, a chat.Approval) bool {
+	return (want.Tool == "" || want.Tool == a.Tool) && len(cardDifferences(want, a)) == 0
+}
+
+func cardDifferences(want *config.ExpectedCard, a chat.Approval) []string {
+	lines := differences(want.Args, a.Args)
+	if want.To != "" && want.To != string(a.To.ThreadID()) && want.To != a.To.Channel+":"+a.To.Chat {
+		lines = append(lines, "- to: "+want.To, "+ to: "+string(a.To.ThreadID()))
+	}
+	return lines
+}
+
+func describe(tool, args string) string { return tool + " " + brief(args) }
+
+func listCalls(calls []journal.Call) string {
+	lines := make([]string, len(calls))
+	for i, call := range calls {
+		lines[i] = describe(call.Tool, call.Args)
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "none")
+}
+
+func listCards(open []chat.Approval) string {
+	cards := make([]string, len(open))
+	for i, a := range open {
+		cards[i] = describe(a.Tool, a.Args)
+	}
+	return cmp.Or(strings.Join(cards, "; "), "none")
+}

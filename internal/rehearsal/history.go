@@ -1,0 +1,77 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/store/bolt"
+)
+
+// remember gives the first step's thread its history, in the store at a path, as turns that have ended.
+func (p *play) remember(ctx context.Context, path string) (err error) {
+	if len(p.test.History) == 0 {
+		return nil
+	}
+	st, err := bolt.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	if err := st.Resume(ctx); err != nil {
+		return err
+	}
+	from := p.sender(cmp.Or(p.test.Steps[0].From, p.test.From), p.test.Channel)
+	at, _ := p.place(&p.test.Steps[0], from)
+
+	var exchange []model.Message
+	var unanswered []chat.Remark
+	for i, m := range p.test.History {
+		if m.Bot == "" && len(m.Calls) == 0 {
+			speaker := from
+			speaker.Name = cmp.Or(m.Name, from.Name)
+			exchange, unanswered = append(exchange, memory.Said(speaker, m.User, at.Direct)), append(unanswered, chat.Remark{Sender: speaker, Text: m.User})
+			continue
+		}
+		reply, results := model.Message{Role: model.RoleAssistant, Text: m.Bot}, []model.Message{}
+		for j, call := range m.Calls {
+			id := fmt.Sprintf("call_%d_%d", i, j)
+			reply.Calls = append(reply.Calls, model.Call{ID: id, Name: call.Call, Args: resultText(call.Args)})
+			results = append(results, model.Message{Role: model.RoleTool, CallID: id, Text: resultText(call.Result), Failed: call.Failed})
+		}
+		if exchange, unanswered = append(append(exchange, reply), results...), nil; len(m.Calls) == 0 {
+			if err := p.keepExchange(ctx, st, at, from, exchange); err != nil {
+				return err
+			}
+			exchange = nil
+		}
+	}
+	if at.Direct || len(unanswered) < len(exchange) {
+		return p.keepExchange(ctx, st, at, from, exchange)
+	}
+	// What was said since the last answer takes no room in the window.
+	return st.Accept(ctx, chat.Arrival{Key: "history", At: time.Now(), Thread: at.ThreadID(), Heard: unanswered})
+}
+
+func (p *play) keepExchange(ctx context.Context, st store.Store, at chat.Address, from chat.Sender, exchange []model.Message) error {
+	if len(exchange) == 0 {
+		return nil
+	}
+	now := time.Now()
+	r := &chat.Request{ID: chat.NewTurnID(now), At: now, Address: at, Sender: from}
+	p.seen[string(r.ID)] = true
+	if err := st.Accept(ctx, chat.Arrival{Key: string(r.ID), At: now, Thread: at.ThreadID(), Sender: from, Request: r}); err != nil {
+		return err
+	}
+	claim, err := st.Claim(ctx, func(error) {})
+	if err != nil {
+		return err
+	}
+	return st.Finish(ctx, claim, store.Progress{}, store.Ending{Outcome: store.Answered, Messages: exchange})
+}

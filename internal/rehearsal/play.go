@@ -1,0 +1,218 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/shell"
+)
+
+// play is one run of one test.
+type play struct {
+	file *config.TestFile
+	test *config.Test
+	live bool
+
+	cfg       *config.Config
+	store     *watched
+	stubs     *stubs
+	platforms map[string]*platform
+	screen    screen
+	log       logbook
+
+	// thread and asker are those of the latest message.
+	thread chat.ThreadID
+	asker  chat.Sender
+	// seen holds the turns, calls and approvals that earlier steps have accounted for, and shown counts their messages.
+	seen  map[string]bool
+	shown int
+	// whole is what has come of all steps so far.
+	whole scene
+
+	problems, transcript []string
+}
+
+// fail records a problem at a setting of the file.
+func (p *play) fail(setting any, format string, args ...any) {
+	p.problems = append(p.problems, p.file.Where(setting)+": "+fmt.Sprintf(format, args...))
+}
+
+func (p *play) tell(format string, args ...any) {
+	p.transcript = append(p.transcript, fmt.Sprintf(format, args...))
+}
+
+// perform takes the steps, up to the first that goes wrong: the later ones rest on it.
+func (p *play) perform(ctx context.Context) {
+	for i := range p.test.Steps {
+		step := &p.test.Steps[i]
+		notice, err := p.act(ctx, step, strconv.Itoa(i+1))
+		if err == nil {
+			err = p.settle(ctx)
+		}
+		// Even after the deadline, the transcript is to show how far it came.
+		got, readErr := p.observe(context.WithoutCancel(ctx), notice)
+		if err = cmp.Or(err, readErr); err != nil {
+			p.fail(step, "%v", cmp.Or(context.Cause(ctx), err))
+		} else if p.sound(step, got) {
+			p.check(&step.Expect, got)
+		}
+		if len(p.problems) > 0 {
+			return
+		}
+	}
+	p.check(&p.test.Expect, p.whole)
+}
+
+// act does what a step says, and returns what its sender is told in private.
+func (p *play) act(ctx context.Context, step *config.TestStep, id string) (notice string, err error) {
+	e := shell.Event{Key: "step:" + id, At: time.Now()}
+	switch {
+	case step.Expire:
+		return "", p.expire(ctx)
+	case step.Press != "":
+		if err := p.press(step, &e); err != nil {
+			return "", err
+		}
+		p.tell("%s presses %s", e.Sender.Label(), step.Press)
+		return p.platforms[e.Sender.Channel].deliver(ctx, e)
+	}
+	e.Sender = p.sender(cmp.Or(step.From, p.test.From), p.test.Channel)
+	e.Address, e.Server = p.place(step, e.Sender)
+	e.Address.Message, p.thread, p.asker = id, e.Address.ThreadID(), e.Sender
+	if step.Say == nil {
+		e.Kind, e.Name = shell.KindReaction, step.React
+		p.tell("%s reacts with %s", e.Sender.Label(), step.React)
+	} else {
+		e.Text, e.Mentioned = *step.Say, *cmp.Or(step.Mention, new(!e.Address.Direct))
+		p.tell("%s: %s", e.Sender.Label(), brief(e.Text))
+	}
+	return p.platforms[e.Sender.Channel].deliver(ctx, e)
+}
+
+// press makes an event the press of a button that a chat shows.
+func (p *play) press(step *config.TestStep, e *shell.Event) error {
+	want := cmp.Or(step.Card, &config.ExpectedCard{})
+	i := slices.IndexFunc(p.whole.open, func(a chat.Approval) bool { return cardMatches(want, a) })
+	if i < 0 {
+		return fmt.Errorf("there is no such card to press; open are: %s", listCards(p.whole.open))
+	}
+	a := p.whole.open[i]
+	e.Kind, e.Private, e.Address, e.Sender = shell.KindPress, true, a.To, a.Asker
+	if step.From != nil {
+		e.Sender = p.sender(step.From, a.To.Channel)
+	}
+	if e.Sender.Channel != a.To.Channel {
+		// From elsewhere a card is decided by a command, to the same effect.
+		e.Address = chat.Address{Channel: e.Sender.Channel, Chat: e.Sender.ID, Direct: true}
+	}
+	for _, m := range p.screen.since(0) {
+		for _, button := range m.Buttons {
+			if strings.Contains(button.Data, a.ID) && button.Danger == (step.Press == "deny") {
+				e.Text = strings.TrimSpace(button.Data + " " + step.Reason)
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("no chat shows the card of %s", a.Tool)
+}
+
+func (p *play) expire(ctx context.Context) error {
+	if len(p.whole.open) == 0 {
+		return errors.New("no card is open, so none can expire")
+	}
+	p.tell("the open cards expire")
+	last := slices.MaxFunc(p.whole.open, func(a, b chat.Approval) int { return a.Expires.Compare(b.Expires) })
+	_, err := p.store.Expire(ctx, last.Expires.Add(time.Second))
+	return err
+}
+
+// settle waits until every turn has ended or waits for a person, and all that is owed has been sent.
+func (p *play) settle(ctx context.Context) error {
+	for busy := true; busy; {
+		busy = false
+		for thread, err := range p.store.Threads(ctx) {
+			if err != nil {
+				return err
+			}
+			busy = busy || len(thread.Runnable()) > 0
+		}
+		if busy {
+			select {
+			case <-p.store.rested:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	// The commit that was read may be yet to hand its posts to the outbox.
+	p.store.ending.Lock()
+	defer p.store.ending.Unlock()
+	for name := range p.platforms {
+		if err := p.store.Drained(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watched is a store that tells when a turn stops running.
+type watched struct {
+	store.Store
+	rested chan struct{}
+	// ending is held for reading during each such commit.
+	ending sync.RWMutex
+}
+
+func (w *watched) Finish(ctx context.Context, c store.Claim, p store.Progress, end store.Ending) error {
+	defer w.rest()()
+	return w.Store.Finish(ctx, c, p, end)
+}
+
+func (w *watched) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
+	defer w.rest()()
+	return w.Store.Suspend(ctx, c, p, awaited)
+}
+
+func (w *watched) rest() (done func()) {
+	w.ending.RLock()
+	return func() {
+		w.ending.RUnlock()
+		select {
+		case w.rested <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// logbook keeps the first records of a log, each of which comes in one write.
+type logbook struct {
+	mu      sync.Mutex
+	records []string
+}
+
+func (l *logbook) Write(record []byte) (int, error) {
+	const maxRecords = 20
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// The transcript has a turn's failure already.
+	if text := strings.TrimSpace(string(record)); len(l.records) < maxRecords && !strings.Contains(text, "turn failed") {
+		l.records = append(l.records, "log: "+brief(text))
+	}
+	return len(record), nil
+}
+
+func (l *logbook) lines() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.records)
+}

@@ -1,0 +1,136 @@
+// Package rehearsal runs conversation tests through the real shell, queue and
+// core, and writes such a test from a stored turn.
+//
+// Each test has a store in a temporary folder, a platform in memory for each
+// channel, and a config derived from the real one.
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/store/bolt"
+	"github.com/spool-bot/spool/shell"
+)
+
+// How long a test may take, unless it or the command says otherwise.
+const (
+	scriptedTimeout = 30 * time.Second
+	liveTimeout     = 5 * time.Minute
+)
+
+// Cast is what a test puts in place of the daemon's own.
+type Cast struct {
+	Config    *config.Config
+	Store     store.Store
+	Platforms map[string]shell.Platform
+	// Allowed reports whether an entry may start what it needs, such as a server.
+	Allowed func(entry *config.Tool) bool
+	// Declared holds the tools of each MCP server that may not.
+	Declared map[string]tools.Set
+	// Log is told of each record at the level of a warning or above.
+	Log io.Writer
+}
+
+// Stage runs Spool with a cast for as long as play does. Its turns have the values of ctx.
+type Stage func(ctx context.Context, cast Cast, play func()) error
+
+// LogLevel is the level of [Cast.Log].
+const LogLevel = slog.LevelWarn
+
+// Runner runs tests.
+type Runner struct {
+	Stage Stage
+	// Live has the config's models answer, in place of the scripts.
+	Live bool
+	// Timeout, unless it is zero, caps the tests that name none.
+	Timeout time.Duration
+}
+
+// Result is what came of one test. Its text is free of secrets and of control characters.
+type Result struct {
+	File, Name string
+	Took       time.Duration
+	// Skipped, if set, is why it did not run.
+	Skipped string
+	// Problems each start with a position. A test without any has passed.
+	Problems []string
+	// Transcript is the conversation as it went.
+	Transcript []string
+	// Broken marks the result that stands for a file which cannot be loaded.
+	Broken bool
+}
+
+// Run runs one test of the file at a path.
+func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, test *config.Test) Result {
+	result := Result{File: path, Name: printable(test.Name)}
+	if test.Live != nil && *test.Live && !r.Live {
+		result.Skipped = "it needs --live"
+		return result
+	}
+	p := &play{file: file, test: test, live: r.Live && (test.Live == nil || *test.Live), seen: map[string]bool{}}
+	limit := cmp.Or(test.Timeout, r.Timeout, scriptedTimeout)
+	if p.live {
+		limit = cmp.Or(test.Timeout, r.Timeout, liveTimeout)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the test did not end within %v", limit))
+	defer cancel()
+
+	began := time.Now()
+	if err := p.run(ctx, r.Stage); err != nil {
+		p.fail(&test.Name, "%v", err)
+	}
+	result.Took = time.Since(began)
+	if len(p.problems) > 0 {
+		p.transcript = append(p.transcript, p.log.lines()...)
+		if len(file.Config.Unset) > 0 {
+			p.transcript = append(p.transcript, "note: "+file.Config.Advice())
+		}
+	}
+	for _, problem := range p.problems {
+		result.Problems = append(result.Problems, printable(file.Config.Scrub(problem)))
+	}
+	for _, line := range p.transcript {
+		result.Transcript = append(result.Transcript, printable(file.Config.Scrub(line)))
+	}
+	return result
+}
+
+func (p *play) run(ctx context.Context, stage Stage) (err error) {
+	dir, err := os.MkdirTemp("", "spool-test-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	p.derive(dir)
+	if p.stubs = p.newStubs(); len(p.problems) > 0 {
+		return nil
+	}
+	path := filepath.Join(dir, "spool.db")
+	if err := p.remember(ctx, path); err != nil {
+		return fmt.Errorf("store the history: %w", err)
+	}
+	st, err := bolt.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+
+	p.store, p.platforms = &watched{Store: st, rested: make(chan struct{}, 1)}, map[string]*platform{}
+	cast := Cast{Config: p.cfg, Store: p.store, Platforms: map[string]shell.Platform{}, Allowed: p.stubs.allows, Declared: p.stubs.declared, Log: &p.log}
+	for name, channel := range p.cfg.Channels {
+		p.platforms[name] = newPlatform(channel, &p.screen)
+		cast.Platforms[name] = p.platforms[name]
+	}
+	return stage(tools.Intercept(ctx, p.stubs.intercept), cast, func() { p.perform(ctx) })
+}

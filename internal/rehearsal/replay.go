@@ -1,0 +1,267 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/inspect"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// maxFile is the most bytes that a file of tests may have.
+const maxFile = 1 << 20
+
+const replayHeader = `# Written by spool replay. It holds what people wrote: read it before you share it.
+# As it stands, it expects what happened. To keep that from happening again,
+# change expect to what should have, and run spool test --live.
+`
+
+// Replay is a test that was written from a turn.
+type Replay struct {
+	Text string
+	// Notes say where the test differs from the turn. Text has them too.
+	Notes []string
+}
+
+// replayer writes one test.
+type replayer struct {
+	inspect.Recording
+	cfg     *config.Staged
+	channel *config.Channel
+	// root is the path under which the steps of agent stand.
+	root  journal.Path
+	agent string
+	notes []string
+}
+
+// Write returns the test that plays a stored turn again under a config.
+func Write(ctx context.Context, cfg *config.Staged, recording inspect.Recording, name string) (Replay, error) {
+	t := &recording.Turn
+	r := &replayer{Recording: recording, cfg: cfg, agent: t.Agent, channel: cfg.Channels[t.Address.Channel]}
+	if t.Job != "" {
+		r.root, r.agent = "1", t.Job
+	}
+	if t.Address.Channel == config.Terminal {
+		r.channel = cfg.ForTerminal("").Channels[config.Terminal]
+	}
+	switch {
+	case r.channel == nil:
+		return Replay{}, fmt.Errorf("the turn came through the channel %s, which the config no longer has", t.Address.Channel)
+	case cfg.Agents[r.agent] == nil:
+		return Replay{}, fmt.Errorf("the turn was put to the agent %s, which the config no longer has", r.agent)
+	}
+	test := mapping{}.with("name", cmp.Or(name, "turn "+string(t.ID)))
+	test = append(test, r.setting()...)
+	history, err := r.history(ctx)
+	if err != nil {
+		return Replay{}, err
+	}
+	steps, script, expect, servers := r.steps(), r.script(), r.expect(), r.servers()
+	var env mapping
+	for _, name := range slices.Sorted(maps.Keys(cfg.Public)) {
+		env = append(env, pair{name, cfg.Public[name]})
+	}
+
+	// What makes the file too large is given up, the least needed first.
+	for all, notes, whole := len(history), len(r.notes), true; ; {
+		r.notes = r.notes[:notes]
+		if len(history) < all {
+			r.note("The oldest %d of %d earlier exchanges are left out, to keep the file within 1 MiB.", all-len(history), all)
+		}
+		if !whole {
+			r.note("Long results are cut to their first page, to keep the file within 1 MiB.")
+		}
+		body := slices.Clip(test).with("history", slices.Concat(history...)).with("steps", steps).with("expect", expect).with("stubs", r.stubs(whole)).with("script", script)
+		text := replayHeader
+		for _, note := range r.notes {
+			text += "# " + note + "\n"
+		}
+		switch text += emit(mapping{}.with("env", env).with("tests", []any{body}).with("mcp", servers), cfg.Scrub); {
+		case len(text) <= maxFile:
+			return Replay{text, r.notes}, nil
+		case whole && len(r.Whole) > 0:
+			whole = false
+		case len(history) > 0:
+			history = history[(len(history)+3)/4:]
+		default:
+			return Replay{}, fmt.Errorf("the turn takes %d bytes as a test, and a file of tests may have %d", len(text), maxFile)
+		}
+	}
+}
+
+func (r *replayer) note(format string, args ...any) {
+	r.notes = append(r.notes, strings.ReplaceAll(printable(fmt.Sprintf(format, args...)), "\n", " "))
+}
+
+// setting returns who asked, whom and where.
+func (r *replayer) setting() mapping {
+	t, at := &r.Turn, r.Turn.Address
+	m := mapping{}.with("channel", at.Channel)
+	// Which route a turn took is not stored.
+	if r.agent != r.channel.Agent || len(r.channel.Routes) > 0 {
+		m = m.with("agent", r.agent)
+	}
+	if !t.Written() {
+		r.note("A schedule or a background job began this turn. Here it begins with a message.")
+	}
+	from := person(t.Sender)
+	if t.Unattended() {
+		from = mapping{}.with("name", t.Sender.Name)
+		if schedule := r.cfg.Schedules[t.Schedule]; schedule != nil {
+			from = from.with("roles", listOf(schedule.Roles))
+		}
+	}
+	// The config may have admitted the chat under another id, such as its category's.
+	if chats := r.channel.Allow.Chats; !at.Direct && len(chats) > 0 && !slices.ContainsFunc(chats, func(id string) bool { return id == "*" || id == at.Chat || id == at.Thread }) {
+		at.Chat = chats[0]
+	}
+	return m.with("from", from).with("chat", at.Chat).with("thread", at.Thread).with("direct", at.Direct)
+}
+
+func person(s chat.Sender) mapping {
+	return mapping{}.with("id", s.ID).with("name", s.Name).with("email", s.Email).with("groups", listOf(s.Groups)).with("guest", s.Guest).with("bot", s.Bot)
+}
+
+// steps returns the message, and then what people did about its cards.
+func (r *replayer) steps() []any {
+	t, texts := &r.Turn, []string{r.Turn.Input}
+	for _, step := range t.Steps {
+		if step.Upload != nil && strings.Contains(string(step.Path), string(t.ID)) {
+			texts = append(texts, step.Upload.Text)
+		}
+	}
+	if len(texts) > 1 {
+		r.note("Attachments are here only as the text that the model was told of them.")
+	}
+	said := len(texts)
+	for _, step := range t.Steps {
+		texts = append(texts, step.Joined...)
+	}
+	if len(texts) > said {
+		r.note("Messages that joined the turn while it ran are added to its first.")
+	}
+
+	type event struct {
+		at   time.Time
+		step mapping
+	}
+	var events []event
+	for _, a := range t.Approvals {
+		if r.root != "" && a.Path == string(r.root) {
+			continue // It let a job start.
+		}
+		for _, vote := range a.Votes {
+			by, button := vote.By, "deny"
+			if by.Channel != a.To.Channel {
+				by.ID = by.Key()
+			}
+			if vote.Approve {
+				button = "approve"
+			}
+			card := mapping{}.with("tool", a.Tool)
+			if len(t.Approvals) > 1 {
+				card = card.with("args", object(a.Args))
+			}
+			events = append(events, event{vote.At, mapping{}.with("press", button).with("card", card).with("from", person(by)).with("reason", vote.Reason)})
+		}
+		// One step expires all that are open, and so all that were opened together.
+		together := slices.ContainsFunc(events, func(e event) bool {
+			return e.step[0].key == "expire" && r.cfg.ApprovalOf(a.Rule) != nil && e.at.After(a.Expires.Add(-r.cfg.ApprovalOf(a.Rule).Timeout))
+		})
+		if a.State == chat.ApprovalExpired && !together {
+			events = append(events, event{a.Closed, mapping{}.with("expire", true)})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
+	steps := []any{mapping{{"say", strings.Join(texts, "\n\n")}}}
+	for _, e := range events {
+		steps = append(steps, e.step)
+	}
+	if r.stoppedWaiting() {
+		steps = append(steps, mapping{{"say", "/stop"}})
+	}
+	return steps
+}
+
+func (r *replayer) stoppedWaiting() bool {
+	return r.Turn.Outcome == store.Stopped && slices.ContainsFunc(r.Turn.Approvals, func(a chat.Approval) bool { return a.State == chat.ApprovalWithdrawn })
+}
+
+// outcome returns how the test's turn ends. Where the real one was cut short, its model fails.
+func (r *replayer) outcome() string {
+	switch t := &r.Turn; {
+	case t.Outcome == "" && len(t.OpenApprovals()) > 0:
+		return waiting
+	case t.Outcome == store.Answered, r.stoppedWaiting():
+		return string(t.Outcome)
+	}
+	return string(store.Failed)
+}
+
+func (r *replayer) expect() mapping {
+	t, calls := &r.Turn, []any{}
+	for _, step := range r.calls() {
+		call, code := step.Call, errorOf(*step.Call)
+		// These turn on what only the real store had.
+		if slices.Contains([]string{"workspace_read_tool_result", "read_chat_file", "send_chat_file"}, call.Tool) || code == "tool_changed" || code == "cancelled" {
+			continue
+		}
+		expected := mapping{{"tool", call.Tool}}
+		if r.asked(step.Path) {
+			expected = expected.with("args", object(call.Args))
+		}
+		calls = append(calls, expected.with("error", code))
+	}
+	m := mapping{}.with("calls", calls)
+	if !slices.ContainsFunc(t.Steps, func(s journal.Step) bool { return s.Call != nil }) && len(r.Context) == 0 {
+		m = mapping{{"calls", calls}}
+	}
+	var open []any
+	for _, a := range t.OpenApprovals() {
+		open = append(open, mapping{{"tool", a.Tool}}.with("args", object(a.Args)))
+	}
+	switch outcome := r.outcome(); {
+	case outcome == string(store.Answered):
+		return m.with("answer", t.Reply)
+	case t.Outcome != store.Failed && outcome == string(store.Failed):
+		r.note("The turn was stopped, or is still running. Here its model fails at that point.")
+		fallthrough
+	default:
+		return m.with("approvals", open).with("outcome", outcome)
+	}
+}
+
+// calls returns the calls that the test's agent, and those under it, have made.
+func (r *replayer) calls() []journal.Step {
+	return slices.DeleteFunc(callSteps(r.Turn.Steps), func(s journal.Step) bool { return s.Path == r.root })
+}
+
+// asked reports whether a model made the call at a path. The config's own arguments may hold the time.
+func (r *replayer) asked(path journal.Path) bool { return r.step(parent(path)).Reply != nil }
+
+// step returns the step at a path, or an empty one.
+func (r *replayer) step(path journal.Path) journal.Step {
+	if i := slices.IndexFunc(r.Turn.Steps, func(s journal.Step) bool { return s.Path == path }); i >= 0 {
+		return r.Turn.Steps[i]
+	}
+	return journal.Step{}
+}
+
+func parent(path journal.Path) journal.Path {
+	return path[:max(0, strings.LastIndex(string(path), "."))]
+}
+
+// object returns arguments as a mapping, or nil if they are none.
+func object(args string) mapping {
+	value, _ := structured(args)
+	m, _ := value.(mapping)
+	return m
+}

@@ -1,0 +1,128 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// waiting is the outcome of a turn that has none yet.
+const waiting = "waiting"
+
+// scene is what has come of one step, or of several.
+type scene struct {
+	// messages are the bot's in the conversation's thread, but for cards.
+	messages, notices []string
+	calls             []journal.Call
+	// failures are why turns failed.
+	failures []string
+	// outcome is that of the last turn to run, if any has.
+	outcome string
+	// open is the approvals that are open at its end, oldest first.
+	open []chat.Approval
+}
+
+// observe returns what is new since the last step, and adds that to the transcript.
+func (p *play) observe(ctx context.Context, notice string) (got scene, err error) {
+	var turns []store.Trace
+	for t, err := range p.store.Turns(ctx, "") {
+		if err != nil {
+			return got, err
+		} else if !p.seen[string(t.ID)] {
+			turns = append(turns, t)
+		}
+	}
+	slices.SortStableFunc(turns, func(a, b store.Trace) int { return a.At.Compare(b.At) })
+	if notice != "" {
+		got.notices = []string{notice}
+		p.tell("bot, in private: %s", brief(notice))
+	}
+	for _, t := range turns {
+		p.observeTurn(t, &got)
+	}
+	for _, m := range p.screen.since(p.shown) {
+		switch p.shown++; {
+		case m.card:
+		case m.File != nil:
+			p.tell("bot sends the file %s", m.File.Name)
+		case m.to.ThreadID() != p.thread:
+			p.tell("bot, in %s: %s", m.to.ThreadID(), brief(m.Plain))
+		default:
+			got.messages = append(got.messages, m.Plain)
+			p.tell("bot: %s", brief(m.Plain))
+		}
+	}
+	w := &p.whole
+	w.messages, w.notices = append(w.messages, got.messages...), append(w.notices, got.notices...)
+	w.calls, w.failures = append(w.calls, got.calls...), append(w.failures, got.failures...)
+	w.outcome, w.open = cmp.Or(got.outcome, w.outcome), got.open
+	return got, nil
+}
+
+func (p *play) observeTurn(t store.Trace, got *scene) {
+	fresh := func(key string) bool {
+		known := p.seen[key]
+		p.seen[key] = true
+		return !known
+	}
+	for _, step := range callSteps(t.Steps) {
+		if key := string(t.ID) + "-" + string(step.Path); fresh(key) {
+			call := *step.Call
+			call.Args = cmp.Or(p.stubs.sent(key), call.Args)
+			got.calls = append(got.calls, call)
+			p.tell("call %s -> %s", describe(call.Tool, call.Args), brief(call.Result))
+		}
+	}
+	for _, a := range t.OpenApprovals() {
+		if got.open = append(got.open, a); fresh(a.ID) {
+			got.outcome = waiting
+			p.tell("card in %s: %s", a.To.ThreadID(), describe(a.Tool, a.Args))
+		}
+	}
+	if t.Outcome == "" {
+		got.outcome = cmp.Or(got.outcome, waiting)
+		return
+	}
+	// A job that was stopped may go on.
+	p.seen[string(t.ID)] = t.Job == "" || t.Outcome != store.Stopped
+	if !fresh(t.PostID()) {
+		return
+	}
+	if got.outcome = string(t.Outcome); t.Outcome == store.Failed {
+		got.failures = append(got.failures, t.Detail)
+		p.tell("the turn failed: %s", brief(t.Detail))
+	}
+}
+
+// callSteps returns a turn's calls, each ahead of those that it makes, and in the order in which they were asked for.
+func callSteps(steps []journal.Step) []journal.Step {
+	calls := slices.DeleteFunc(slices.Clone(steps), func(s journal.Step) bool { return s.Call == nil })
+	// Steps with a name, such as an agent's context, come before the numbered ones.
+	number := func(segment string) int {
+		n, _ := strconv.Atoi(segment)
+		return n
+	}
+	slices.SortStableFunc(calls, func(a, b journal.Step) int {
+		return slices.CompareFunc(strings.Split(string(a.Path), "."), strings.Split(string(b.Path), "."), func(x, y string) int {
+			return cmp.Compare(number(x), number(y))
+		})
+	})
+	return calls
+}
+
+// errorOf returns the code with which a call failed, or "".
+func errorOf(call journal.Call) string {
+	switch call.Outcome {
+	case journal.Done:
+		return ""
+	case journal.Intended:
+		return outcomeUnknown
+	}
+	return cmp.Or(field(call.Result, "error"), "failed")
+}

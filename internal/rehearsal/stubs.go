@@ -1,0 +1,188 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/schema"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/mcp"
+)
+
+// outcomeUnknown is the error of a call that may have taken effect.
+const outcomeUnknown = "outcome_unknown"
+
+// stubs decides what becomes of each call of a test.
+type stubs struct {
+	cfg      *config.Config
+	allowed  []string
+	declared map[string]tools.Set
+
+	mu     sync.Mutex
+	byTool map[string][]config.Stub
+	// bound holds the arguments of MCP calls with those that the config adds, by the call's key.
+	bound map[string]string
+	// missed words the calls that nothing stood in for.
+	missed []string
+}
+
+// newStubs reports what keeps a tool from being allowed or declared.
+func (p *play) newStubs() *stubs {
+	s := &stubs{cfg: p.cfg, byTool: map[string][]config.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
+	for _, given := range []map[string][]config.Stub{p.test.Stubs, p.file.Stubs} {
+		for name, list := range given {
+			s.byTool[name] = slices.Concat(s.byTool[name], list)
+		}
+	}
+	for _, list := range [][]string{p.test.Allow, p.file.Allow} {
+		for i, name := range list {
+			if unset := p.unsetOf(p.cfg.Tools[name]); len(unset) > 0 {
+				p.fail(&list[i], "%s cannot run for real without %s", name, strings.Join(unset, " and "))
+			}
+			s.allowed = append(s.allowed, name)
+		}
+	}
+	for name, entry := range p.cfg.Tools {
+		if entry.MCP != nil && !s.allows(entry) {
+			if err := s.declare(entry, p.file.MCP[name]); err != nil {
+				p.fail(&p.test.Name, "%v", err)
+			}
+		}
+	}
+	return s
+}
+
+// unsetOf returns the variables that an entry lacks.
+func (p *play) unsetOf(entry *config.Tool) []string {
+	var modelName string
+	if entry.Media != nil {
+		modelName = entry.Media.Model
+	} else if entry.Knowledge != nil {
+		modelName = entry.Knowledge.EmbeddingModel
+	}
+	return slices.Concat(p.file.Config.Unset["tools."+entry.Name], p.file.Config.Unset["models."+modelName])
+}
+
+// declare gives a server that is not started the tools that the file describes, and those that have a stub.
+func (s *stubs) declare(entry *config.Tool, described map[string]config.DeclaredTool) error {
+	add := func(name string, t config.DeclaredTool) error {
+		if t.Schema == nil {
+			t.Schema = json.RawMessage(`{"type":"object"}`)
+		}
+		tool, err := mcp.Declare(entry, model.Tool{Name: name, Description: t.Description, Schema: t.Schema})
+		if err != nil {
+			return fmt.Errorf("describe the tool %s of %s under mcp, with its schema: %w", name, entry.Name, err)
+		} else if entry.MCP.Takes(name) {
+			s.declared[entry.Name] = append(s.declared[entry.Name], tool)
+		}
+		return nil
+	}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(described)) {
+		errs = append(errs, add(name, described[name]))
+	}
+	for _, stubbed := range slices.Sorted(maps.Keys(s.byTool)) {
+		if name, ours := strings.CutPrefix(stubbed, entry.Name+"__"); ours && !s.declared[entry.Name].Has(stubbed) {
+			errs = append(errs, add(name, config.DeclaredTool{}))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// allows reports whether an entry's tools run where they have no stub. Workflows and
+// built-in tools do: they reach only other tools, the test's store and its platforms.
+func (s *stubs) allows(entry *config.Tool) bool {
+	return entry.Workflow != nil || entry.Builtin != nil || slices.Contains(s.allowed, entry.Name)
+}
+
+// intercept implements [tools.Interceptor].
+func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call) (tools.Result, error) {
+	name, member, _ := strings.Cut(tool.Rule, "/")
+	entry, args := s.cfg.Tools[name], call.Args
+	if entry != nil && entry.MCP != nil {
+		var err error
+		if args, err = mcp.Bound(entry, member, call); err != nil {
+			return tools.Result{}, err
+		}
+		s.mu.Lock()
+		s.bound[call.Key()] = schema.Encode(args)
+		s.mu.Unlock()
+	}
+	// What starts a job goes by the name of its agent, whose stub is meant for the job unless it names a mode.
+	starter := tool.Rule == "" && s.cfg.Agents[tool.Name] != nil
+	stub, found := s.take(tool.Name, schema.Encode(args), starter)
+	switch {
+	case !found && (entry == nil || s.allows(entry)):
+		return tool.Run(ctx, call)
+	case !found:
+		return tools.Result{}, s.miss(tool.Name, entry.Name, schema.Encode(args))
+	case stub.Error == outcomeUnknown:
+		return tools.Result{}, errors.New(cmp.Or(stub.Message, "no answer came"))
+	case stub.Error != "":
+		return tools.Result{}, tools.Fail(stub.Error, cmp.Or(stub.Message, "The call failed."))
+	}
+	return tools.Result{Text: resultText(stub.Result)}, nil
+}
+
+func (s *stubs) take(tool, args string, starter bool) (config.Stub, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, stub := range s.byTool[tool] {
+		if len(differences(stub.Args, args)) > 0 || starter && field(string(stub.Args), "mode") == "" {
+			continue
+		}
+		if stub.Once {
+			s.byTool[tool] = slices.Delete(s.byTool[tool], i, i+1)
+		}
+		return stub, true
+	}
+	return config.Stub{}, false
+}
+
+// miss records a call without a stub, and returns the error that ends its turn.
+func (s *stubs) miss(tool, entry, args string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	text := fmt.Sprintf("%s was called, and did not run: no stub takes the arguments\n%s\nAdd one under stubs, or list %s under allow to run it for real.", tool, brief(args), entry)
+	s.missed = append(s.missed, text)
+	return tools.Halt(errors.New(tool + " has no stub"))
+}
+
+func (s *stubs) misses() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.missed)
+}
+
+// sent returns the arguments that a call's tool was given, where they are more than the journal's.
+func (s *stubs) sent(key string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bound[key]
+}
+
+// resultText returns text as it is, and any other value as JSON, with <, > and & as a server would write them.
+func resultText(value json.RawMessage) string {
+	var text string
+	if len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value))
+}
+
+// field returns a text in a JSON object, or "".
+func field(object, name string) string {
+	value, _ := schema.Decode(object)
+	fields, _ := value.(map[string]any)
+	text, _ := fields[name].(string)
+	return text
+}
