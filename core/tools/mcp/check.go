@@ -12,7 +12,7 @@ import (
 // Check connects to an entry's server once, and returns how many tools it offers. It calls none, and
 // warns in the log of those that it leaves out. The error holds no secret, and ends with what a program last wrote.
 func Check(ctx context.Context, entry *config.Tool, scrub func(string) string, log *slog.Logger) (offered int, err error) {
-	s := New(entry, scrub, forgetful{}, log)
+	s := New(entry, scrub, noState{}, log)
 	l := s.current()
 	if err = l.connect(ctx, s); err == nil {
 		err = s.refresh(ctx, l)
@@ -28,8 +28,8 @@ func Check(ctx context.Context, entry *config.Tool, scrub func(string) string, l
 	return 0, errors.New(why)
 }
 
-// forgetful is a [State] that keeps nothing.
-type forgetful struct{}
+// noState is a [State] that keeps nothing.
+type noState struct{}
 
-func (forgetful) Get(context.Context, string) (string, error)              { return "", nil }
-func (forgetful) Put(context.Context, string, string, time.Duration) error { return nil }
+func (noState) Get(context.Context, string) (string, error)              { return "", nil }
+func (noState) Put(context.Context, string, string, time.Duration) error { return nil }
