@@ -12,6 +12,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/resident"
 )
 
 // watchEvery is how often --watch reads the config.
@@ -70,6 +71,7 @@ func (c serveCmd) serve(e *env, cfg *config.Config, path string) error {
 	if c.Watch {
 		watchers.Go(func() { app.Watch(ctx, cfg, time.Tick(watchEvery), load, reloads) })
 	}
+	watchers.Go(func() { resident.Keep(ctx) })
 	if err := app.Serve(ctx, cfg, log, reloads); err != nil {
 		return errors.New(log.Scrub(err.Error()))
 	}
