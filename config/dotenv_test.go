@@ -47,3 +47,15 @@ func TestAFolderNamedDotenvIsIgnored(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestFilesThatWerePutTogetherOnWindows(t *testing.T) {
+	env, err := parseDotenv(".env", []byte("\ufeffA=1\r\n\ufeffB=2\r\n"), vars())
+	if err != nil {
+		t.Fatal(err)
+	}
+	value, _ := env("B")
+	equal(t, "after a second byte-order mark", value, "2")
+
+	_, err = parseDotenv(".env", []byte("A=1\nB\x00=\x002\x00"), vars())
+	equal(t, "error", fmt.Sprint(err), ".env:2:2: this line is in UTF-32, or in UTF-16 as PowerShell's >> appends it: write it again, and save the file as UTF-8")
+}

@@ -44,7 +44,8 @@ func (r *report) text(data []byte) (string, bool) {
 		data, _ = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data) // it replaces what it cannot decode
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\ufeff"))
-	text = strings.TrimSuffix(text, "\x1a") // the end-of-file mark of DOS
+	text = strings.ReplaceAll(text, "\n\ufeff", "\n") // where two files were joined
+	text = strings.TrimSuffix(text, "\x1a")           // the end-of-file mark of DOS
 	line, column := 1, 0
 	for i, c := range text {
 		column++
@@ -53,6 +54,9 @@ func (r *report) text(data []byte) (string, bool) {
 			line, column = line+1, 0
 		case c == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
 			r.reject(position(line, column), "the file is neither UTF-8 nor UTF-16: save it as UTF-8")
+			return "", false
+		case c == 0:
+			r.reject(position(line, column), "this line is in UTF-32, or in UTF-16 as PowerShell's >> appends it: write it again, and save the file as UTF-8")
 			return "", false
 		case c < ' ' && c != '\t', c >= 0x7f && c < 0xa0:
 			r.reject(position(line, column), "remove the control character %U", c)
