@@ -27,7 +27,7 @@ func databaseOptions(cfg *config.Config, log *slog.Logger) postgres.Options {
 // openStore opens the daemon's store.
 func openStore(ctx context.Context, cfg *config.Config, log *slog.Logger) (store.Store, error) {
 	if !clustered(cfg) {
-		return bolt.Open(StorePath(cfg))
+		return openBolt(ctx, cfg, log)
 	}
 	return postgres.Open(ctx, databaseOptions(cfg, log))
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -26,20 +28,53 @@ const (
 	maxError = 64 << 10
 )
 
+// snapshot is the action behind [Snapshot].
+const snapshot Action = "backup"
+
 // Run runs a command on the store at path, and writes its output.
 func Run(ctx context.Context, path string, zone *time.Location, c Command, out io.Writer) error {
-	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("there is no store to read: %w", err)
+	daemon, st, err := reach(ctx, path)
+	if err != nil {
+		return err
+	} else if st != nil {
+		return errors.Join(c.run(ctx, st, filepath.Dir(path), zone, out), st.Close())
 	}
-	if conn, err := atSocket(path, func(socket string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) }); err == nil {
-		defer conn.Close()
-		return c.send(ctx, conn, out)
-	}
-	st, err := bolt.Open(path)
+	resp, err := c.send(ctx, daemon)
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.run(ctx, st, filepath.Dir(path), zone, out), st.Close())
+	return relay(resp, out)
+}
+
+// Snapshot is [bolt.Store.Snapshot] for the store at path. While it is read, a daemon can write, start or stop;
+// a stop cuts it short.
+func Snapshot(ctx context.Context, path string) (file io.ReadCloser, size int64, err error) {
+	daemon, st, err := reach(ctx, path)
+	if err != nil {
+		return nil, 0, err
+	} else if st != nil {
+		defer st.Close()
+		return st.Snapshot()
+	}
+	resp, err := Command{Action: snapshot}.send(ctx, daemon)
+	if err != nil {
+		return nil, 0, err
+	} else if resp.ContentLength <= 0 {
+		return nil, 0, cmp.Or(relay(resp, io.Discard), errors.New("the daemon sent no snapshot"))
+	}
+	return resp.Body, resp.ContentLength, nil
+}
+
+// reach returns a connection to the daemon that holds the store at path, or else the store itself.
+func reach(ctx context.Context, path string) (net.Conn, *bolt.Store, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, nil, fmt.Errorf("there is no store to read: %w", err)
+	}
+	if conn, err := atSocket(path, func(socket string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) }); err == nil {
+		return conn, nil, nil
+	}
+	st, err := bolt.Open(path)
+	return nil, st, err
 }
 
 // RunOn is [Run] for a store that is open. The threads' workspaces are in dataDir.
@@ -47,23 +82,28 @@ func RunOn(ctx context.Context, st Store, dataDir string, zone *time.Location, c
 	return c.run(ctx, st, dataDir, zone, out)
 }
 
-func (c Command) send(ctx context.Context, conn net.Conn, out io.Writer) error {
-	body, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
+// send asks the daemon. The connection is closed with the response's body.
+func (c Command) send(ctx context.Context, conn net.Conn) (*http.Response, error) {
+	body, _ := json.Marshal(c) // It is text and a switch.
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://daemon/", bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, errors.Join(err, conn.Close())
 	}
 	transport := &http.Transport{
-		DialContext:    func(context.Context, string, string) (net.Conn, error) { return conn, nil },
-		ReadBufferSize: 4 * maxError, // A trailer must fit in it, escaped.
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableKeepAlives: true,
+		ReadBufferSize:    4 * maxError, // A trailer must fit in it, escaped.
 	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
-		return fmt.Errorf("ask the daemon: %w", err)
+		_ = conn.Close()
+		return nil, fmt.Errorf("ask the daemon: %w", err)
 	}
+	return resp, nil
+}
+
+// relay writes a command's output, and returns its error.
+func relay(resp *http.Response, out io.Writer) error {
 	defer resp.Body.Close()
 	if _, err := io.Copy(out, resp.Body); err != nil {
 		return fmt.Errorf("read from the daemon: %w", err)
@@ -80,13 +120,32 @@ func Handler(st Store, dataDir string, zone *time.Location) http.Handler {
 		w.Header().Set("Trailer", errorTrailer)
 		var c Command
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<16)).Decode(&c)
-		if err == nil {
+		if source, ok := st.(snapshotter); err == nil && ok && c.Action == snapshot {
+			err = serveSnapshot(w, source)
+		} else if err == nil {
 			err = c.run(r.Context(), st, dataDir, zone, w)
 		}
 		if err != nil {
 			w.Header().Set(errorTrailer, url.QueryEscape(chat.Prefix(err.Error(), maxError)))
 		}
 	})
+}
+
+type snapshotter interface {
+	Snapshot() (file io.ReadCloser, size int64, err error)
+}
+
+// serveSnapshot states its length in place of a trailer. That shows the reader one which was cut short.
+func serveSnapshot(w http.ResponseWriter, st snapshotter) error {
+	file, size, err := st.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w.Header().Del("Trailer")
+	w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+	_, err = io.Copy(w, file)
+	return err
 }
 
 func socketDir(storePath string) string { return storePath + ".run" }

@@ -1,0 +1,138 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Snapshot returns the file of the store as it is now. It is copied beside
+// the store first, at the disk's pace: a transaction that waited for a slow reader
+// would keep freed pages from reuse, and hold up every write once the file must be mapped anew.
+func (s *Store) Snapshot() (file io.ReadCloser, size int64, err error) {
+	f, err := os.CreateTemp(filepath.Dir(s.db.Path()), ".snapshot-*")
+	if err != nil {
+		return nil, 0, fmt.Errorf("copy the store: %w", err)
+	}
+	file = f
+	if os.Remove(f.Name()) != nil { // Without a name, it does not outlast a crash. Windows keeps that of an open file.
+		file = removedOnClose{f}
+	}
+	err = s.db.View(func(btx *bbolt.Tx) (err error) {
+		size, err = btx.WriteTo(f)
+		return err
+	})
+	if err == nil {
+		_, err = f.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(fmt.Errorf("copy the store: %w", err), file.Close())
+	}
+	return file, size, nil
+}
+
+type removedOnClose struct{ *os.File }
+
+func (f removedOnClose) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
+
+// Verify reads every page and record of the store at path, changes none, and counts the records.
+func Verify(ctx context.Context, path string) (census store.Census, err error) {
+	// bbolt panics or faults on a page that makes no sense.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it is damaged: %v", cause)
+		}
+	}()
+	if laidOut, err := examine(path); err != nil {
+		return nil, err
+	} else if !laidOut {
+		return nil, errors.New("it is empty")
+	}
+	db, err := lock(path, bbolt.Options{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	s := &Store{db: db}
+	// The records come first, as Check reads on a goroutine where no fault is caught.
+	for _, err := range s.Dump(ctx) {
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = s.view(func(t *tx) {
+		for err := range t.btx.Check() {
+			t.fail(fmt.Errorf("it is damaged: %w", err))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.Census(ctx)
+}
+
+// Abandoned counts what [Store.Abandon] gave up.
+type Abandoned struct{ Turns, Approvals, Posts int }
+
+// Abandon gives up all that is unfinished in a snapshot, whose original may have gone on to
+// finish it. Turns fail for the reason given, and their threads get a notice. Posts that
+// were owed count as refused. Nothing may have been claimed.
+func (s *Store) Abandon(ctx context.Context, reason string, notice func(chat.TurnID) string) (n Abandoned, err error) {
+	err = s.update(ctx, func(t *tx) {
+		n = Abandoned{}
+		for key, entry := range t.scan(bucketOutbox, "", "") {
+			if d := t.post(key); owedSince(entry) != 0 && !d.Open() {
+				r := store.Refusal{Delivery: d, Reason: reason, At: time.Now()}
+				t.put(bucketRefusals, key, expiring(r.At, string(t.encode(r))))
+				n.Posts++
+			}
+		}
+		var notices []chat.Post
+		rules := s.rules(t)
+		for _, thread := range t.unsettledThreads() {
+			for _, p := range slices.Clone(thread.Turns) {
+				turn := t.turn(p.ID)
+				n.Turns, n.Approvals = n.Turns+1, n.Approvals+len(turn.OpenApprovals())
+				end := store.Ending{Outcome: store.Failed, Detail: reason, Reply: notice(turn.ID)}
+				store.Conclusion(end)(rules, thread, turn)
+				rules.PutTurn(turn)
+				notices = append(notices, chat.Post{ID: string(turn.ID) + ".abandoned", To: turn.Address, Turn: turn.ID, Text: end.Reply, Loading: true})
+			}
+			for i, job := range thread.Jobs {
+				if job.State == chat.JobStopped {
+					thread.Jobs[i].State = chat.JobCancelled
+				}
+			}
+			rules.PutThread(thread)
+		}
+		// No preview or card is revised: in the chat, it may have become an answer or a decision.
+		t.deleteWhere(bucketOutbox, "", nil)
+		for _, p := range notices {
+			rules.PutPost(p)
+		}
+	})
+	return n, err
+}
+
+// unsettledThreads returns those with an unfinished turn, or a job that could be resumed.
+func (t *tx) unsettledThreads() (threads []*store.ThreadInfo) {
+	for id := range t.scan(bucketThreads, "", "") {
+		thread := t.thread(chat.ThreadID(id))
+		if len(thread.Turns) > 0 || slices.ContainsFunc(thread.Jobs, func(j chat.Job) bool { return j.State == chat.JobStopped }) {
+			threads = append(threads, thread)
+		}
+	}
+	return threads
+}
