@@ -63,12 +63,19 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
+func newParser(c *cli, options ...kong.Option) *kong.Kong {
+	return kong.Must(c, append(options, kong.Name("spool"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Spool puts LLM agents into Slack, Discord and Telegram."))...)
+}
+
 func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	var c cli
 	helped := false
-	parser := kong.Must(&c, kong.Name("spool"), kong.Writers(out, errOut), kong.Exit(func(int) { helped = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Description("Spool puts LLM agents into Slack, Discord and Telegram.\n\nWithout a command it serves if a channel is set up, and otherwise chats."))
+	parser := newParser(&c, kong.Writers(out, errOut), kong.Exit(func(int) { helped = true }))
+	if len(args) > 0 && args[0] == completeCommand {
+		complete(parser.Model.Node, args[1:], out)
+		return 0
+	}
 	command, err := parser.Parse(args)
 	if helped {
 		return 0

@@ -1,0 +1,62 @@
+//go:build unix
+
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestCompletionFollowsTheModel(t *testing.T) {
+	for line, want := range map[string]string{
+		"ch":                      "chat check",
+		"au":                      "audit",
+		"threads ":                "list show export delete",
+		"-c threads thr":          "threads",
+		"threads list --":         "--help --config --terminal --json --user",
+		"usage --json --every ":   "day month",
+		"usage --every=m":         "--every=month",
+		"usage --every =":         "day month",
+		"usage --every = day --j": "--json",
+		"completion ":             "bash zsh fish",
+		"completion zsh ":         "",
+		"chat --agent ":           "",
+		"nonsense ":               "",
+		"serve -c ":               ":files",
+		"serve --config=sp":       ":files",
+		"restore --replace ":      ":files",
+		"backup - ":               "",
+	} {
+		var out strings.Builder
+		run(t.Context(), append([]string{completeCommand}, strings.Split(line, " ")...), nil, &out, &out)
+		if got := strings.Join(strings.Fields(regexp.MustCompile(`\t.*`).ReplaceAllString(out.String(), "")), " "); got != want {
+			t.Errorf("%q gives %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestCompletionInRealShells(t *testing.T) {
+	for shell, script := range map[string]string{
+		"bash": `eval "$(spool completion bash)"; COMP_WORDS=(spool threads ex) COMP_CWORD=2; _spool spool; echo "${COMPREPLY[@]}"`,
+		"fish": `spool completion fish | source; complete -C 'spool threads ex'`,
+		// Zsh completes only in a terminal, so it is given one.
+		"zsh": `zmodload zsh/zpty; zpty z zsh -f; zpty -w z 'bindkey -e; autoload compinit; compinit -uD; source <(spool completion zsh)'
+			zpty -w z $'spool threads ex\t\C-aecho '; zpty -w z exit; zpty -r z; zpty -d z`,
+	} {
+		t.Run(shell, func(t *testing.T) {
+			path, err := exec.LookPath(shell)
+			if err != nil {
+				t.Skip(shell, "is not installed")
+			}
+			s := newSite(t)
+			cmd := s.command("-c", script)
+			cmd.Path, cmd.Args[0], cmd.Env = path, shell, append(s.env, "TERM=xterm", "PATH="+filepath.Dir(binary)+":"+filepath.Dir(path)+":/usr/bin:/bin")
+			out, err := cmd.CombinedOutput()
+			s.holds(string(out), "export", "!delete")
+			s.must(err)
+		})
+	}
+}
