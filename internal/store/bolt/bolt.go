@@ -111,6 +111,5 @@ func (s *Store) Close() error {
 	if s.resumed.Swap(false) {
 		err = s.update(context.Background(), func(t *tx) { t.delete(bucketMeta, metaRunning) })
 	}
-	s.writer.stop()
-	return errors.Join(err, s.db.Close())
+	return errors.Join(err, s.writer.stop(), s.db.Close())
 }

@@ -12,8 +12,13 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// maxGroup bounds the writes in one commit, and so the time that any of them waits.
-const maxGroup = 512
+const (
+	// maxGroup bounds the writes in one commit, and so the time that any of them waits.
+	maxGroup = 512
+	// maxListed is the most free pages that commits list. The list is sorted and written whole each time, so after
+	// much was erased it would slow every turn. Beyond it, Close writes the list, and a start after a crash rebuilds it.
+	maxListed = 4096
+)
 
 var errClosed = errors.New("the store is closed")
 
@@ -41,10 +46,16 @@ func startWriter(db *bbolt.DB) *writer {
 	return w
 }
 
-func (w *writer) stop() {
-	w.quitOnce.Do(func() { close(w.quit) })
-	w.running.Wait()
-	w.failing.Store(true)
+func (w *writer) stop() (err error) {
+	w.quitOnce.Do(func() {
+		close(w.quit)
+		w.running.Wait()
+		if w.failing.Store(true); w.db.NoFreelistSync {
+			w.db.NoFreelistSync = false
+			err = w.db.Update(func(*bbolt.Tx) error { return nil })
+		}
+	})
+	return err
 }
 
 // update commits a change. Once the writer has it, ctx no longer matters, so an error always means "not committed".
@@ -88,6 +99,8 @@ func (w *writer) gather(first write) []write {
 // commit applies a group. A write that fails spoils the transaction, so it is
 // answered alone and the others are applied again.
 func (w *writer) commit(group []write) {
+	stats := w.db.Stats()
+	w.db.NoFreelistSync = stats.FreePageN+stats.PendingPageN > maxListed
 	for len(group) > 0 {
 		var t tx
 		spoiler := -1
