@@ -1,6 +1,80 @@
 package config
 
-// Console configures the operator's pages.
-type Console struct{}
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+)
 
-func (c *Config) checkConsole(*loader) {}
+// The console's test chat is the channel ConsoleChannel, a name that no config can
+// give one of its own. ConsoleOperator is the id there of whoever has signed in.
+const (
+	ConsoleChannel  = "@console"
+	ConsoleOperator = "operator"
+)
+
+// Console configures the operator's pages, which the listener serves under /console/.
+type Console struct {
+	// Enabled serves the console. Default: true. Once loaded, it is false without a listener.
+	Enabled bool `yaml:"enabled"`
+	// Token is what signs in. Default: one that is generated, and kept in the data folder.
+	Token Secret `yaml:"token"`
+	// Hosts are further names and addresses under which the console is reached.
+	Hosts []string `yaml:"hosts"`
+	// Roles are those that open agents and tools in the test chat. Default: all.
+	Roles []string `yaml:"roles"`
+	// ApprovesAs are the roles as which the operator decides approvals, on every channel. Default: none.
+	ApprovesAs []string `yaml:"approves_as"`
+}
+
+func (c *Config) checkConsole(l *loader) {
+	k := &c.Console
+	if k.Enabled && c.HTTP.Listen == "" {
+		l.fail(&k.Enabled, `the console needs a listener, as in http: {listen: "127.0.0.1:8080"}`)
+	}
+	k.Enabled = c.HTTP.Listen != "" && (k.Enabled || !l.given(&k.Enabled))
+	if l.given(&k.Token) && len(k.Token.Reveal()) < minWebToken {
+		l.fail(&k.Token, "the token needs at least %d characters: openssl rand -hex 32 makes one", minWebToken)
+	}
+	for name, ch := range sorted(c.Channels) {
+		if l.given(&k.Token) && ch.Web != nil && ch.Token.Reveal() == k.Token.Reveal() {
+			l.fail(&k.Token, "the channel %q has the same token, so its callers could read every conversation", name)
+		}
+	}
+	for i, host := range k.Hosts {
+		k.Hosts[i] = strings.ToLower(strings.Trim(host, "[]"))
+		if _, err := netip.ParseAddr(k.Hosts[i]); err != nil && (host == "" || strings.Trim(k.Hosts[i], "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "") {
+			l.fail(&k.Hosts[i], "%q is not a host such as spool.example.com: it is in ASCII, and has no scheme, no port and no *", host)
+		}
+	}
+	l.checkRoles(k.Roles)
+	l.checkRoles(k.ApprovesAs)
+	if !l.given(&k.Roles) {
+		k.Roles = c.Roles.names()
+	}
+}
+
+// WithConsole returns the config with the console's token, and with the web channel of its test
+// chat, which reaches every agent. No approval's rule changes, and nobody else's roles do.
+func (c *Config) WithConsole(token Secret) *Config {
+	with := *c
+	with.Console.Token = token
+	with.scrub = func(text string) string { return strings.ReplaceAll(c.Scrub(text), token.Reveal(), redacted) }
+
+	web := &WebChannel{Agents: names(c.Agents)}
+	web.defaults()
+	with.Channels = map[string]*Channel{ConsoleChannel: {
+		Name: ConsoleChannel, Type: "web", Agent: web.Agents[0], Allow: Allow{Users: []string{ConsoleOperator}}, Web: web,
+	}}
+	maps.Copy(with.Channels, c.Channels)
+
+	with.Roles = Roles{}
+	maps.Copy(with.Roles, c.Roles)
+	for member, roles := range map[string][]string{consoleTester: c.Console.Roles, ConsoleChannel + ":" + ConsoleOperator: c.Console.ApprovesAs} {
+		for _, role := range roles {
+			with.Roles[role] = append(slices.Clip(with.Roles[role]), member)
+		}
+	}
+	return &with
+}

@@ -8,6 +8,9 @@ import (
 // Admin is the role that may stop and reset any thread.
 const Admin = "admin"
 
+// consoleTester, as a member, opens what a role opens to the console's operator, without making them an approver.
+const consoleTester = ConsoleChannel + ":*"
+
 // Roles maps a role's name to its members: people and groups as "channel:id",
 // or everyone whom a channel admits as "channel:*".
 type Roles map[string][]string
@@ -26,7 +29,7 @@ func (r Roles) Of(keys []string) []string {
 
 // Include reports whether a list of people, groups and role names includes someone, given as for [Roles.Of].
 func (r Roles) Include(list, keys []string) bool {
-	return listed(list, keys) || slices.ContainsFunc(list, func(role string) bool { return listed(r[role], keys) })
+	return listed(slices.DeleteFunc(r.members(list), func(member string) bool { return member == consoleTester }), keys)
 }
 
 func listed(members, keys []string) bool {

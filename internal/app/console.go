@@ -1,16 +1,73 @@
 package app
 
 import (
+	"context"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/console"
+	"github.com/spool-bot/spool/shell/web"
 )
 
 // hasConsole reports whether the daemon serves the console.
-func hasConsole(*config.Config) bool { return false }
+func hasConsole(cfg *config.Config) bool { return cfg.Console.Enabled }
 
-// withConsole returns the config with the channel of the console's test chat.
-func (a *app) withConsole(cfg *config.Config) (*config.Config, error) { return cfg, nil }
+// withConsole returns the config with the console's token, and the channel of its test chat.
+func (a *app) withConsole(cfg *config.Config) (*config.Config, error) {
+	if !hasConsole(cfg) {
+		return cfg, nil
+	}
+	token, err := console.Token(cfg)
+	if err != nil && clustered(cfg) {
+		// A node needs no folder that it can write to for anything else.
+		a.log.Warn("this node serves no console", "err", err)
+		return cfg, nil
+	} else if err != nil {
+		return nil, err
+	}
+	where := "console.token in the config"
+	if cfg.Console.Token.Reveal() == "" {
+		where = console.TokenPath(cfg)
+	}
+	a.log.Info("the console is at /console/ on the listener", "sign_in_with", where)
+	return cfg.WithConsole(token), nil
+}
 
 // mountConsole adds the console's paths to a generation's.
-func (a *app) mountConsole(*http.ServeMux, *generation) {}
+func (a *app) mountConsole(mux *http.ServeMux, g *generation) {
+	if g.cfg.Channels[config.ConsoleChannel] == nil {
+		return
+	}
+	handler := console.New(console.Options{
+		Config: g.cfg, Store: a.store, Log: a.log, Chat: g.site.ServeOperator, ChatFiles: web.PageFiles(),
+		Health: func(ctx context.Context) []console.Check { return a.examine(ctx, g) },
+	})
+	mux.Handle("/console", handler)
+	mux.Handle("/console/", handler)
+}
+
+// examine returns how the store, the config's own channels and the tools that are out of use are.
+func (a *app) examine(ctx context.Context, g *generation) (checks []console.Check) {
+	add := func(name, kind string, err error) {
+		check := console.Check{Name: name, Kind: kind}
+		if err != nil {
+			check.Problem = err.Error()
+		}
+		checks = append(checks, check)
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.loaded.Channels)) {
+		add(name, g.cfg.Channels[name].Type, g.channels[name].health())
+	}
+	database := "bbolt"
+	if clustered(g.cfg) {
+		database = "PostgreSQL"
+	}
+	add(database, "store", a.store.Health(ctx))
+	outages := g.toolbox.outages()
+	for _, name := range slices.Sorted(maps.Keys(outages)) {
+		add(name, "tool", outages[name])
+	}
+	return checks
+}

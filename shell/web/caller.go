@@ -43,6 +43,10 @@ func (c caller) owns(a chat.Address) bool { return a.ThreadID() == c.address(a.T
 // authorized has serve run for a program or a visitor, and for nobody else.
 func authorized(serve func(*exchange) error) func(*exchange) error {
 	return func(x *exchange) error {
+		var ok bool
+		if x.caller, ok = x.r.Context().Value(vouched{}).(caller); ok {
+			return serve(x)
+		}
 		scheme, token, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")
 		if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") {
 			token = ""

@@ -42,11 +42,15 @@ export class Conversation {
   #agent;
   #abort = new AbortController();
 
-  /** The base is the URL of /v1/, and the session a token and a threadId. */
+  /** The base is the URL of /v1/, and the session a threadId and a token. Without a token, the site's cookie is sent. */
   constructor(base, session, agent) {
     this.#base = base;
     this.#session = session;
     this.#agent = agent;
+  }
+
+  get threadId() {
+    return this.#session.threadId;
   }
 
   get closed() {
@@ -61,10 +65,12 @@ export class Conversation {
   #request(path, { query = {}, body, headers } = {}) {
     const url = new URL(path.map(encodeURIComponent).join("/"), this.#base);
     url.search = new URLSearchParams(query);
+    const { token } = this.#session;
     return request(url, {
+      credentials: token ? "omit" : "same-origin",
       method: body ? "POST" : "GET",
       body: body && JSON.stringify(body),
-      headers: { Authorization: `Bearer ${this.#session.token}`, "Content-Type": "application/json", ...headers },
+      headers: { ...(token && { Authorization: `Bearer ${token}` }), "Content-Type": "application/json", ...headers },
       signal: this.#abort.signal,
     });
   }

@@ -18,6 +18,9 @@ const bubble = (className, ...children) => el("div", { className: `bubble ${clas
 export class Chat {
   #api;
   #words;
+  #options;
+  /** Tells the other tabs on this thread that it has changed. */
+  #tabs;
   /** By turn id: the turn, its node, and the node of its preview while it is under way. */
   #entries = new Map();
   #following = false;
@@ -37,10 +40,14 @@ export class Chat {
   #input = el("textarea", { rows: 1, placeholder: "Write a message", ariaLabel: "Message", enterKeyHint: "send" });
   #stop = button("stop", "Stop", () => this.#attempt(() => this.#stopCurrent()));
 
-  /** Fills root with a Conversation. The words are greeting, approve and deny. */
-  constructor(root, conversation, words) {
+  /**
+   * Fills root with a Conversation. The words are greeting, approve and deny. The options are lookEvery, in milliseconds,
+   * and annotate(turn, node), which is called whenever a turn or its activity changes, with a node above its answer.
+   */
+  constructor(root, conversation, words, options = {}) {
     this.#api = conversation;
     this.#words = words;
+    this.#options = options;
     this.#earlier.hidden = this.#stop.hidden = true;
     this.#scroller.append(el("div", { className: "column" }, this.#earlier, words.greeting && bubble("bot", markdown(words.greeting)), this.#turns));
     const form = el("form", { className: "column" }, this.#input, this.#stop, el("button", { className: "primary" }, "Send"));
@@ -60,8 +67,11 @@ export class Chat {
   /** Shows the history, and keeps it current. It rejects if that cannot be read. */
   async start() {
     await this.#refresh();
+    if (this.#api.closed) return;
+    this.#tabs = new BroadcastChannel(`spool:${this.#api.threadId}`);
+    this.#tabs.onmessage = () => this.#refresh().catch(() => {});
     this.#timer = setInterval(() => {
-      const due = this.#find(unfinished) ? whileWaiting : whileIdle;
+      const due = this.#options.lookEvery ?? (this.#find(unfinished) ? whileWaiting : whileIdle);
       if (!document.hidden && !this.#following && Date.now() - this.#looked >= due) this.#refresh().catch(() => {});
     }, 1000);
   }
@@ -72,6 +82,8 @@ export class Chat {
 
   close() {
     clearInterval(this.#timer);
+    this.#tabs?.close();
+    this.#tabs = undefined;
     this.#api.close();
   }
 
@@ -88,6 +100,7 @@ export class Chat {
     this.#problem.textContent = "";
     try {
       await action();
+      this.#tabs?.postMessage("changed");
       return true;
     } catch (error) {
       this.#problem.textContent = transient(error) ? "The server cannot be reached. Please try again." : error.message;
@@ -186,11 +199,11 @@ export class Chat {
 
   #place(turn) {
     let entry = this.#entries.get(turn.id);
-    // Answers can overtake each other, and an end is final.
-    if (entry && (!unfinished(entry.turn) || JSON.stringify(entry.turn) === JSON.stringify(turn))) return;
+    // Answers can overtake each other, and an end is final, but for a failure, which an operator may retry.
+    if (entry && (!(unfinished(entry.turn) || entry.turn.status === "failed") || JSON.stringify(entry.turn) === JSON.stringify(turn))) return;
     if (!entry) {
-      entry = { reply: el("div"), live: bubble("bot live") };
-      entry.node = el("div", { className: "turn" }, turn.chatInput && bubble("user", turn.chatInput), entry.reply);
+      entry = { notes: el("div"), reply: el("div"), live: bubble("bot live") };
+      entry.node = el("div", { className: "turn" }, turn.chatInput && bubble("user", turn.chatInput), entry.notes, entry.reply);
       entry.live.ariaHidden = "true"; // A screen reader is given the answer once, when it is whole.
       this.#turns.insertBefore(entry.node, this.#all().find((other) => other.turn.id > turn.id)?.node ?? null);
       if (turn.id) this.#entries.set(turn.id, entry); // A command's answer has none.
@@ -208,11 +221,15 @@ export class Chat {
       ...(turn.files ?? []).map((file) => this.#file(turn, file)),
     ];
     entry.reply.replaceChildren(...parts.filter(Boolean));
+    if (turn.id) this.#options.annotate?.(turn, entry.notes);
   }
 
   #preview(id, { text, activity }) {
     const parts = [...markdown(text), activity && el("p", { className: "activity" }, `${activity}…`)];
-    this.#entries.get(id).live.replaceChildren(...parts.filter(Boolean));
+    const entry = this.#entries.get(id);
+    entry.live.replaceChildren(...parts.filter(Boolean));
+    if (entry.activity !== activity) this.#options.annotate?.(entry.turn, entry.notes);
+    entry.activity = activity;
   }
 
   #card(turn, approval) {

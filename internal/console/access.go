@@ -1,0 +1,141 @@
+package console
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// sessionLife is how long a sign-in lasts.
+const sessionLife = 14 * 24 * time.Hour
+
+// policy lets the page use its own files and routes. Trusted Types keep any string from becoming HTML.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; " +
+	"base-uri 'self'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'; frame-ancestors 'none'"
+
+// guard is what every request passes. The check of Host keeps out a site whose name has been made to resolve to this listener.
+func (c *console) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		control, deadline := http.NewResponseController(w), time.Now().Add(ioTimeout)
+		_ = control.SetReadDeadline(deadline)
+		_ = control.SetWriteDeadline(deadline)
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if !c.knownHost(r) {
+			http.Error(w, "The console does not answer under this name. List it under console.hosts in the config.", http.StatusMisdirectedRequest)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func hostname(hostport string) string {
+	return strings.ToLower(strings.TrimSuffix((&url.URL{Host: hostport}).Hostname(), "."))
+}
+
+// public returns public_url, which is empty if that is not set.
+func (c *console) public() *url.URL {
+	public, _ := url.Parse(c.Config.PublicURL) // The config has checked it.
+	return public
+}
+
+func (c *console) knownHost(r *http.Request) bool {
+	host := hostname(r.Host)
+	if address, err := netip.ParseAddr(host); err == nil {
+		local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+		if address.IsLoopback() || local != nil && local.AddrPort().Addr().Unmap() == address {
+			return true
+		}
+	}
+	known := append([]string{"localhost", hostname(c.Config.HTTP.Listen), hostname(c.public().Host)}, c.Config.Console.Hosts...)
+	return host != "" && slices.Contains(known, host)
+}
+
+// sameOrigin refuses what another site's page sends, reads too. SameSite alone would let in another port of the same host.
+func (c *console) sameOrigin(next http.Handler) http.Handler {
+	origins := http.NewCrossOriginProtection()
+	if public := c.public(); public.Host != "" {
+		_ = origins.AddTrustedOrigin(public.Scheme + "://" + public.Host)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origins.Check(&http.Request{Method: http.MethodPost, Host: r.Host, Header: r.Header}) != nil {
+			refuse(w, refusal(http.StatusForbidden, "The console takes requests only from its own pages."))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// isToken takes a time that tells nothing of the token, not even its length.
+func (c *console) isToken(shown string) bool {
+	a, b := sha256.Sum256([]byte(shown)), sha256.Sum256([]byte(c.Config.Console.Token.Reveal()))
+	return hmac.Equal(a[:], b[:])
+}
+
+// ticket returns the value of a cookie that holds until a time. Nothing is
+// stored of it, so it works on every node, and another token ends all sessions.
+func (c *console) ticket(until int64) string {
+	expires := strconv.FormatInt(until, 10)
+	mac := hmac.New(sha256.New, []byte(c.Config.Console.Token.Reveal()))
+	mac.Write([]byte("console session until " + expires))
+	return expires + "." + hex.EncodeToString(mac.Sum(nil))
+}
+
+// cookieName has the port in it, as browsers share cookies among the ports of a host.
+func cookieName(r *http.Request) string { return "spool_console" + (&url.URL{Host: r.Host}).Port() }
+
+func (c *console) hasSession(r *http.Request) bool {
+	return slices.ContainsFunc(r.CookiesNamed(cookieName(r)), func(cookie *http.Cookie) bool {
+		expires, _, _ := strings.Cut(cookie.Value, ".")
+		until, _ := strconv.ParseInt(expires, 10, 64)
+		return time.Now().Unix() < until && hmac.Equal([]byte(cookie.Value), []byte(c.ticket(until)))
+	})
+}
+
+func (c *console) signedIn(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !c.hasSession(r) {
+			refuse(w, refusal(http.StatusUnauthorized, "Sign in first."))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// session signs in on a POST, and out on a DELETE.
+func (c *console) session(w http.ResponseWriter, r *http.Request) {
+	c.handle(func(r *http.Request) (any, error) {
+		// Without a Path, it is for the folder of this route, whatever prefix a proxy has given that.
+		cookie := &http.Cookie{ //nolint:gosec // Secure would rule out plain HTTP, as on loopback.
+			Name: cookieName(r), MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(r.Header.Get("Origin"), "https:"),
+		}
+		switch r.Method {
+		case http.MethodDelete:
+		case http.MethodPost:
+			var shown struct{ Token string }
+			if err := decode(r, &shown); err != nil {
+				return nil, err
+			} else if !c.isToken(strings.TrimSpace(shown.Token)) {
+				return nil, refusal(http.StatusUnauthorized, "That is not the console's token.")
+			}
+			cookie.Value, cookie.MaxAge = c.ticket(time.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds())
+		default:
+			w.Header().Set("Allow", "POST, DELETE")
+			return nil, refusal(http.StatusMethodNotAllowed, "This path takes POST or DELETE.")
+		}
+		http.SetCookie(w, cookie)
+		return done{true}, nil
+	})(w, r)
+}

@@ -1,0 +1,80 @@
+package console
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/tools/builtin"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// noRetry returns why going on from a turn's journal could only end the same way, or "".
+func noRetry(t *store.Trace) string {
+	for _, step := range t.Steps {
+		if _, marked := builtin.MarkedFailed(step); marked {
+			return "The agent itself marked this turn as failed, so a retry would only repeat its answer. Ask it again instead."
+		}
+	}
+	return ""
+}
+
+// retry takes the round in which the operator saw the turn fail, so that a second click cannot retry a second failure.
+func (c *console) retry(r *http.Request) (any, error) {
+	var seen struct{ Round int }
+	if err := decode(r, &seen); err != nil {
+		return nil, err
+	}
+	t, err := c.load(r)
+	if err != nil {
+		return nil, err
+	} else if why := noRetry(t); why != "" {
+		return nil, refusal(http.StatusConflict, "%s", why)
+	} else if err := c.reachable(t.Address); err != nil {
+		return nil, err
+	}
+	retried, err := c.Store.Retry(r.Context(), t.ID, seen.Round)
+	if retried {
+		c.Log.Info("turn retried from the console", "turn", t.ID)
+	}
+	return done{retried}, err
+}
+
+func (c *console) reachable(to chat.Address) error {
+	if c.Config.Channels[to.Channel] == nil {
+		return refusal(http.StatusConflict, "The config has no channel %.100q any more.", to.Channel)
+	}
+	return nil
+}
+
+type refusalView struct {
+	Post   string        `json:"post"`
+	Thread chat.ThreadID `json:"thread"`
+	Turn   chat.TurnID   `json:"turn,omitempty"`
+	At     time.Time     `json:"at"`
+	Text   string        `json:"text"`
+	Reason string        `json:"reason"`
+}
+
+func (c *console) undeliverable(r *http.Request) (any, error) {
+	return pageAfter(r, c.Store.Refusals, store.Refusal.Mark, func(p store.Refusal) refusalView {
+		if p.Card != nil {
+			p.Text = "The approval card for " + p.Card.Tool
+		}
+		return refusalView{p.ID, p.To.ThreadID(), p.Turn, p.At, c.text(p.Text, maxExcerpt), c.text(p.Reason, maxExcerpt)}
+	})
+}
+
+func (c *console) redeliver(r *http.Request) (any, error) {
+	var which struct{ Thread, Post string }
+	if err := decode(r, &which); err != nil {
+		return nil, err
+	} else if err := c.reachable(chat.ParseAddress(which.Thread)); err != nil {
+		return nil, err
+	}
+	found, err := c.Store.Redeliver(r.Context(), chat.ThreadID(which.Thread), which.Post)
+	if found {
+		c.Log.Info("post sent again from the console", "thread", which.Thread, "post", which.Post)
+	}
+	return done{found}, err
+}

@@ -1,0 +1,118 @@
+// The frame around the views: signing in, the menu, and which view a URL shows.
+
+import { approvals } from "./approvals.js";
+import { explain, get, poll, signIn, signOut } from "./client.js";
+import { failures } from "./failures.js";
+import { threads, turns } from "./lists.js";
+import { el } from "./markdown.js";
+import { overview } from "./overview.js";
+import { testChat } from "./testchat.js";
+import { trace } from "./trace.js";
+import { action, alert, box, heading, icon, link, span } from "./ui.js";
+
+// The base is relative, and must stay where it is as the URL changes.
+const base = new URL((document.querySelector("base").href = document.baseURI));
+
+/** A view is given {id, query, signal, setup, go}, and returns its nodes. */
+const sections = [
+  { path: "", label: "Overview", view: overview },
+  { path: "chat", label: "Test chat", view: testChat },
+  { path: "turns", label: "Turns", view: (page) => (page.id ? trace(page) : turns(page)) },
+  { path: "threads", label: "Threads", view: threads },
+  { path: "approvals", label: "Approvals", view: approvals },
+  { path: "failures", label: "Failures", view: failures },
+];
+
+const brand = () => span("brand", el("img", { src: "static/logo.svg", alt: "" }), "Spool");
+const main = el("main");
+const undecided = el("span", { className: "count", hidden: true });
+const links = sections.map(({ path, label }) => link(path || "./", icon(path || "overview"), label, path === "approvals" && undecided));
+let setup;
+let session = new AbortController();
+let showing = new AbortController();
+
+async function show(focus) {
+  if (!setup) return;
+  showing.abort();
+  const { signal } = (showing = new AbortController());
+  const [path, id] = location.pathname.slice(base.pathname.length).split("/");
+  const section = sections.find((s) => s.path === path);
+  links.forEach((a, i) => (a.ariaCurrent = sections[i] === section ? "page" : null));
+  main.ariaBusy = "true";
+  let nodes;
+  try {
+    nodes = await section.view({ id, query: Object.fromEntries(new URLSearchParams(location.search)), signal, setup, go });
+  } catch (error) {
+    nodes = [heading(section.label), alert(error)];
+  }
+  if (signal.aborted) return;
+  main.replaceChildren(...nodes.filter(Boolean));
+  Object.assign(main, { className: `view-${path}`, ariaBusy: null });
+  scrollTo(0, 0);
+  document.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "nearest" });
+  (main.querySelector("textarea") ?? (focus ? main.querySelector("h1") : null))?.focus({ preventScroll: true });
+}
+
+function go(path) {
+  history.pushState(null, "", new URL(path, base));
+  show(true);
+}
+
+async function countApprovals() {
+  const { items, next } = await get("approvals");
+  Object.assign(undecided, { textContent: `${items.length}${next ? "+" : ""}`, hidden: !items.length });
+}
+
+async function enter() {
+  setup = await get("setup");
+  session = new AbortController();
+  const skip = el("button", { className: "skip", onclick: () => main.querySelector("h1")?.focus() }, "Skip to the content");
+  const leave = action([icon("leave"), span("", "Sign out")], () => signOut().then(askForToken), "leave");
+  document.body.className = "frame";
+  document.body.replaceChildren(skip, el("aside", {}, brand(), el("nav", { ariaLabel: "Sections" }, links), box("foot", leave)), main);
+  poll(15000, session.signal, countApprovals);
+  await Promise.all([show(), countApprovals()]);
+}
+
+/** The URL stays, so that signing in leads to where a link pointed. */
+function askForToken() {
+  if (document.body.className === "gate") return;
+  setup = undefined;
+  session.abort();
+  showing.abort();
+  main.replaceChildren();
+  const token = el("input", { id: "token", type: "password", required: true, autocomplete: "current-password" });
+  const problem = el("p", { className: "outcome bad", role: "alert" });
+  const form = el("form", { className: "panel" },
+    brand(), el("h1", {}, "Sign in to the console"), el("label", { htmlFor: "token" }, "Token"), token, problem, el("button", { className: "primary" }, "Sign in"),
+    el("p", { className: "hint" }, "It is ", el("code", {}, "console.token"), " in the config, or else in the file ", el("code", {}, "console-token"), " in Spool’s data folder."),
+  );
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    signIn(token.value).then(enter).catch((error) => {
+      problem.textContent = explain(error);
+      token.select();
+    });
+  };
+  document.title = "Sign in · Spool";
+  document.body.className = "gate";
+  document.body.replaceChildren(el("main", {}, form));
+  token.focus();
+}
+
+addEventListener("signedout", askForToken);
+addEventListener("acted", () => countApprovals().catch(() => {}));
+addEventListener("popstate", () => show(true));
+addEventListener("click", (event) => {
+  const a = event.target.closest("a");
+  if (!a?.href.startsWith(base.href) || a.target || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(a.href);
+});
+addEventListener("keydown", (event) => {
+  const search = main.querySelector("[type=search]");
+  if (event.key !== "/" || !search || event.target.closest("input, textarea")) return;
+  event.preventDefault();
+  search.select();
+});
+enter().catch((error) => error.status === 401 || document.body.replaceChildren(alert(error)));

@@ -1,0 +1,58 @@
+package console
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spool-bot/spool/config"
+)
+
+// minToken is what the config asks of a token too.
+const minToken = 16
+
+// TokenPath returns the file that holds the token, unless the config sets one.
+func TokenPath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "console-token") }
+
+// Token returns the config's token, or else that in the file, which it writes if there is none.
+func Token(cfg *config.Config) (config.Secret, error) {
+	if cfg.Console.Token.Reveal() != "" {
+		return cfg.Console.Token, nil
+	}
+	path := TokenPath(cfg)
+	data, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(data))
+	// A power cut can leave a new file empty.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && token == "" {
+		token = rand.Text() + rand.Text()
+		err = writePrivate(path, token+"\n")
+	}
+	switch {
+	case err != nil:
+		return config.Secret{}, fmt.Errorf("keep the console's token: %w (set console.token, or console.enabled: false)", err)
+	case len(token) < minToken:
+		return config.Secret{}, fmt.Errorf("the console's token in %s has fewer than %d characters: delete the file to get a new one", path, minToken)
+	}
+	return config.NewSecret(token), nil
+}
+
+// writePrivate replaces a file at once by one that only its owner can read, whatever the mode of the old one was.
+func writePrivate(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".console-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
