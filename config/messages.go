@@ -20,6 +20,7 @@ func (m Message) With(pairs ...string) string {
 // may use the names that its default uses.
 type Messages struct {
 	Failed        Message `yaml:"failed"`
+	Trace         Message `yaml:"trace"`
 	Stopped       Message `yaml:"stopped"`
 	JobStopped    Message `yaml:"job_stopped"`
 	AlreadyDone   Message `yaml:"already_done"`
@@ -66,6 +67,7 @@ type Messages struct {
 func defaultMessages() Messages {
 	return Messages{
 		Failed:        "Sorry, I could not answer: {reason}. (turn {turn})",
+		Trace:         "[See the trace]({url})",
 		Stopped:       "Stopped. (turn {turn})",
 		JobStopped:    "Stopped the background job of {agent}. (job {job})",
 		AlreadyDone:   "Already done: {tools}.",

@@ -1,23 +1,55 @@
 package app
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/telemetry"
 	"github.com/spool-bot/spool/internal/turn"
 )
 
+// flushPatience is how long a stop waits for the last traces. With the default shutdown_timeout it fits Docker's ten seconds.
+const flushPatience = 1500 * time.Millisecond
+
 // telemeter is the daemon's metrics and traces. It outlives reloads. Where it is nil, nothing is counted.
-type telemeter struct{}
+type telemeter struct {
+	*telemetry.Telemetry
+	metrics http.Handler
+}
 
-func newTelemeter(*app, *config.Config) *telemeter { return nil }
+func newTelemeter(a *app, cfg *config.Config) *telemeter {
+	t := telemetry.New(cfg, a.log)
+	return &telemeter{t, t.Handler(a.store, func() map[string]error {
+		health := map[string]error{}
+		for name, c := range a.latest().channels {
+			health[name] = c.health()
+		}
+		return health
+	})}
+}
 
-func (*telemeter) observer() turn.Observer { return nil }
+func (t *telemeter) observer() turn.Observer {
+	if t == nil {
+		return nil
+	}
+	return t.Telemetry
+}
 
-func (*telemeter) deliveries(string) func(outcome string) { return nil }
+func (t *telemeter) deliveries(channel string) func(outcome string) {
+	if t == nil {
+		return nil
+	}
+	return func(outcome string) { t.Tried(channel, outcome) }
+}
 
-func (*telemeter) reloaded(*config.Config, error) {}
+func (t *telemeter) mount(mux *http.ServeMux) { mux.Handle("GET /metrics", t.metrics) }
 
-func (*telemeter) mount(*http.ServeMux) {}
+func (t *telemeter) reloaded(cfg *config.Config, err error) { t.Reloaded(cfg, err) }
 
-func (*telemeter) close() {}
+func (t *telemeter) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), flushPatience)
+	defer cancel()
+	t.Close(ctx)
+}

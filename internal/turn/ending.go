@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 			if reason, marked := builtin.MarkedFailed(step); marked {
 				end.Outcome, end.Detail = store.Failed, "marked by the agent: "+reason
 				if u.silent(out) { // A failure is always posted.
-					out.Text = u.Config.Messages.Failed.With("reason", chat.Literal(reason), "turn", string(u.claim.ID))
+					out.Text = u.Config.Messages.Failed.With("reason", chat.Literal(reason), "turn", string(u.claim.ID)) + u.traceLink()
 					post.Text = out.Text
 				}
 			}
@@ -54,34 +53,44 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 		if len(done)+len(unknown) == 0 {
 			end.Messages = nil
 		}
-		return u.end(end)
+		return u.end(end, nil)
 	}
-	return u.end(end, post)
+	return u.end(end, cause, post)
 }
 
-// end commits an ending, with the posts that tell of it.
-func (u *run) end(end store.Ending, posts ...chat.Post) error {
+// end commits an ending, with the posts that tell of it. The cause is what kept the turn from an answer, if anything did.
+func (u *run) end(end store.Ending, cause error, posts ...chat.Post) error {
 	if len(posts) > 0 {
 		end.Reply, end.Files = u.Config.Scrub(posts[0].Text), posts[0].Files
 	}
+	var tally store.Tally
 	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
+		tally = p.Tally
 		return u.Queue.Finish(ctx, c, p, end)
 	}, posts...)
-	switch {
-	case err != nil:
-	case end.Outcome == store.Failed:
+	if err != nil {
+		return err
+	}
+	u.observeEnd(end, tally, cause)
+	if end.Outcome == store.Failed {
 		u.log(slog.LevelError, "turn failed", "err", end.Detail)
-	default:
+	} else {
 		u.log(slog.LevelInfo, "turn "+string(end.Outcome), "took", u.clock.worked().Round(time.Millisecond), "tokens", u.usage.Tokens())
 	}
-	return err
+	return nil
+}
+
+// traceLink returns the line that leads from an error notice to the turn's page in the console, or "".
+func (u *run) traceLink() string {
+	if u.Config.PublicURL == "" || !u.Config.Console.Enabled || u.claim.Sender.Visitor() {
+		return ""
+	}
+	return "\n" + u.Config.Messages.Trace.With("url", u.Config.PublicURL+"/console/turns/"+string(u.claim.ID))
 }
 
 // closeJournal marks each side effect that was cut short as unknown, and returns the names of the side effects by outcome.
 func (u *run) closeJournal() (done, unknown []string) {
-	steps := slices.Collect(maps.Values(u.steps))
-	journal.Sort(steps)
-	for _, step := range steps {
+	for _, step := range u.sortedSteps() {
 		switch {
 		case step.Call == nil || !step.Call.Effect:
 		case step.Call.Outcome == journal.Done:
@@ -152,6 +161,9 @@ func (u *run) apologise(messages []model.Message, done, unknown []string, cause 
 	if len(done) > 0 {
 		notice += "\n" + say.AlreadyDone.With("tools", names(done))
 		note += " Already done: " + strings.Join(done, ", ") + "."
+	}
+	if end.Outcome == store.Failed {
+		notice += u.traceLink()
 	}
 	if len(unknown) > 0 {
 		note += " Outcome unknown: " + strings.Join(unknown, ", ") + "."

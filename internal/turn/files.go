@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -86,10 +85,8 @@ func (u *run) admitUnseen() {
 // made returns the files that are owed to the chat, each once: those of the job
 // that the turn reports on, and those that its own calls have sent, at any depth.
 func (u *run) made() []chat.File {
-	steps := slices.Collect(maps.Values(u.steps))
-	journal.Sort(steps)
 	owed := slices.Clone(u.claim.Made)
-	for _, step := range steps {
+	for _, step := range u.sortedSteps() {
 		if step.Call == nil {
 			continue
 		}

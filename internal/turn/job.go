@@ -33,7 +33,7 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 		if len(done) > 0 {
 			post.Text += "\n" + u.Config.Messages.AlreadyDone.With("tools", names(done))
 		}
-		return u.end(store.Ending{Outcome: store.Stopped}, post)
+		return u.end(store.Ending{Outcome: store.Stopped}, nil, post)
 	}
 
 	now, end := time.Now(), store.Ending{Outcome: store.Answered}
@@ -49,7 +49,7 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 		result = fmt.Sprintf("It failed: %s. Side effects done: [%s]. Of unknown outcome: [%s].", core.Reason(cause), strings.Join(done, ", "), strings.Join(unknown, ", "))
 	}
 	end.Report.Input = fmt.Sprintf("[The background job %s of %s has ended. This is its report, not the user's words. Tell the user what came of it.]\n%s", u.claim.ID, u.claim.Job, result)
-	return u.end(end)
+	return u.end(end, cause)
 }
 
 // Unseen is the progress of a turn that no chat shows.

@@ -88,7 +88,13 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	p.Posts, p.Day = append(p.Posts, posts...), store.DayOf(u.scope.Now())
 
 	// One attempt is made even at shutdown, so that a result which has come is kept.
-	try := func() error { return write(context.WithoutCancel(u.life), u.claim, p) }
+	try := func() error {
+		err := write(context.WithoutCancel(u.life), u.claim, p)
+		if err == nil && u.Observer != nil {
+			u.Observer.Committed(&u.claim.Turn, p)
+		}
+		return err
+	}
 	err := try()
 	if err == nil {
 		return nil

@@ -1,0 +1,249 @@
+package telemetry
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/turn"
+)
+
+// tree turns the journal of one turn into spans, in the GenAI semantic conventions.
+type tree struct {
+	store.Trace
+	cfg     *config.Config
+	reason  string
+	content content
+	// key is what the ids derive from.
+	key   string
+	steps map[journal.Path]*journal.Step
+	// hosts holds the span that takes the steps under each call, and under "" the root.
+	hosts map[journal.Path]host
+	spans []*span
+}
+
+// host is a span with steps under it, and the agent that took them.
+type host struct {
+	*span
+	agent string
+}
+
+// spansOf returns the encoded spans of a turn, the root first.
+func spansOf(e turn.Ended, withContent bool) []message {
+	t := &tree{
+		Trace: e.Trace, cfg: e.Config, reason: e.Reason, key: keyOf(e.Turn),
+		steps: map[journal.Path]*journal.Step{}, hosts: map[journal.Path]host{},
+	}
+	if withContent {
+		t.content.scrub = e.Config.Scrub
+	}
+	above := map[journal.Path]bool{}
+	for i, step := range e.Steps {
+		t.steps[step.Path] = &e.Steps[i]
+		for path := parentOf(step.Path); path != ""; path = parentOf(path) {
+			above[path] = true
+		}
+	}
+
+	t.root()
+	for _, step := range e.Steps {
+		switch {
+		case step.Reply != nil:
+			t.chat(step)
+		case step.Call != nil:
+			t.call(step, above[step.Path])
+		case step.Upload != nil:
+			t.upload(step)
+		}
+	}
+	for _, a := range e.Approvals {
+		t.approval(a)
+	}
+	encoded := make([]message, len(t.spans))
+	for i, s := range t.spans {
+		encoded[i] = s.encode()
+	}
+	return encoded
+}
+
+// keyOf returns the turn's id. A turn that is retried, or a job that is resumed, ends again, and no span may be sent twice.
+func keyOf(t store.Turn) string {
+	if t.Retries > 0 || t.Job != "" && t.Outcome == store.Stopped {
+		return string(t.ID) + "." + strconv.Itoa(t.Round)
+	}
+	return string(t.ID)
+}
+
+// refOf derives the ids of a span, so that they are the same on every node and after every restart.
+func refOf(turn, name string) spanRef {
+	trace, id := sha256.Sum256([]byte(turn)), sha256.Sum256([]byte(turn+"/"+name))
+	return spanRef{[16]byte(trace[:]), [8]byte(id[:])}
+}
+
+func parentOf(path journal.Path) journal.Path {
+	return path[:max(strings.LastIndexByte(string(path), '.'), 0)]
+}
+
+// hostOf returns the nearest call above a path that the journal holds. A sub-agent that was cut short has none.
+func (t *tree) hostOf(path journal.Path) host {
+	for {
+		if path = parentOf(path); t.hosts[path].span != nil {
+			return t.hosts[path]
+		}
+	}
+}
+
+// open adds a span, and stretches those above to hold it: the journal times only the last run of a call that waited.
+func (t *tree) open(parent *span, id, name string, began, ended time.Time) *span {
+	if ended.Before(began) { // It has no end, or another node's clock gave it one.
+		ended = began
+	}
+	s := &span{spanRef: refOf(t.key, id), parent: parent, name: name, began: began, ended: ended}
+	for ; parent != nil; parent = parent.parent {
+		if began.Before(parent.began) {
+			parent.began = began
+		}
+		if ended.After(parent.ended) {
+			parent.ended = ended
+		}
+	}
+	s.add(text("gen_ai.conversation.id", string(t.Address.ThreadID())))
+	t.spans = append(t.spans, s)
+	return s
+}
+
+func (t *tree) root() {
+	s := t.open(nil, "", "invoke_agent "+t.Agent, t.At, t.Ended)
+	t.hosts[""] = host{s, t.Agent}
+	s.add(
+		text("gen_ai.operation.name", "invoke_agent"), text("gen_ai.agent.name", t.Agent), text("user.id", t.Sender.Key()),
+		text("spool.turn.id", string(t.ID)), text("spool.turn.outcome", string(t.Outcome)), text("spool.channel", t.Address.Channel),
+		text("spool.job", t.Job), text("spool.schedule", t.Schedule), text("spool.config.hash", t.cfg.Hash),
+		// Under the conventions' names, backends would add these to the same tokens in the spans below.
+		integer("spool.turn.tokens", t.Usage.Tokens()), double("spool.turn.cost", t.Usage.Cost),
+		t.content.question(t.Input), t.content.answer(t.Reply),
+	)
+	if t.ReportOf != "" {
+		s.link = new(refOf(string(t.ReportOf), ""))
+	}
+	if t.Outcome == store.Failed {
+		s.errorType, s.problem = string(store.Failed), cmp.Or(t.content.text(t.Detail), t.cfg.Scrub(t.reason))
+	}
+}
+
+func (t *tree) chat(step journal.Step) {
+	reply := step.Reply
+	m := t.cfg.Models[reply.Model]
+	if m == nil { // It has left the config since.
+		m = &config.Model{Provider: "unknown"}
+	}
+	name := cmp.Or(m.Model, reply.Model)
+	s := t.open(t.hostOf(step.Path).span, string(step.Path), "chat "+name, step.Began, step.Ended)
+	s.client = true
+	s.add(
+		text("gen_ai.operation.name", "chat"), text("gen_ai.provider.name", providerName(m.Provider)), text("gen_ai.request.model", name),
+		texts("gen_ai.response.finish_reasons", finishReason(reply)),
+		integer("gen_ai.usage.input_tokens", reply.Usage.Input), integer("gen_ai.usage.output_tokens", reply.Usage.Output),
+		text("spool.step", string(step.Path)), text("spool.model", reply.Model), double("spool.cost", reply.Usage.Cost),
+		t.content.question(step.Joined...), t.content.reply(reply),
+	)
+	if reply.Usage.Cached > 0 {
+		s.add(integer("gen_ai.usage.cache_read.input_tokens", reply.Usage.Cached))
+	}
+	if m.MaxTokens > 0 {
+		s.add(integer("gen_ai.request.max_tokens", int64(m.MaxTokens)))
+	}
+	if base, err := url.Parse(m.BaseURL); err == nil && base.Host != "" {
+		s.add(text("server.address", base.Hostname()), integer("server.port", portOf(base)))
+	}
+}
+
+// call adds a tool's span and, if the tool is an agent that took steps, the agent's inside it.
+func (t *tree) call(step journal.Step, nested bool) {
+	call, above, name := step.Call, t.hostOf(step.Path), toolName(step.Call)
+	s := t.open(above.span, string(step.Path), "execute_tool "+name, step.Began, step.Ended)
+	s.add(
+		text("gen_ai.operation.name", "execute_tool"), text("gen_ai.tool.name", name), text("gen_ai.tool.type", "function"),
+		text("gen_ai.tool.call.id", t.callID(step.Path)), text("gen_ai.agent.name", above.agent),
+		text("spool.step", string(step.Path)), text("spool.tool.outcome", string(call.Outcome)),
+		text("gen_ai.tool.call.arguments", t.content.text(call.Args)),
+	)
+	if call.Outcome == journal.Done {
+		s.add(text("gen_ai.tool.call.result", t.content.text(call.Result)))
+	} else {
+		s.errorType, s.problem = errorCode(call), t.content.text(call.Result)
+	}
+
+	t.hosts[step.Path] = host{s, above.agent}
+	if agent := call.Tool; nested && (agent == config.Self || t.cfg.Agents[agent] != nil) {
+		if agent == config.Self {
+			agent = above.agent
+		}
+		inner := t.open(s, string(step.Path)+"/agent", "invoke_agent "+agent, step.Began, step.Ended)
+		inner.add(text("gen_ai.operation.name", "invoke_agent"), text("gen_ai.agent.name", agent))
+		inner.errorType, inner.problem = s.errorType, s.problem
+		t.hosts[step.Path] = host{inner, agent}
+	}
+}
+
+// callID returns the id that a model gave the call at a path, or "" if the config made it.
+func (t *tree) callID(path journal.Path) string {
+	const maxID = 200
+	if asked := t.steps[parentOf(path)]; asked != nil && asked.Reply != nil {
+		for i, call := range asked.Reply.Message.Calls {
+			if asked.Path.Child(i+1) == path {
+				return chat.Prefix(t.cfg.Scrub(call.ID), maxID)
+			}
+		}
+	}
+	return ""
+}
+
+func (t *tree) upload(step journal.Step) {
+	s := t.open(t.hostOf(step.Path).span, string(step.Path), "read_attachment", step.Began, step.Ended)
+	s.add(text("spool.step", string(step.Path)), text("file.name", t.content.text(step.Upload.Name)))
+	if step.Upload.Problem != "" {
+		s.errorType, s.problem = "unreadable", t.content.text(step.Upload.Problem)
+	}
+}
+
+// approval adds the wait for people. Only its deadline is stored, so its start is worked out from that.
+func (t *tree) approval(a chat.Approval) {
+	a.Close(chat.ApprovalWithdrawn, t.Ended)
+	var began time.Time
+	if rule := t.cfg.ApprovalOf(a.Rule); rule != nil {
+		began = a.Expires.Add(-rule.Timeout)
+	}
+	if began.Before(t.At) || began.After(a.Closed) { // The rule has changed since.
+		began = a.Closed
+	}
+	s := t.open(t.hostOf(journal.Path(a.Path)).span, "approval/"+a.ID, "await_approval "+a.Tool, began, a.Closed)
+	s.add(text("spool.step", a.Path), text("spool.approval.id", a.ID), text("spool.approval.state", string(a.State)))
+}
+
+// providerName returns the conventions' name for a preset, where they have another.
+func providerName(preset string) string {
+	switch preset {
+	case "gemini":
+		return "gcp.gemini"
+	case "azure":
+		return "azure.ai.openai"
+	}
+	return preset
+}
+
+func portOf(address *url.URL) int64 {
+	if port, err := strconv.ParseInt(address.Port(), 10, 32); err == nil {
+		return port
+	} else if address.Scheme == "http" {
+		return 80
+	}
+	return 443
+}

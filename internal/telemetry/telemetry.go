@@ -1,0 +1,183 @@
+// Package telemetry counts what the daemon does, for Prometheus, and exports
+// turns as OpenTelemetry traces. It writes both wire formats itself, because the
+// official libraries would add a fifth to the daemon's memory. Its tests read them with the official parsers.
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/turn"
+)
+
+// unknownTool stands for any name that a model has made up. No tool can have it.
+const unknownTool = "(unknown)"
+
+// Telemetry is the counters and the exporter of one process. It is safe for concurrent use.
+type Telemetry struct {
+	settings config.Telemetry
+	log      *slog.Logger
+	started  time.Time
+	// exporter is nil unless traces are on.
+	exporter *exporter
+
+	turns, turnSeconds                     *family
+	modelCalls, modelSeconds, tokens, cost *family
+	toolCalls, toolSeconds                 *family
+	deliveries, reloads, spans             *family
+}
+
+var _ turn.Observer = (*Telemetry)(nil)
+
+// New starts no goroutine. The settings under telemetry hold until Close.
+func New(cfg *config.Config, log *slog.Logger) *Telemetry {
+	t := &Telemetry{
+		settings: cfg.Telemetry, log: log, started: time.Now(),
+
+		turns:        counter("spool_turns_total", "Turns that have ended.", "channel", "agent", "outcome"),
+		turnSeconds:  histogram("spool_turn_duration_seconds", "Working time of turns, without queueing and approvals.", "agent", "outcome"),
+		modelCalls:   counter("spool_model_calls_total", "Requests to models, each retry and fallback included.", "model", "outcome"),
+		modelSeconds: histogram("spool_model_call_duration_seconds", "Duration of requests to models.", "model"),
+		tokens:       counter("spool_tokens_total", "Tokens used. Those of type cached are input that is not counted under input.", "model", "type"),
+		cost:         counter("spool_cost_total", "Cost of requests to models, in the currency of their prices.", "model"),
+		toolCalls:    counter("spool_tool_calls_total", "Calls of tools and sub-agents.", "tool", "outcome"),
+		toolSeconds:  histogram("spool_tool_call_duration_seconds", "Duration of the calls that were done or failed.", "tool"),
+		deliveries:   counter("spool_deliveries_total", "Attempts to deliver a post.", "channel", "outcome"),
+		reloads:      counter("spool_config_reloads_total", "Attempts to reload the config.", "result"),
+		spans:        counter("spool_spans_total", "Spans that were exported or dropped.", "result"),
+	}
+	t.reloads.add(0, "success")
+	t.reloads.add(0, "failure")
+	t.expect(cfg)
+	if cfg.Telemetry.Endpoint != "" {
+		t.exporter = newExporter(cfg, t.spans, log)
+	}
+	return t
+}
+
+// expect starts at zero what alerts are set on, as Prometheus sees no increase in a series' first value.
+func (t *Telemetry) expect(cfg *config.Config) {
+	for name, channel := range cfg.Channels {
+		t.deliveries.add(0, name, "refused")
+		if channel.Agent != "" {
+			t.turns.add(0, name, channel.Agent, string(store.Failed))
+		}
+	}
+}
+
+// Close sends the spans that are left, until ctx ends.
+func (t *Telemetry) Close(ctx context.Context) {
+	if t.exporter != nil {
+		t.exporter.close(ctx)
+	}
+}
+
+// Tried counts an attempt to deliver a post.
+func (t *Telemetry) Tried(channel, outcome string) { t.deliveries.add(1, channel, outcome) }
+
+// Reloaded counts a reload, which has either taken cfg or failed with err.
+func (t *Telemetry) Reloaded(cfg *config.Config, err error) {
+	if err != nil {
+		t.reloads.add(1, "failure")
+		return
+	}
+	t.expect(cfg)
+	t.reloads.add(1, "success")
+}
+
+// Attempted implements [model.Witness].
+func (t *Telemetry) Attempted(a model.Attempt) {
+	t.modelCalls.add(1, a.Model, attemptOutcome(a.Err))
+	t.modelSeconds.observe(a.Took, a.Model)
+	t.tokens.add(float64(a.Usage.Input-a.Usage.Cached), a.Model, "input")
+	t.tokens.add(float64(a.Usage.Cached), a.Model, "cached")
+	t.tokens.add(float64(a.Usage.Output), a.Model, "output")
+	t.cost.add(a.Usage.Cost, a.Model)
+}
+
+// Committed implements [turn.Observer].
+func (t *Telemetry) Committed(of *store.Turn, p store.Progress) {
+	for _, step := range p.Steps {
+		if call := step.Call; call != nil && call.Outcome != journal.Intended {
+			tool := toolName(call)
+			// A refused call never ran, and one of unknown outcome may span a crash.
+			if t.toolCalls.add(1, tool, string(call.Outcome)); call.Outcome == journal.Done || call.Outcome == journal.Failed {
+				t.toolSeconds.observe(step.Ended.Sub(step.Began), tool)
+			}
+		}
+	}
+	if len(p.Joined) > 0 {
+		t.turns.add(float64(len(p.Joined)), of.Address.Channel, of.Agent, string(store.Joined))
+	}
+}
+
+// Ended implements [turn.Observer].
+func (t *Telemetry) Ended(e turn.Ended) {
+	agent := e.Agent
+	if e.Job != "" {
+		agent = e.Job
+	}
+	t.turnSeconds.observe(e.Worked, agent, string(e.Outcome))
+	t.turns.add(1, e.Address.Channel, agent, string(e.Outcome))
+	if t.exporter != nil {
+		t.exporter.offer(spansOf(e, t.settings.Content))
+	}
+}
+
+func attemptOutcome(err error) string {
+	failure, classified := errors.AsType[*model.Error](err)
+	switch {
+	case err == nil:
+		return "ok"
+	case !classified && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)):
+		return "cancelled"
+	case !classified:
+		return "unavailable"
+	}
+	switch failure.Failure {
+	case model.Unavailable:
+		return "unavailable"
+	case model.RateLimited:
+		return "rate_limited"
+	case model.Silent:
+		return "timeout"
+	case model.BadKey, model.NoCredit, model.NotFound:
+		return "misconfigured"
+	case model.Refused, model.BadReasoning, model.Filtered, model.TooLong, model.Unscripted:
+		return "refused"
+	default:
+		return "bad_reply"
+	}
+}
+
+func toolName(call *journal.Call) string {
+	if call.Outcome == journal.Refused && errorCode(call) == "unknown_tool" {
+		return unknownTool
+	}
+	return call.Tool
+}
+
+// errorCode returns the kind of error of a call that was not done. The result may have been cut, so it is not decoded.
+func errorCode(call *journal.Call) string {
+	if rest, ok := strings.CutPrefix(call.Result, `{"ok":false,"error":"`); ok {
+		if code, _, ok := strings.Cut(rest, `"`); ok {
+			return code
+		}
+	}
+	return string(call.Outcome)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
