@@ -21,7 +21,7 @@ type dotenv struct {
 
 // readDotenv takes a file that [config.Environment] has read, which limits its size.
 func readDotenv(path string) (*dotenv, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // The path is the operator's.
+	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the secrets need a file: %w", err)
 	}

@@ -93,15 +93,15 @@ func (d *draft) text() []byte {
 	set("    api_key", d.model.key)
 	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")
 
-	c, tokenKey := d.channel, "    token"
+	c, key := d.channel, "    token"
 	switch c.platform {
 	case "":
 		return text
 	case "slack":
-		tokenKey = "    bot_token"
+		key = "    bot_token"
 	}
 	add("\nchannels:\n  %s:\n    type: %[1]s", c.platform)
-	set(tokenKey, c.token)
+	set(key, c.token)
 	set("    app_token", c.appToken)
 	set("    api_url", c.apiURL)
 	add("    agent: assistant\n    allow:")

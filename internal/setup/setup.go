@@ -169,7 +169,7 @@ func (w *wizard) sayNext() {
 	} else {
 		w.say("  - Send it a direct message.")
 	}
-	w.say("  - See what it did, and why: http://%s/console/", w.draft.address())
+	w.say("  - See what it did, and why: http://%s/console/ (the log says where its token is)", w.draft.address())
 }
 
 // quoteWord quotes a word for a shell, if it needs that.

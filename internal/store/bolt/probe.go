@@ -7,7 +7,7 @@ func Probe(path string) (exists bool, err error) {
 	if exists, err = examine(path); !exists || err != nil {
 		return false, err
 	}
-	f, err := os.OpenFile(path, os.O_RDWR, 0) //nolint:gosec // The path is the operator's.
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return false, err
 	}

@@ -28,7 +28,7 @@ func Probe(ctx context.Context, o Options) (current bool, err error) {
 func isBehind(ctx context.Context, url string) (bool, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return false, nil //nolint:nilerr // Open words this error without quoting the URL.
+		return false, nil // Open words this error without quoting the URL.
 	}
 	cfg.ConnConfig.ConnectTimeout = cmp.Or(cfg.ConnConfig.ConnectTimeout, connectTimeout)
 	conn, err := pgx.ConnectConfig(ctx, cfg.ConnConfig)
