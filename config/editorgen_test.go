@@ -39,7 +39,7 @@ func editorSchema(t *testing.T) []byte {
 	w := schemaWriter{t, object{
 		"text":     object{"type": []string{"string", "number", "boolean"}},
 		"variable": matching(`\$\{[^}]+\}`),
-		"switch":   anyOf(object{"type": "boolean"}, matching(`^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$`), ref("variable")),
+		"switch":   anyOf(object{"type": "boolean"}, matching(`^(true|True|TRUE|false|False|FALSE|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$`), ref("variable")),
 		"duration": anyOf(matching(`^(0|([0-9]+(\.[0-9]+)? *(d|h|m|s|ms|us|µs|ns) *)+)$`), object{"const": 0}, ref("variable")),
 	}, readComments(t)}
 	root := w.structure(reflect.TypeFor[Config]())
@@ -228,7 +228,7 @@ var (
 // comment returns a comment with the keys of a struct in place of the names of its fields.
 func (w schemaWriter) comment(owner reflect.Type, name string) string {
 	return mention.ReplaceAllStringFunc(w.comments[name], func(word string) string {
-		if owner.Kind() != reflect.Struct {
+		if owner.Kind() != reflect.Struct || word == name {
 			return word
 		}
 		if f, ok := owner.FieldByName(word); ok && !slices.Contains([]string{"", "-", ",inline"}, f.Tag.Get("yaml")) {

@@ -52,8 +52,9 @@ func TestCompletionInRealShells(t *testing.T) {
 				t.Skip(shell, "is not installed")
 			}
 			s := newSite(t)
+			s.env = append(s.env, "TERM=xterm", "PATH="+filepath.Dir(binary)+":"+filepath.Dir(path)+":/usr/bin:/bin")
 			cmd := s.command("-c", script)
-			cmd.Path, cmd.Args[0], cmd.Env = path, shell, append(s.env, "TERM=xterm", "PATH="+filepath.Dir(binary)+":"+filepath.Dir(path)+":/usr/bin:/bin")
+			cmd.Path, cmd.Args[0] = path, shell
 			out, err := cmd.CombinedOutput()
 			s.holds(string(out), "export", "!delete")
 			s.must(err)
