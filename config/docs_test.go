@@ -53,7 +53,7 @@ func TestDocumentedConfigsLoad(t *testing.T) {
 	}
 }
 
-// loadBlock returns the mistakes of a script, a whole config, or an excerpt of one.
+// loadBlock returns the mistakes of a script, a file of tests, a whole config, or an excerpt of one.
 func loadBlock(text string) string {
 	l := newLoader("block", dummies(text))
 	l.read = func(string) ([]byte, error) { return []byte("- say: hi"), nil }
@@ -62,9 +62,13 @@ func loadBlock(text string) string {
 		return "" // a Slack manifest
 	}
 	var err error
-	if root != nil && root.Kind == yaml.SequenceNode {
+	switch {
+	case root != nil && root.Kind == yaml.SequenceNode:
 		_, err = ParseScript("block", []byte(text))
-	} else {
+	case root != nil && member(root, "tests") != nil:
+		l, _ = decodeTests("block", []byte(text))
+		err = l.err()
+	default:
 		_, err = l.load([]byte(text))
 	}
 	if err == nil {
@@ -122,5 +126,5 @@ func TestReferenceNamesEveryKey(t *testing.T) {
 		}
 	}
 	walk(reflect.TypeFor[Config]())
-	walk(reflect.TypeFor[ScriptRule]())
+	walk(reflect.TypeFor[TestFile]())
 }

@@ -131,6 +131,9 @@ func (s *standIns) walk(node *yaml.Node, path []string) {
 			s.walk(item, path)
 		}
 	default:
+		if slices.Equal(path, []string{"http", "listen"}) && strings.Contains(node.Value, "${") {
+			node.Value = "127.0.0.1:0" // Channels need one to be valid, but nothing listens.
+		}
 		node.Value = s.replace(node.Value, path)
 	}
 }
@@ -174,10 +177,6 @@ func (s *standIns) makeUp(entry, key, name string, leading bool) string {
 	switch {
 	case leading && (strings.HasSuffix(key, "url") || key == "allowed_origins"):
 		return "https://unset.invalid"
-	case leading && key == "listen":
-		return "127.0.0.1:0"
-	case key == "listen":
-		return "0"
 	case key == "provider":
 		return string(OpenAI)
 	case key == "timezone":

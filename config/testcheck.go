@@ -55,7 +55,7 @@ func decodeTests(name string, data []byte) (*loader, *TestFile) {
 	if l.decodeInto(f, root); len(f.Tests) == 0 && len(l.mistakes) == 0 {
 		l.fail(l.either(&f.Tests, root), "the file has no tests")
 	}
-	l.checkStubs(f.Stubs)
+	l.checkStubs(&f.Stubs)
 	seen := map[string]bool{}
 	for i := range f.Tests {
 		t := &f.Tests[i]
@@ -72,7 +72,7 @@ func (t *Test) check(l *loader) {
 	if len(t.Steps) == 0 || len(t.Steps) > maxTestSteps {
 		l.fail(l.either(&t.Steps, t), "a test needs steps: at least 1, and at most %d", maxTestSteps)
 	}
-	l.checkStubs(t.Stubs)
+	l.checkStubs(&t.Stubs)
 	for _, rules := range sorted(t.Script) {
 		l.checkScript(rules)
 	}
@@ -92,8 +92,11 @@ func (t *Test) check(l *loader) {
 	t.Expect.check(l)
 }
 
-func (l *loader) checkStubs(stubs map[string][]Stub) {
-	for _, list := range sorted(stubs) {
+func (l *loader) checkStubs(stubs *map[string][]Stub) {
+	for name, list := range sorted(*stubs) {
+		if len(list) == 0 {
+			l.fail(mapKey{stubs, name}, "%s needs a stub, as in {result: some text}", name)
+		}
 		for i := range list {
 			stub := &list[i]
 			switch l.checkPattern(&stub.Args); {
@@ -158,7 +161,8 @@ func (e *Expectation) check(l *loader) {
 		l.checkPattern(&e.Approvals[i].Args)
 	}
 	for _, text := range texts {
-		if text != nil && text.Equals == nil && text.Matches == nil && len(text.Contains)+len(text.Excludes) == 0 && !l.given(&text.Contains) {
+		// After another mistake, the condition may be the key that was misspelt.
+		if text != nil && text.Equals == nil && text.Matches == nil && len(text.Contains)+len(text.Excludes) == 0 && len(l.mistakes) == 0 {
 			l.fail(text, "this checks nothing: give it equals, contains, excludes or matches")
 		}
 	}

@@ -12,7 +12,33 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
+	"github.com/spool-bot/spool/internal/rehearsal"
 )
+
+func TestEachExampleHasConversationTestsThatPass(t *testing.T) {
+	t.Parallel()
+	folders, err := os.ReadDir("../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		if !folder.IsDir() {
+			continue
+		}
+		t.Run(folder.Name(), func(t *testing.T) {
+			dir := filepath.Join("../../examples", folder.Name())
+			files, err := rehearsal.Find([]string{filepath.Join(dir, "tests")})
+			if err != nil {
+				t.Fatal(err)
+			}
+			rehearsal.Runner{Stage: Rehearse}.RunFiles(t.Context(), filepath.Join(dir, "spool.yaml"), files, nil, func(r rehearsal.Result) {
+				if r.Failed() || r.Skipped != "" {
+					t.Error(r.Text(false))
+				}
+			})
+		})
+	}
+}
 
 // recipeCall is a call of an example's tool, what its result holds, and the requests that it makes.
 type recipeCall struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
 )
@@ -38,6 +39,9 @@ type play struct {
 	shown int
 	// whole is what has come of all steps so far.
 	whole scene
+	// calls holds those of each of turns. One that ends in a later step may stand ahead of others.
+	turns []chat.TurnID
+	calls map[chat.TurnID][]journal.Call
 
 	problems, transcript []string
 }

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
@@ -78,7 +80,8 @@ func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, tes
 		result.Skipped = "it needs --live"
 		return result
 	}
-	p := &play{file: file, test: test, live: r.Live && (test.Live == nil || *test.Live), seen: map[string]bool{}}
+	p := &play{file: file, test: test, live: r.Live && (test.Live == nil || *test.Live)}
+	p.seen, p.calls = map[string]bool{}, map[chat.TurnID][]journal.Call{}
 	limit := cmp.Or(test.Timeout, r.Timeout, scriptedTimeout)
 	if p.live {
 		limit = cmp.Or(test.Timeout, r.Timeout, liveTimeout)

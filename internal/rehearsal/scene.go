@@ -60,7 +60,10 @@ func (p *play) observe(ctx context.Context, notice string) (got scene, err error
 	}
 	w := &p.whole
 	w.messages, w.notices = append(w.messages, got.messages...), append(w.notices, got.notices...)
-	w.calls, w.failures = append(w.calls, got.calls...), append(w.failures, got.failures...)
+	w.calls, w.failures = nil, append(w.failures, got.failures...)
+	for _, id := range p.turns {
+		w.calls = append(w.calls, p.calls[id]...)
+	}
 	w.outcome, w.open = cmp.Or(got.outcome, w.outcome), got.open
 	return got, nil
 }
@@ -71,10 +74,14 @@ func (p *play) observeTurn(t store.Trace, got *scene) {
 		p.seen[key] = true
 		return !known
 	}
+	if _, known := p.calls[t.ID]; !known {
+		p.turns = append(p.turns, t.ID)
+	}
+	p.calls[t.ID] = nil
 	for _, step := range callSteps(t.Steps) {
-		if key := string(t.ID) + "-" + string(step.Path); fresh(key) {
-			call := *step.Call
-			call.Args = cmp.Or(p.stubs.sent(key), call.Args)
+		key, call := string(t.ID)+"-"+string(step.Path), *step.Call
+		call.Args = cmp.Or(p.stubs.sent(key), call.Args)
+		if p.calls[t.ID] = append(p.calls[t.ID], call); fresh(key) {
 			got.calls = append(got.calls, call)
 			p.tell("call %s -> %s", describe(call.Tool, call.Args), brief(call.Result))
 		}

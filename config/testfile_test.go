@@ -1,0 +1,74 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func stagedPath(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "spool.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+const stagedConfig = `
+models: {m: {provider: ollama, model: x}}
+agents: {helper: {tools: [lookup], instructions: "For ${STAGED_TEAM}, ${STAGED_TONE:-kindly}, $${literal}."}}
+tools: {lookup: {type: http, description: Look., url: "${STAGED_BASE}/x", headers: {X-Team: "${STAGED_HEADER}"}}}
+`
+
+func TestMistakesInTestsAreNamed(t *testing.T) {
+	path := stagedPath(t, stagedConfig)
+	for test, want := range map[string]string{
+		"steps: []":                                            "a test needs steps",
+		"steps: {say: a, press: deny}":                         "one of say, react, press and expire",
+		"steps: {press: aprove}":                               `did you mean "approve"?`,
+		"steps: {press: approve, reason: x}":                   "reason needs press: deny",
+		"steps: {say: a, expect: {calls: }}":                   "calls has no value",
+		"steps: {say: a, expect: {answer: {}}}":                "this checks nothing",
+		"steps: {say: a, expect: {answer: {contains: []}}}":    "this checks nothing",
+		"steps: {say: a, expect: {not_called: lokup}}":         `unknown tool "lokup" (did you mean "lookup"?)`,
+		"steps: {say: a, expect: {answer: a, no_answer: on}}":  "no_answer stands without",
+		"steps: {say: a}, stubs: {lokup: {}}":                  `unknown tool "lokup"`,
+		"steps: {say: a}, stubs: {lookup: }":                   "lookup needs a stub",
+		"steps: {say: a}, stubs: {lookup: {args: [1]}}":        "args must be keys and values",
+		"steps: {say: a}, script: {helpr: {say: a}}":           `did you mean "helper"?`,
+		"steps: {say: a}, script: {helper: {fail: a, say: b}}": "a rule that fails",
+		"steps: {say: a}, channel: work":                       `unknown channel "work"`,
+		"steps: {say: a}, from: {roles: boss}":                 `unknown role "boss"`,
+		"steps: {say: a}, history: {user: a, bot: b}":          "either user, or bot",
+		"steps: [" + strings.Repeat("{say: a},", 1001) + "]":   "at most 1000",
+	} {
+		_, err := ParseTests("t.yaml", []byte("tests:\n- {name: a, "+test+"}"), path)
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, "t.yaml:2:") || !strings.Contains(got, want) || strings.Contains(got, "\n") {
+			t.Errorf("%.80s gives %s, want %s", test, got, want)
+		}
+	}
+}
+
+func TestTestsAreReadAsSavedAndStayText(t *testing.T) {
+	text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
+		"env: {STAGED_TEAM: ops, STAGED_HEADER: h}\r\ntests:\r\n  name: a\r\n  steps: {say: '${HOME} {{ now }}'}\r\n")
+	f, err := ParseTests("t.yaml", []byte(text), stagedPath(t, stagedConfig))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "message", *f.Tests[0].Steps[0].Say, "${HOME} {{ now }}")
+	equal(t, "position", f.Where(&f.Tests[0].Steps[0].Say), "t.yaml:4:16")
+	equal(t, "instructions", f.Config.Agents["helper"].Instructions, "For ops, kindly, ${literal}.")
+	equal(t, "variables", fmt.Sprint(f.Config.Unset, f.Config.Public), "map[tools.lookup:[STAGED_BASE]] map[STAGED_TEAM:ops]")
+}
+
+func TestAVariableThatCannotBeMadeUpIsNamed(t *testing.T) {
+	_, err := Stage(stagedPath(t, stagedConfig+"limits: {backlog: '${STAGED_BACKLOG}'}"), nil)
+	if got := fmt.Sprint(err); !strings.Contains(got, "must be a number") || !strings.Contains(got, "are not set, and were made up: STAGED_BACKLOG") {
+		t.Error(got)
+	}
+}
