@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"net/http"
 	"slices"
@@ -21,9 +22,9 @@ func (a *app) withConsole(cfg *config.Config) (*config.Config, error) {
 	}
 	token, err := console.Token(cfg)
 	if err != nil && clustered(cfg) {
-		// A node needs no folder that it can write to for anything else.
-		a.log.Warn("this node serves no console", "err", err)
-		return cfg, nil
+		// A node needs no folder that it can write to, and must still run the turns of other nodes' test chats.
+		a.log.Warn("nobody can sign in to this node's console", "err", err)
+		return cfg.WithConsole(config.NewSecret(rand.Text())), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func (a *app) withConsole(cfg *config.Config) (*config.Config, error) {
 
 // mountConsole adds the console's paths to a generation's.
 func (a *app) mountConsole(mux *http.ServeMux, g *generation) {
-	if g.cfg.Channels[config.ConsoleChannel] == nil {
+	if !hasConsole(g.cfg) {
 		return
 	}
 	handler := console.New(console.Options{

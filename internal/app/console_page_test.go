@@ -109,7 +109,7 @@ func TestConsolePagesLeadFromALinkThroughEveryView(t *testing.T) {
 		b.fits("waiting")
 		b.press("button", "Approve")
 		b.shows("h1", "Answered")
-		b.press("summary", "lookup")
+		b.press(".tool summary", "lookup")
 		b.shows(".field pre", markup)
 		b.fits("trace")
 

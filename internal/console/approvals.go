@@ -31,7 +31,7 @@ type approvalView struct {
 
 // operator is whoever has signed in: the same person as in the test chat.
 func operator() chat.Sender {
-	return chat.Sender{Channel: config.ConsoleChannel, ID: config.ConsoleOperator, Name: "Operator"}
+	return chat.Sender{Channel: config.ConsoleChannel, ID: config.ConsoleOperator}
 }
 
 func (c *console) approval(a *chat.Approval) approvalView {

@@ -17,7 +17,7 @@ type vouched struct{}
 func (s *Server) ServeOperator(w http.ResponseWriter, r *http.Request) {
 	operator := caller{
 		channel: s.channels[config.ConsoleChannel],
-		Sender:  chat.Sender{Channel: config.ConsoleChannel, ID: config.ConsoleOperator, Name: "Operator"},
+		Sender:  chat.Sender{Channel: config.ConsoleChannel, ID: config.ConsoleOperator},
 	}
 	s.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), vouched{}, operator)))
 }

@@ -49,7 +49,6 @@ async function show(focus) {
   main.replaceChildren(...nodes.filter(Boolean));
   Object.assign(main, { className: `view-${path}`, ariaBusy: null });
   scrollTo(0, 0);
-  document.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "nearest" });
   (main.querySelector("textarea") ?? (focus ? main.querySelector("h1") : null))?.focus({ preventScroll: true });
 }
 
@@ -59,7 +58,7 @@ function go(path) {
 }
 
 async function countApprovals() {
-  const { items, next } = await get("approvals");
+  const { items, next } = await get("approvals").catch(() => ({ items: [] }));
   Object.assign(undecided, { textContent: `${items.length}${next ? "+" : ""}`, hidden: !items.length });
 }
 
@@ -101,7 +100,7 @@ function askForToken() {
 }
 
 addEventListener("signedout", askForToken);
-addEventListener("acted", () => countApprovals().catch(() => {}));
+addEventListener("acted", countApprovals);
 addEventListener("popstate", () => show(true));
 addEventListener("click", (event) => {
   const a = event.target.closest("a");

@@ -13,6 +13,8 @@ function columns(className, ...names) {
   return el("div", { className: `row columns ${className}`, ariaHidden: "true" }, names.map((name) => span("", name)));
 }
 
+export const turnColumns = () => columns("of-turns", "Outcome", "Message", "Tokens", "Cost", "Time", "Asked");
+
 export function turnRow(turn) {
   return el("li", { className: "row of-turns" },
     badge(turn.status),
@@ -74,7 +76,7 @@ export async function turns(page) {
   const { thread } = page.query;
   const found = await searchable(page, {
     path: "turns", placeholder: "Search messages, answers, people and ids", row: turnRow, none: noTurns(),
-    head: columns("of-turns", "Outcome", "Message", "Tokens", "Cost", "Time", "Asked"),
+    head: turnColumns(),
   });
   return [thread ? heading("Thread", el("code", {}, thread), link("turns", "All turns")) : heading("Turns", "Each message that an agent was asked, the latest first."), ...found];
 }

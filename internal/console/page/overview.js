@@ -1,7 +1,7 @@
 // Health, usage and the latest turns.
 
 import { get, poll } from "./client.js";
-import { noTurns, turnRow } from "./lists.js";
+import { noTurns, turnColumns, turnRow } from "./lists.js";
 import { el } from "./markdown.js";
 import { badge, box, heading, link, panel, span } from "./ui.js";
 import { usage } from "./usage.js";
@@ -17,12 +17,13 @@ function check({ name, kind, problem }) {
 
 export async function overview({ signal, setup }) {
   const [health, latest] = [el("ul", { className: "checks", ariaLabel: "Health" }), box("list")];
-  let shown;
   const look = async () => {
     const [report, turns] = await Promise.all([get("overview", {}, signal), get("turns", {}, signal).catch(() => null)]);
     health.replaceChildren(...report.health.map(check));
     const items = turns?.items.slice(0, 5);
-    if (items && shown !== (shown = JSON.stringify(items))) latest.replaceChildren(items.length ? el("ul", { className: "rows" }, items.map(turnRow)) : noTurns());
+    if (items && !latest.contains(document.activeElement)) {
+      latest.replaceChildren(...(items.length ? [turnColumns(), el("ul", { className: "rows" }, items.map(turnRow))] : [noTurns()]));
+    }
     return report;
   };
   const report = await look();

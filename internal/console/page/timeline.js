@@ -1,7 +1,7 @@
 // A turn's spans as lines that open, each with its bar.
 
 import { card } from "./approvals.js";
-import { compact, cost, count, duration, indented, tokens } from "./format.js";
+import { cost, count, duration, indented, tokens } from "./format.js";
 import { el } from "./markdown.js";
 import { badge, box, icon, span } from "./ui.js";
 
@@ -30,7 +30,8 @@ function scale(spans) {
 
 function gist(s) {
   if (s.kind === "model") return s.calls ? `calls ${s.calls.join(", ")}` : "answers";
-  return s.args === "{}" ? "" : s.args?.slice(0, 200);
+  const task = s.kind === "agent" && /"task":"((?:[^"\\]|\\.){0,200})/.exec(s.args)?.[1];
+  return task || s.args?.slice(0, 200).replace(/^\{|\}$/g, "").replace(/(^|,)"(\w+)":/g, (_, comma, key) => `${comma && ", "}${key}: `);
 }
 
 const field = (label, text) => text && box("field", el("h3", {}, label), el("pre", { tabIndex: 0 }, indented(text)));
@@ -63,7 +64,7 @@ function track(s, { at, pauses }) {
 function line(s, axis, setup) {
   const summary = el("summary", {},
     span("label", icon(s.kind), el("b", { title: kinds[s.kind] }, s.name), s.status !== "done" && badge(s.status), s.approval?.state === "approved" && badge("approved"), span("gist", gist(s))),
-    axis && span("figure", s.usage && compact(tokens(s.usage))),
+    axis && span("figure", s.usage && count(tokens(s.usage))),
     axis && span("figure", s.usage?.cost && cost(s.usage.cost)),
     span("figure took", s.began && s.ended && duration(Date.parse(s.ended) - Date.parse(s.began))),
     axis && track(s, axis),

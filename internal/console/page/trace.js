@@ -15,9 +15,9 @@ function figures({ usage, spans, millis, retries }) {
   const [models, calls, agents] = [of("model"), of("tool", "workflow"), of("agent")];
   const effects = calls.filter((s) => s.effect && s.status === "done").length;
   return el("dl", { className: "stats" },
-    stat("Working time", duration(millis), retries && `retried ${plural(retries, "time")}`),
+    stat("Working time", duration(millis), retries && (retries === 1 ? "retried once" : `retried ${retries} times`)),
     stat("Tokens", count(tokens(usage)), `${count(usage.input)} in, ${count(usage.output)} out`),
-    stat("Cost", cost(usage.cost), usage.cached && `${count(usage.cached)} cached`),
+    stat("Cost", cost(usage.cost), usage.cached && `${count(usage.cached)} tokens cached`),
     stat("Model calls", count(models.length), [...new Set(models.map((s) => s.name))].join(", ")),
     stat("Tool calls", count(calls.length), [effects && plural(effects, "side effect"), agents.length && plural(agents.length, "sub-agent")].filter(Boolean).join(", ")),
   );
@@ -46,15 +46,16 @@ function failure(turn) {
 export async function trace({ id, signal, setup }) {
   const [top, lines, ruler, pause] = [box("stack"), box("timeline"), span("ruler"), span("faint")];
   const names = el("div", { className: "columns", ariaHidden: "true" }, span("", "Step"), ["Tokens", "Cost", "Time"].map((name) => span("figure", name)), ruler);
-  let shown, status;
+  let shown;
   const look = async () => {
     const turn = await get(`turns/${id}`, {}, signal);
-    if (shown === (shown = JSON.stringify(turn))) return;
+    if (JSON.stringify(turn) === JSON.stringify(shown)) return;
+    shown = turn;
     const focused = top.contains(document.activeElement);
     const again = turn.status === "failed" && !turn.noRetry && action("Retry", () => retry(turn).then(look), "primary");
     const head = heading(`Turn ${turn.id}`, [moment(turn.at), " in ", link(threadPath(turn.thread), turn.thread), turn.config && ` · config ${turn.config}`], again);
-    head.querySelector("h1").append(" ", badge((status = turn.status)));
-    top.replaceChildren(head, figures(turn), ...(status === "failed" ? [failure(turn)] : []), box("pair", question(turn), answer(turn)));
+    head.querySelector("h1").append(" ", badge(turn.status));
+    top.replaceChildren(head, figures(turn), ...(turn.status === "failed" ? [failure(turn)] : []), box("pair", question(turn), answer(turn)));
     if (focused) head.querySelector("h1").focus();
 
     const { length, paused } = showTimeline(lines, turn.spans, setup);
@@ -64,6 +65,6 @@ export async function trace({ id, signal, setup }) {
     if (names.hidden) lines.append(empty(unfinished(turn) ? "No step has ended yet" : "No step was recorded"));
   };
   await look();
-  poll(1000, signal, async () => (unfinished({ status }) || status === "failed") && look());
+  poll(1000, signal, async () => (unfinished(shown) || shown.status === "failed") && look());
   return [top, panel("Timeline", pause, names, lines)];
 }
