@@ -37,14 +37,17 @@ func storeFile(t *testing.T, change func(*bbolt.Tx) error) string {
 	st, err := bolt.Open(path)
 	must(t, err)
 	must(t, st.State().Put(t.Context(), "note", strings.Repeat("kept", 5000), 0), st.Close())
-	if change != nil {
-		db, err := bbolt.Open(path, 0o600, nil)
-		must(t, err)
-		must(t, db.Update(change), db.Close())
-	}
-	data, err := os.ReadFile(path)
+	db, err := bbolt.Open(path, 0o600, nil)
 	must(t, err)
-	return string(data)
+	if change != nil {
+		must(t, db.Update(change))
+	}
+	var data strings.Builder // The pages in use are far fewer than the file's.
+	must(t, db.View(func(tx *bbolt.Tx) error {
+		_, err := tx.WriteTo(&data)
+		return err
+	}), db.Close())
+	return data.String()
 }
 
 // tree describes each file and link under a folder.
