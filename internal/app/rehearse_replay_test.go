@@ -161,7 +161,7 @@ func TestAReplayPassesWhateverTheTurnDid(t *testing.T) {
 	call := func(name, args string) fakemodel.Call { return fakemodel.Call{Name: name, Args: args} }
 	done, down := fakemodel.Reply{Text: "Done."}, fakemodel.Reply{Status: http.StatusUnauthorized}
 	const team = `expert: {description: Knows., instructions: You are the expert., tools: [lookup]},
-  desk: {kind: classifier, model: main, categories: {help: {description: All., agent: assistant}, other: {reply: None.}}},
+  desk: {kind: classifier, model: main, categories: {help: {description: All., agent: assistant}, other: {description: None., reply: None.}}},
   former: {kind: chain, description: Forms., instructions: You are the expert., output_schema: {type: object, required: [a]}}`
 	delegate := func(more string) fakemodel.Call { return call("delegate_subagent", `{"agent":"expert",`+more+`}`) }
 	for name, c := range map[string]struct {
@@ -176,7 +176,7 @@ func TestAReplayPassesWhateverTheTurnDid(t *testing.T) {
 		"an answer that is cut":    {top: []fakemodel.Reply{{Text: "Half", Finish: "length"}}, written: "cut: true"},
 		"bad calls":                {top: []fakemodel.Reply{calling(call("nothing", "{}"), call("lookup", `{"id":`), call("lookup", `[1]`)), done}, written: "raw_args"},
 		"a tool that fails":        {top: []fakemodel.Reply{calling(lookupCall()), done}, status: 404, written: "message: "},
-		"an unknown outcome":       {top: []fakemodel.Reply{calling(call("post", "{}")), done}, status: 504, written: "error: outcome_unknown"},
+		"an unknown outcome":       {top: []fakemodel.Reply{calling(call("post", "{}")), done}, status: -1, written: "error: outcome_unknown"},
 		"the same call twice":      {top: []fakemodel.Reply{calling(lookupCall()), calling(lookupCall()), done}, written: "{once: true, result: hit 1}"},
 		"a workflow":               {top: []fakemodel.Reply{calling(call("flow", "{}")), done}, expert: []fakemodel.Reply{done}, written: "tool: flow"},
 		"sub-agents side by side":  {top: []fakemodel.Reply{calling(delegate(`"task":"a (1"`), delegate(`"task":"b"`)), done}, expert: []fakemodel.Reply{calling(lookupCall()), done}, written: "^b$"},
@@ -196,6 +196,9 @@ func TestAReplayPassesWhateverTheTurnDid(t *testing.T) {
   flow: {type: workflow, description: Flows., steps: [{call: lookup, args: {id: "{{ now.UnixNano() }}"}}, {call: expert, args: {task: Look.}}]}`,
 				})
 				w.backend.handle(func(out http.ResponseWriter, _ *http.Request) {
+					if c.status < 0 {
+						panic(http.ErrAbortHandler)
+					}
 					out.WriteHeader(max(c.status, http.StatusOK))
 					_, _ = fmt.Fprint(out, "hit ", len(w.backend.hits()))
 				})

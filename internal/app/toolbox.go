@@ -25,8 +25,8 @@ type toolbox struct {
 	services []service
 	// parts is what [keep] has returned, and inherited the same of the config before.
 	parts, inherited map[string]*part
-	// intercept, if set, decides what stands for each entry but a workflow. Real makes the entry's own tools.
-	intercept func(entry *config.Tool, real func() tools.Source) tools.Source
+	// intercept, if set, decides what stands for each entry but a workflow. Own makes the entry's own tools.
+	intercept func(entry *config.Tool, own func() tools.Source) tools.Source
 }
 
 // entry returns the tools of an entry. Resolve finds what a workflow's steps name.

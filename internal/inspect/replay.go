@@ -35,12 +35,13 @@ type Numbered struct {
 
 func (s *session) record(ctx context.Context) error {
 	t, err := s.store.Turn(ctx, s.Turn)
-	if err == nil && t != nil && t.Outcome == store.Joined {
-		return fmt.Errorf("that message joined another turn: replay %s", t.Detail)
-	} else if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if t == nil {
+	case t == nil:
 		return fmt.Errorf("there is no turn %.80q; spool threads show lists a thread's turns with their ids", s.Turn)
+	case t.Outcome == store.Joined:
+		return fmt.Errorf("that message joined another turn: replay %s", t.Detail)
 	}
 	r := Recording{Turn: *t, Whole: map[journal.Path]string{}, Context: map[string]string{}}
 	wholes, err := s.results(ctx, dossier{Thread: t.Address.ThreadID(), Turns: []store.Trace{*t}})

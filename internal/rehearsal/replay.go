@@ -21,8 +21,7 @@ const maxFile = 1 << 20
 
 const replayHeader = `# Written by spool replay. It holds what people wrote: read it before you share it.
 # As it stands, it expects what happened. To keep that from happening again,
-# change expect to what should have, and run spool test --live.
-`
+# change expect to what should have, and run spool test --live.`
 
 // Replay is a test that was written from a turn.
 type Replay struct {
@@ -80,11 +79,8 @@ func Write(ctx context.Context, cfg *config.Staged, recording inspect.Recording,
 			r.note("Long results are cut to their first page, to keep the file within 1 MiB.")
 		}
 		body := slices.Clip(test).with("history", slices.Concat(history...)).with("steps", steps).with("expect", expect).with("stubs", r.stubs(whole)).with("script", script)
-		text := replayHeader
-		for _, note := range r.notes {
-			text += "# " + note + "\n"
-		}
-		switch text += emit(mapping{}.with("env", env).with("tests", []any{body}).with("mcp", servers), cfg.Scrub); {
+		comments := strings.Join(append([]string{replayHeader}, r.notes...), "\n# ") + "\n"
+		switch text := comments + emit(mapping{}.with("env", env).with("tests", []any{body}).with("mcp", servers), cfg.Scrub); {
 		case len(text) <= maxFile:
 			return Replay{text, r.notes}, nil
 		case whole && len(r.Whole) > 0:

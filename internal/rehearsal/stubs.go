@@ -114,7 +114,7 @@ func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call
 			return tools.Result{}, err
 		}
 		s.mu.Lock()
-		s.bound[call.Key()] = schema.Encode(args)
+		s.bound[call.Key()] = s.cfg.Scrub(schema.Encode(args))
 		s.mu.Unlock()
 	}
 	// What starts a job goes by the name of its agent, whose stub is meant for the job unless it names a mode.

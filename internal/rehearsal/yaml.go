@@ -52,7 +52,8 @@ func (m mapping) under(key string, item any) mapping {
 		return append(m, pair{key, []any{item}})
 	}
 	list, _ := m[i].value.([]any)
-	m[i].value = append(list, item)
+	list = append(list, item)
+	m[i].value = list
 	return m
 }
 
@@ -121,7 +122,7 @@ func resultValue(text string) any {
 
 // emitter writes YAML in which all text stays text.
 type emitter struct {
-	strings.Builder
+	out   strings.Builder
 	scrub func(string) string
 	// word matches the text that needs no quotes, in a flow or out of one.
 	word *regexp.Regexp
@@ -132,31 +133,31 @@ const lineWidth = 110
 func emit(document mapping, scrub func(string) string) string {
 	e := &emitter{scrub: scrub, word: regexp.MustCompile(`^[A-Za-z]([\w ./@'-]*[\w.])?$`)}
 	e.block(document, "", false)
-	return e.String()
+	return e.out.String()
 }
 
 // block writes a mapping or a list over several lines. With begun, the first line is already indented.
 func (e *emitter) block(value any, indent string, begun bool) {
 	start := func(text string) {
 		if !begun {
-			e.WriteString(indent)
+			e.out.WriteString(indent)
 		}
 		begun = false
-		e.WriteString(text)
+		e.out.WriteString(text)
 	}
 	switch value := value.(type) {
 	case mapping:
 		for _, p := range value {
 			key := e.flow(p.key)
 			if start(key + ":"); !e.inline(p.value, indent+"  ", len(key)) {
-				e.WriteString("\n")
+				e.out.WriteString("\n")
 				e.block(p.value, indent+"  ", false)
 			}
 		}
 	case []any:
 		for _, item := range value {
 			if start("-"); !e.inline(item, indent+"  ", 0) {
-				e.WriteString(" ")
+				e.out.WriteString(" ")
 				e.block(item, indent+"  ", true)
 			}
 		}
@@ -166,9 +167,9 @@ func (e *emitter) block(value any, indent string, begun bool) {
 // inline ends a line with a value, unless that is a mapping or a list which does not fit.
 func (e *emitter) inline(value any, indent string, used int) bool {
 	if text, ok := value.(string); ok && isProse(e.scrub(text)) {
-		e.WriteString(" |-\n")
+		e.out.WriteString(" |-\n")
 		for line := range strings.SplitSeq(e.scrub(text), "\n") {
-			e.WriteString(strings.TrimRight(indent+line, " ") + "\n")
+			e.out.WriteString(strings.TrimRight(indent+line, " ") + "\n")
 		}
 		return true
 	}
@@ -176,7 +177,7 @@ func (e *emitter) inline(value any, indent string, used int) bool {
 	if nested := flow[0] == '{' || flow[0] == '['; nested && len(flow) > len("{}") && len(indent)+used+len(flow) > lineWidth {
 		return false
 	}
-	e.WriteString(" " + flow + "\n")
+	e.out.WriteString(" " + flow + "\n")
 	return true
 }
 
