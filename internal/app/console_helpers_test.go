@@ -98,10 +98,10 @@ func (d *desk) only(path string) consoleBody {
 	return list.Items[0]
 }
 
-// chat writes in the test chat, and returns the turn once it has ended or waits.
-func (d *desk) chat(agent, text string) consoleBody {
+// chat writes to the assistant in the test chat, and returns the turn once it has ended or waits.
+func (d *desk) chat(text string) consoleBody {
 	d.Helper()
-	return d.post("api/v1/agents/"+agent+"/messages", webMessage(agent, text), http.StatusOK)
+	return d.post("api"+askPath, webMessage("assistant", text), http.StatusOK)
 }
 
 // failingAfter follows a script until it has had so many results, and then is refused for good.

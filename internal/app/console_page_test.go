@@ -98,7 +98,7 @@ func TestConsolePagesLeadFromALinkThroughEveryView(t *testing.T) {
 		b.press("nav a", "Approvals")
 		b.shows(".approval pre", `"amount": 40`)
 		b.fits("approvals")
-		b.room.Inject(func(p fake.Post) fake.Fault {
+		b.room.Inject(func(fake.Post) fake.Fault {
 			if len(b.backend.hits()) == 2 {
 				return fake.Blocked
 			}

@@ -56,7 +56,7 @@ func TestConsoleNeedsItsTokenAKnownHostAndItsOwnOrigin(t *testing.T) {
 		d.do(http.MethodDelete, "session", "", http.StatusOK)
 		d.do(http.MethodGet, "api/turns", "", http.StatusUnauthorized)
 		d.post("session", signIn, http.StatusOK)
-		if d.chat("assistant", "it is "+token); strings.Contains(d.log.String()+d.storedJSON(), token) {
+		if d.chat("it is "+token); strings.Contains(d.log.String()+d.storedJSON(), token) {
 			t.Error("the log or the store holds the token")
 		}
 
@@ -80,7 +80,7 @@ func TestConsoleTracesAndDecidesOnlyWhatTheRuleAllows(t *testing.T) {
 		}
 		d.begin(s)
 		d.model.Script(byAgent(inSteps(calling(billingCall("refund it"))), inSteps(calling(fakemodel.Call{Name: "order"}))))
-		turn := d.chat("assistant", "refund")
+		turn := d.chat("refund")
 		timeline := func(want ...string) {
 			t.Helper()
 			var got []string
@@ -172,7 +172,7 @@ func TestConsoleRetryCallsAgainOnlyWhatFailedTheTurn(t *testing.T) {
 				w.WriteHeader(http.StatusNotFound)
 			}
 		})
-		turn := d.chat("assistant", "order")
+		turn := d.chat("order")
 		if again := d.get("turns/" + turn.ID).Again; !slices.Equal(again, []string{"order", "lookup"}) {
 			t.Errorf("the trace says that a retry calls %q", again)
 		}
@@ -184,7 +184,7 @@ func TestConsoleRetryCallsAgainOnlyWhatFailedTheTurn(t *testing.T) {
 		d.wantBodies(`{"amount":5}`, "", "")
 
 		d.model.Script(inSteps(calling(fakemodel.Call{Name: "mark_session_failed", Args: `{"reason":"no stock"}`})))
-		d.post("api/turns/"+d.chat("assistant", "give up").ID+"/retry", `{"round":0}`, http.StatusConflict)
+		d.post("api/turns/"+d.chat("give up").ID+"/retry", `{"round":0}`, http.StatusConflict)
 		d.post("api/turns/none/retry", `{"round":0}`, http.StatusNotFound)
 	})
 }

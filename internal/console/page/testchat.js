@@ -22,6 +22,7 @@ function remembered(agent, thread) {
 /** Returns what fills in a turn's calls. It asks for one trace at a time, so that answers cannot overtake each other. */
 function annotator(signal) {
   const due = new Map();
+  const shown = new WeakMap();
   let asking = false;
   return async (turn, node) => {
     due.set(turn.id, node);
@@ -30,7 +31,8 @@ function annotator(signal) {
     for (const [id, node] of due) {
       due.delete(id);
       const trace = await get(turnPath(id), {}, signal).catch(() => null);
-      if (!trace) continue;
+      if (!trace || shown.get(node) === JSON.stringify(trace)) continue;
+      shown.set(node, JSON.stringify(trace));
       if (!node.firstChild) node.append(box("calls"), el("p", { className: "meta" }));
       const spent = [trace.millis && duration(trace.millis), tokens(trace.usage) && `${count(tokens(trace.usage))} tokens`, trace.usage.cost && cost(trace.usage.cost)];
       showCalls(node.firstChild, trace.spans);

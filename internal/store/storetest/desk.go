@@ -73,6 +73,15 @@ func deskTests() []test {
 			r.fail(again, "still down")
 			r.equal("a late repeat", r.retry(h.ID, 0), false)
 			r.noTurn()
+			r.equal("a retry of the second failure", r.retry(h.ID, again.Round), true)
+		}},
+		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *rig) {
+			job, done := r.beginJob("a", "task"), call("1.1.1", journal.Done)
+			r.fail(job, "unfinished", failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done)
+			r.begin("a", "runs")
+			r.equal("the retry", r.retry(job.ID, 0), true)
+			r.equal("the journal", r.claim("task").Steps[1:], []journal.Step{done})
+			r.equal("the job", r.jobStates("a"), []chat.JobState{chat.JobRunning})
 		}},
 		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *rig) {
 			h := r.begin("a", "fails")

@@ -6,6 +6,7 @@ import { el, markdown } from "./markdown.js";
 // Milliseconds between looks at the thread: for a decision made elsewhere, and for a reminder or a job's report.
 const whileWaiting = 4000;
 const whileIdle = 30000;
+const annotateEvery = 900;
 const sendTries = 8;
 const picture = /^image\/(png|jpeg|gif|webp)$/;
 
@@ -42,7 +43,7 @@ export class Chat {
 
   /**
    * Fills root with a Conversation. The words are greeting, approve and deny. The options are lookEvery, in milliseconds,
-   * and annotate(turn, node), which is called whenever a turn or its activity changes, with a node above its answer.
+   * and annotate(turn, node), which is called whenever a turn changes and each second while it runs, with a node above its answer.
    */
   constructor(root, conversation, words, options = {}) {
     this.#api = conversation;
@@ -228,8 +229,10 @@ export class Chat {
     const parts = [...markdown(text), activity && el("p", { className: "activity" }, `${activity}…`)];
     const entry = this.#entries.get(id);
     entry.live.replaceChildren(...parts.filter(Boolean));
-    if (entry.activity !== activity) this.#options.annotate?.(entry.turn, entry.notes);
-    entry.activity = activity;
+    // A quick tool comes and goes between two previews, so the activity alone would not tell of it.
+    if (entry.activity === activity && Date.now() - entry.annotated < annotateEvery) return;
+    Object.assign(entry, { activity, annotated: Date.now() });
+    this.#options.annotate?.(entry.turn, entry.notes);
   }
 
   #card(turn, approval) {
