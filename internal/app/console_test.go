@@ -56,7 +56,7 @@ func TestConsoleNeedsItsTokenAKnownHostAndItsOwnOrigin(t *testing.T) {
 		d.do(http.MethodDelete, "session", "", http.StatusOK)
 		d.do(http.MethodGet, "api/turns", "", http.StatusUnauthorized)
 		d.post("session", signIn, http.StatusOK)
-		if d.chat("it is "+token); strings.Contains(d.log.String()+d.storedJSON(), token) {
+		if d.chat("it is " + token); strings.Contains(d.log.String()+d.storedJSON(), token) {
 			t.Error("the log or the store holds the token")
 		}
 

@@ -76,12 +76,12 @@ func deskTests() []test {
 			r.equal("a retry of the second failure", r.retry(h.ID, again.Round), true)
 		}},
 		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *rig) {
-			job, done := r.beginJob("a", "task"), call("1.1.1", journal.Done)
+			job, done := r.beginJob("b", "task"), call("1.1.1", journal.Done)
 			r.fail(job, "unfinished", failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done)
-			r.begin("a", "runs")
+			r.begin("b", "runs")
 			r.equal("the retry", r.retry(job.ID, 0), true)
 			r.equal("the journal", r.claim("task").Steps[1:], []journal.Step{done})
-			r.equal("the job", r.jobStates("a"), []chat.JobState{chat.JobRunning})
+			r.equal("the job", r.jobStates("b"), []chat.JobState{chat.JobRunning})
 		}},
 		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *rig) {
 			h := r.begin("a", "fails")
