@@ -76,6 +76,9 @@ func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		complete(parser.Model.Node, args[1:], out)
 		return 0
 	}
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
 	command, err := parser.Parse(args)
 	if helped {
 		return 0

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,4 +43,22 @@ func TestReloadOnASignalOrAChange(t *testing.T) {
 			b.holds(b.log.String(), "!reconnecting")
 		})
 	}
+}
+
+func TestASignalWhileTheConfigIsFirstReadIsAReload(t *testing.T) {
+	b := newBot(t, "telegram")
+	b.configure("", "", nil)
+	path := filepath.Join(b.dir, "spool.yaml")
+	text, err := os.ReadFile(path)
+	b.must(err)
+	b.must(os.Rename(path, path+".next"))
+	b.must(syscall.Mkfifo(path, 0o600))
+	d := b.launch("serve")
+	pipe, err := os.OpenFile(path, os.O_WRONLY, 0) // It returns once the daemon is reading.
+	b.must(err)
+	b.must(os.Rename(path+".next", path))
+	b.must(d.Process.Signal(syscall.SIGHUP))
+	_, err = pipe.Write(text)
+	b.must(errors.Join(err, pipe.Close()))
+	b.log.Await(b, "it reloads", func() bool { return strings.Contains(b.log.String(), "msg=reloaded") })
 }

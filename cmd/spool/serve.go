@@ -21,13 +21,15 @@ const watchEvery = 500 * time.Millisecond
 type autoCmd struct{}
 
 func (autoCmd) Run(e *env) error {
+	hangups := catchHangups()
 	cfg, path, err := e.load()
 	if err != nil {
 		return err
 	}
 	if len(cfg.Channels) > 0 {
-		return serveCmd{}.serve(e, cfg, path)
+		return serveCmd{}.serve(e, cfg, path, hangups)
 	}
+	signal.Stop(hangups)
 	return chatCmd{Thread: "default"}.Run(e)
 }
 
@@ -45,14 +47,22 @@ Examples:
 }
 
 func (c serveCmd) Run(e *env) error {
+	hangups := catchHangups()
 	cfg, path, err := e.load()
 	if err != nil {
 		return err
 	}
-	return c.serve(e, cfg, path)
+	return c.serve(e, cfg, path, hangups)
 }
 
-func (c serveCmd) serve(e *env, cfg *config.Config, path string) error {
+// catchHangups comes before the config is read: a SIGHUP from then on may mean a newer one, and must not end the process.
+func catchHangups() chan os.Signal {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	return hangups
+}
+
+func (c serveCmd) serve(e *env, cfg *config.Config, path string, hangups <-chan os.Signal) error {
 	log := app.NewLog(cfg, e.err, cfg.Log.Level)
 	slog.SetDefault(log.Logger) // Whatever a library prints is scrubbed too.
 	for _, warning := range cfg.Warnings {
@@ -64,9 +74,6 @@ func (c serveCmd) serve(e *env, cfg *config.Config, path string) error {
 	defer watchers.Wait()
 	defer stop()
 	reloads, load := make(chan app.Reload), e.reloader(path)
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	defer signal.Stop(hangups)
 	watchers.Go(func() { reloadOn(ctx, hangups, load, reloads) })
 	if c.Watch {
 		watchers.Go(func() { app.Watch(ctx, cfg, time.Tick(watchEvery), load, reloads) })

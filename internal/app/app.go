@@ -72,7 +72,9 @@ func (a *app) hold() (*turn.Setup, func()) {
 // run works until ctx ends or no channel is left, and then drains for at most
 // the shutdown timeout. What is unfinished by then stays in the store.
 func (a *app) run(ctx context.Context) error {
-	if err := a.store.Resume(ctx); err != nil {
+	if err := a.store.Resume(ctx); err != nil && ctx.Err() != nil {
+		return nil //nolint:nilerr // A stop that comes this early is no failure.
+	} else if err != nil {
 		return fmt.Errorf("resume the store: %w", err)
 	}
 	var abandon, stopAccepting context.CancelFunc

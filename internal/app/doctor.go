@@ -47,16 +47,18 @@ func ModelProbe(cfg *config.Config, name string) doctor.Probe {
 
 // ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.
 func ChannelProbe(c *config.Channel) doctor.Probe {
-	var examine func(context.Context, channels.Report)
+	return doctor.Probe{Subject: "channel " + c.Name, Run: func(ctx context.Context, r *doctor.Report) { examineChannel(ctx, c, r) }}
+}
+
+func examineChannel(ctx context.Context, c *config.Channel, r channels.Report) {
 	switch log := slog.New(slog.DiscardHandler); c.Type {
 	case "slack":
-		examine = slack.New(c, nil, log).Examine
+		slack.New(c, nil, log).Examine(ctx, r)
 	case "discord":
-		examine = discord.New(c, nil, log).Examine
+		discord.New(c, nil, log).Examine(ctx, r)
 	default:
-		examine = telegram.New(c, nil, log).Examine
+		telegram.New(c, nil, log).Examine(ctx, r)
 	}
-	return doctor.Probe{Subject: "channel " + c.Name, Run: func(ctx context.Context, r *doctor.Report) { examine(ctx, r) }}
 }
 
 // DiscordInvite returns the link that adds a channel's bot to a server. It stays offline unless it may ask.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/spool-bot/spool/config"
 )
 
 // fingerprint is the same for settings that are. Unlike a config's Hash it covers secrets and local paths, so it is never shown or stored.
@@ -29,7 +27,7 @@ func spell(w io.Writer, v reflect.Value) {
 	}
 	var text any
 	switch value := v.Interface().(type) {
-	case config.Secret:
+	case interface{ Reveal() string }: // a secret, or a template that may hold one
 		text = value.Reveal()
 	case *time.Location, []byte:
 		text = value

@@ -3,6 +3,7 @@ package app
 import (
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/spool-bot/spool/config"
@@ -15,13 +16,14 @@ type Log struct {
 	out   io.Writer
 
 	mu sync.Mutex
-	// configs is the latest few. A secret that was replaced may still be in use by a running turn.
-	configs []*config.Config
+	// inUse is the first config, and those that may have work running.
+	// Recent is the last few others, whose errors may be yet to come.
+	inUse, recent []*config.Config
 }
 
 // NewLog returns a log in the config's format.
 func NewLog(cfg *config.Config, w io.Writer, level slog.Level) *Log {
-	l := &Log{out: w, configs: []*config.Config{cfg}}
+	l := &Log{out: w, inUse: []*config.Config{cfg}}
 	l.level.Set(level)
 	if options := (&slog.HandlerOptions{Level: &l.level}); cfg.Log.Format == "json" {
 		l.Logger = slog.New(slog.NewJSONHandler(l, options))
@@ -36,19 +38,28 @@ func NewLogger(cfg *config.Config, w io.Writer, level slog.Level) *slog.Logger {
 	return NewLog(cfg, w, level).Logger
 }
 
-// learn adds a config's secrets to those that are known.
+// learn has a config's secrets known until a while after it is released.
 func (l *Log) learn(cfg *config.Config) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.inUse = append(l.inUse, cfg)
+}
+
+// release is called once for each call of learn.
+func (l *Log) release(cfg *config.Config) {
 	const kept = 8
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.configs = append(l.configs[max(0, len(l.configs)-kept):], cfg)
+	i := slices.Index(l.inUse, cfg)
+	l.inUse = slices.Delete(l.inUse, i, i+1)
+	l.recent = append(l.recent[max(0, len(l.recent)-kept):], cfg)
 }
 
 // Scrub takes the known secrets out of a text.
 func (l *Log) Scrub(text string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, cfg := range l.configs {
+	for _, cfg := range slices.Concat(l.inUse, l.recent) {
 		text = cfg.Scrub(text)
 	}
 	return text

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func (d daemon) follow(ctx context.Context, reloads <-chan Reload) {
 }
 
 func (d daemon) report(ctx context.Context, cfg *config.Config, err error) {
-	if d.telemetry.reloaded(cfg, err); err != nil {
+	if d.telemetry.Reloaded(cfg, err); err != nil {
 		d.log.Error("not reloaded; the old config stays", "err", err)
 		d.alert(ctx, "reload", "The config was not reloaded, and the old one stays. The log says why.")
 		return
@@ -85,8 +86,13 @@ func (d daemon) reload(ctx context.Context, cfg *config.Config) error {
 	d.logs.learn(cfg)
 	next, err := d.prepare(ctx, cfg, previous)
 	if err != nil {
+		d.logs.release(cfg)
 		return err
 	}
+	next.toolbox.services = append(next.toolbox.services, func(ctx context.Context) {
+		<-ctx.Done()
+		d.logs.release(cfg)
+	})
 	select {
 	case d.successors <- next:
 	case <-ctx.Done():
@@ -133,7 +139,8 @@ func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *
 	if previous == nil {
 		return fresh, nil
 	}
-	if old := previous.channels[c.Name]; old != nil && wireSettings(previous.cfg.Channels[c.Name]) == wireSettings(c) {
+	old, was := previous.channels[c.Name], previous.cfg.Channels[c.Name]
+	if old != nil && wireSettings(was) == wireSettings(c) {
 		if old.over() {
 			return fresh, nil // What stopped it may have been fixed on the platform.
 		}
@@ -141,10 +148,37 @@ func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginTrial)
 	defer cancel()
-	if f, ok := errors.AsType[shell.Failure](fresh.Login(ctx)); ok && f.Permanent() {
+	err := fresh.Login(ctx)
+	if f, ok := errors.AsType[shell.Failure](err); ok && f.Permanent() {
 		return nil, f
+	} else if err != nil || old != nil && old.over() {
+		return fresh, nil //nolint:nilerr // A platform that is down judges nothing, and a channel that has stopped has nothing to lose.
 	}
-	return fresh, nil
+	return fresh, newFault(ctx, was, c)
+}
+
+// newFault returns what doctor would fail in a channel, and not in what it was, which may be nil.
+// A bot can log in and yet not listen, as with a wrong app token on Slack or without Discord's intent.
+func newFault(ctx context.Context, was, is *config.Channel) error {
+	var found, known faults
+	if examineChannel(ctx, is, &found); found != nil && was != nil && was.Web == nil {
+		examineChannel(ctx, was, &known)
+	}
+	for _, fault := range found {
+		if ctx.Err() == nil && !slices.Contains(known, fault) {
+			return errors.New(fault)
+		}
+	}
+	return nil
+}
+
+// faults is a report that keeps only what fails.
+type faults []string
+
+func (*faults) OK(string)           {}
+func (*faults) Warn(string, string) {}
+func (f *faults) Fail(problem, fix string) {
+	*f = append(*f, strings.TrimSuffix(problem+": "+fix, ": "))
 }
 
 // wireSettings leaves out what the shared shell alone reads, so that admitting a person or choosing another agent costs no connection.

@@ -241,3 +241,76 @@ func TestWatchSendsEachSettledChangeOnce(t *testing.T) {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
+
+func TestReloadIsRefusedIfTheBotCouldLogInButNotListen(t *testing.T) {
+	on(t, func(w *world) {
+		w.start(setup{})
+		if w.offer(w.edited(w.Secrets()[1], "xapp-1-mistyped-token")) {
+			w.Fatal("reloaded with an app token that Slack refuses")
+		}
+		w.logged("set app_token to")
+		w.ask(fake.DM(1), "still")
+	}, "slack")
+}
+
+func TestRefusedReloadsLeaveTheRunningSecretsKnown(t *testing.T) {
+	onOne(t, func(w *world) {
+		const key = "the-key-of-the-second-config"
+		w.start(setup{})
+		w.reload(setup{models: "spare: {provider: openai, model: m, base_url: BACKEND, api_key: " + key + "}"})
+		w.configure(setup{})
+		for range 20 {
+			w.offer(w.edited(w.Secrets()[0], "1:wrong-token"))
+		}
+		if w.daemonLog.Scrub(key) == key {
+			w.Error("the log has forgotten a secret that is in use")
+		}
+	})
+}
+
+func TestFingerprintCoversTheCredentialsInTemplates(t *testing.T) {
+	t.Parallel()
+	const head = "models: {m: {provider: ollama, model: m}}\nagents: {a: {tools: [t]}}\n"
+	for _, tool := range []string{
+		`type: http, description: d, url: "http://127.0.0.1:1", headers: {Authorization: "Bearer ${KEY}"}`,
+		`type: http, description: d, url: "http://127.0.0.1:1", headers: {X-Signature: "{{ upper('${KEY}') }}"}`,
+		`type: http, description: d, url: "http://127.0.0.1:1", method: POST, body: {login: [{key: "${KEY}"}]}`,
+		`type: mcp, url: "http://127.0.0.1:1", tools: {search: {bind: {key: "${KEY}"}}}`,
+	} {
+		with := func(key string) string {
+			cfg, err := config.Parse("spool.yaml", []byte(head+"tools: {t: {"+tool+"}}"), func(string) (string, bool) { return key, true })
+			if err != nil {
+				t.Fatal(err)
+			}
+			return fingerprint(cfg.Tools["t"])
+		}
+		if first := with("the-first-key"); first != with("the-first-key") || first == with("the-second-key") {
+			t.Errorf("the fingerprint does not follow the key in %s", tool)
+		}
+	}
+}
+
+func TestWebCallersOutlastAReload(t *testing.T) {
+	onWeb(t, func(w *website) {
+		const rotated = "the-rotated-token-0123456789"
+		release := w.holdAnswer()
+		w.open("", setup{})
+		stream := w.api().stream(http.MethodPost, askPath, webMessage("one", "slow"))
+		stream.preview("first half")
+		w.offer(w.edited(siteToken, rotated))
+		w.api().post(askPath, webMessage("two", "hello"), http.StatusUnauthorized)
+		w.expect(w.as(rotated).say("two", "hello"), "answered", "echo: hello")
+		release()
+		w.expect(stream.until(nil), "answered", "second half")
+
+		// A stop has each caller told where its turn stands, whichever config took the request.
+		w.holdAnswer()
+		stream = w.as(rotated).stream(http.MethodPost, askPath, webMessage("three", "slow"))
+		stream.preview("first half")
+		w.offer(Reload{Config: w.cfg})
+		w.stop()
+		if stream.until(nil); stream.lines.Err() != nil {
+			w.Errorf("the stream was cut: %v", stream.lines.Err())
+		}
+	})
+}

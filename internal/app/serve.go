@@ -68,8 +68,9 @@ func serve(ctx context.Context, cfg *config.Config, st store.Store, log *Log, re
 		if err != nil {
 			return fmt.Errorf("http.listen: %w", err)
 		}
-		defer d.startServer(listener, func(g *generation) http.Handler { return g.routes })()
-		defer func() { d.latest().site.Close() }()
+		var callers callers
+		defer d.startServer(listener, callers.routes)()
+		defer func() { callers.dismiss(d.latest()) }()
 		log.Info("listening", "address", listener.Addr().String())
 	}
 	if clustered(cfg) {
@@ -118,6 +119,30 @@ func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Pl
 	default:
 		return telegram.New(cfg, telegramwire.New(cfg, state, log), log)
 	}
+}
+
+// callers holds each open request to the listener, with its generation, which may have been replaced since.
+type callers struct{ open sync.Map }
+
+func (c *callers) routes(g *generation) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.open.Store(r, g)
+		defer c.open.Delete(r)
+		g.routes.ServeHTTP(w, r)
+	})
+}
+
+// dismiss has all who wait for a turn told where it stands.
+func (c *callers) dismiss(latest *generation) {
+	serving := map[*generation]bool{latest: true}
+	for _, g := range c.open.Range {
+		serving[g.(*generation)] = true
+	}
+	var closing sync.WaitGroup
+	for g := range serving {
+		closing.Go(g.site.Close)
+	}
+	closing.Wait()
 }
 
 // startServer gives each request to a handler of the latest generation.

@@ -46,8 +46,6 @@ func (t *telemeter) deliveries(channel string) func(outcome string) {
 
 func (t *telemeter) mount(mux *http.ServeMux) { mux.Handle("GET /metrics", t.metrics) }
 
-func (t *telemeter) reloaded(cfg *config.Config, err error) { t.Reloaded(cfg, err) }
-
 func (t *telemeter) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), flushPatience)
 	defer cancel()

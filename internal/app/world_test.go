@@ -43,8 +43,9 @@ type world struct {
 	// wrap, if set, stands between the next daemon and its store.
 	wrap func(store.Store) store.Store
 	// store is the running daemon's, unwrapped.
-	store   store.Store
-	reloads chan Reload
+	store     store.Store
+	daemonLog *Log
+	reloads   chan Reload
 	// end stops the running daemon, and returns its error.
 	end func() error
 }
@@ -171,11 +172,12 @@ func (w *world) launch() <-chan struct{} {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	cfg, ended := w.cfg, make(chan struct{})
+	w.daemonLog = NewLog(cfg, w.log, slog.LevelDebug)
 	unroute := w.proxy.route()
 	go func() {
 		defer close(ended)
 		defer unroute()
-		err = serve(ctx, cfg, used, NewLog(cfg, w.log, slog.LevelDebug), w.reloads)
+		err = serve(ctx, cfg, used, w.daemonLog, w.reloads)
 	}()
 	w.end = func() error {
 		cancel()
