@@ -81,11 +81,8 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 			}
 			return Reply{}, failure
 		}
-		c.log.Info("retrying a model", "wait", wait, "error", failure.Error())
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return Reply{}, halted{ctx.Err()}
+		if err := c.pause(ctx, wait, failure); err != nil {
+			return Reply{}, halted{err}
 		}
 	}
 }
@@ -148,13 +145,10 @@ func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
 
 // attempt asks the model once, and pays for it.
 func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
-	if c.slots != nil {
-		select {
-		case c.slots <- struct{}{}:
-			defer func() { <-c.slots }()
-		case <-ctx.Done():
-		}
+	if err := c.acquire(ctx); err != nil {
+		return Reply{}, halted{err}
 	}
+	defer c.release()
 	if err := ctx.Err(); err != nil {
 		return Reply{}, halted{err}
 	}

@@ -34,36 +34,19 @@ func (e *Embedder) Embed(ctx context.Context, texts []string, meter Meter) ([][]
 	if err := meter.Allow(ctx); err != nil {
 		return nil, err
 	}
-	for c := (call{Endpoint: e.endpoint}); ; {
-		vectors, err := e.attempt(ctx, texts, meter)
-		if err == nil {
-			return vectors, nil
-		} else if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		failure := c.failure(err)
-		wait, again := c.backoff(failure)
-		if !again {
-			return nil, failure
-		}
-		c.log.Info("retrying a model", "wait", wait, "error", failure.Error())
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+	var vectors [][]float32
+	err := e.endpoint.retry(ctx, false, func() (err error) {
+		vectors, err = e.attempt(ctx, texts, meter)
+		return err
+	})
+	return vectors, err
 }
 
 func (e *Embedder) attempt(ctx context.Context, texts []string, meter Meter) ([][]float32, error) {
-	if slots := e.endpoint.slots; slots != nil {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	if err := e.endpoint.acquire(ctx); err != nil {
+		return nil, err
 	}
+	defer e.endpoint.release()
 	began := time.Now()
 	vectors, tokens, err := e.provider.Embed(ctx, texts)
 	if err != nil {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"math"
@@ -68,8 +69,38 @@ func (e *Endpoint) failure(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		failure = *known
 	}
-	failure.Model = e.cfg.Name
+	failure.model = e.cfg.Name
 	return &failure
+}
+
+// acquire waits for a place under the cap on calls at once. Unless it fails, release must follow.
+func (e *Endpoint) acquire(ctx context.Context) error {
+	if e.slots == nil {
+		return nil
+	}
+	select {
+	case e.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (e *Endpoint) release() {
+	if e.slots != nil {
+		<-e.slots
+	}
+}
+
+// pause waits ahead of another try.
+func (e *Endpoint) pause(ctx context.Context, wait time.Duration, after *Error) error {
+	e.log.Info("retrying a model", "wait", wait, "error", after.Error())
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (e *Endpoint) cooling() bool {

@@ -50,8 +50,6 @@ func (f Failure) general() bool {
 // Error is a model's failure to answer.
 type Error struct {
 	Failure Failure
-	// Model is the model's name in the config.
-	Model string
 	// Detail is for the log. It may quote the provider, and holds no credential.
 	Detail string
 	// Status is the HTTP status with which the provider refused, if it did.
@@ -61,6 +59,8 @@ type Error struct {
 	// Window is the context window that the provider stated, if any.
 	Window int
 
+	// model is the model's name in the config.
+	model string
 	// next is the failure of the model that was tried after this one.
 	next *Error
 }
@@ -68,8 +68,8 @@ type Error struct {
 // Error describes the failure of every model that was tried.
 func (e *Error) Error() string {
 	text := e.Reason()
-	if e.Model != "" {
-		text = e.Model + ": " + text
+	if e.model != "" {
+		text = e.model + ": " + text
 	}
 	if e.Detail != "" {
 		text += ": " + e.Detail

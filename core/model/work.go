@@ -19,15 +19,11 @@ func (e *Endpoint) Perform(ctx context.Context, meter Meter, once bool, attempt 
 	if err := meter.Allow(ctx); err != nil {
 		return err
 	}
-	if e.slots != nil {
-		select {
-		case e.slots <- struct{}{}:
-			defer func() { <-e.slots }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	if err := e.acquire(ctx); err != nil {
+		return err
 	}
-	for c := (call{Endpoint: e}); ; {
+	defer e.release()
+	return e.retry(ctx, once, func() error {
 		began := time.Now()
 		work, err := attempt()
 		var used Usage
@@ -37,6 +33,14 @@ func (e *Endpoint) Perform(ctx context.Context, meter Meter, once bool, attempt 
 			meter.Charge(used)
 		}
 		e.attempted(meter, began, used, err)
+		return err
+	})
+}
+
+// retry repeats a request that cannot be adapted to a refusal, with the waits of a chat's.
+func (e *Endpoint) retry(ctx context.Context, once bool, attempt func() error) error {
+	for c := (call{Endpoint: e}); ; {
+		err := attempt()
 		if err == nil {
 			return nil
 		} else if ctx.Err() != nil {
@@ -47,11 +51,8 @@ func (e *Endpoint) Perform(ctx context.Context, meter Meter, once bool, attempt 
 		if once || !again {
 			return failure
 		}
-		e.log.Info("retrying a model", "wait", wait, "error", failure.Error())
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := e.pause(ctx, wait, failure); err != nil {
+			return err
 		}
 	}
 }

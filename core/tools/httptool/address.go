@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spool-bot/spool/config"
 )
@@ -18,7 +19,6 @@ var (
 	errAddress = errors.New("the address must be a valid one that starts with http:// or https://")
 	errTooLong = fmt.Errorf("the address is longer than %d KiB", maxURLBytes>>10)
 
-	hostPart = regexp.MustCompile(`^[\pL\pN_.:\[\]-]+$`)
 	// unsafeInURL matches what cannot stand in a path or a query, and the escapes that can.
 	unsafeInURL = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^\w.~!$&'()*+,;=:@/?\[\]-]`)
 )
@@ -73,9 +73,13 @@ func address(cfg *config.HTTPTool, vars config.Vars) (*url.URL, error) {
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" }
 
+func foreignInHost(c rune) bool {
+	return !unicode.IsLetter(c) && !unicode.IsNumber(c) && !strings.ContainsRune("_.:[]-", c)
+}
+
 func hostSegment(pieces []config.Piece) (string, error) {
 	for _, piece := range pieces {
-		if piece.Computed && !hostPart.MatchString(piece.Text) {
+		if piece.Computed && (piece.Text == "" || strings.ContainsFunc(piece.Text, foreignInHost)) {
 			return "", fmt.Errorf("%.100q cannot be part of a host's name", piece.Text)
 		}
 	}

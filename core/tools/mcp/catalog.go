@@ -48,7 +48,7 @@ type catalog struct {
 	offered []*tools.Tool
 }
 
-func (s *Server) stateKey() string { return "mcp/" + s.entry.Name }
+func (s *Server) stateKey() string { return StatePrefix + s.entry.Name }
 
 // recall offers the tools that the same server had before the restart.
 func (s *Server) recall(ctx context.Context) {

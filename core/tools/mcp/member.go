@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/model/toolschema"
+	"github.com/spool-bot/spool/core/internal/toolschema"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 )

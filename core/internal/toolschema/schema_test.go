@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spool-bot/spool/core/model/toolschema"
+	"github.com/spool-bot/spool/core/internal/toolschema"
 	"github.com/spool-bot/spool/core/schema"
 )
 

@@ -1,0 +1,110 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/files"
+	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
+)
+
+// maxListed is how many of a thread's files a model is told of. Older keys still work.
+const maxListed = 20
+
+// FileStore keeps the files of all threads.
+type FileStore interface {
+	// PutFile stores a file of a thread, in place of any with its key.
+	PutFile(ctx context.Context, thread chat.ThreadID, f chat.File, data []byte) error
+	// File returns a file and its bytes, or nil unless the thread has it.
+	File(ctx context.Context, thread chat.ThreadID, key string) (*chat.File, []byte, error)
+	// ListFiles returns the newest files of a thread, at most limit, oldest first.
+	ListFiles(ctx context.Context, thread chat.ThreadID, limit int) ([]chat.File, error)
+}
+
+// Shelf is one thread's files, as one turn sees them: only those that its asker's
+// roles allow. It is safe for concurrent use. A nil one is empty, and takes nothing.
+type Shelf struct {
+	store   FileStore
+	decoder *files.Decoder
+	scope   *Scope
+
+	mu     sync.Mutex
+	listed []chat.File
+	fresh  bool // listed holds all that this turn has put
+}
+
+var _ model.Images = (*Shelf)(nil)
+
+// NewShelf returns the files of a scope's thread.
+func NewShelf(store FileStore, decoder *files.Decoder, scope *Scope) *Shelf {
+	return &Shelf{store: store, decoder: decoder, scope: scope}
+}
+
+// Put stores a file as this turn's.
+func (s *Shelf) Put(ctx context.Context, f chat.File, data []byte) (chat.File, error) {
+	f.Turn = s.scope.Turn
+	err := s.store.PutFile(ctx, s.scope.Address.ThreadID(), f, data)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fresh = false
+	return f, err
+}
+
+// Get returns a file and its bytes, or nil. An error is marked by [memory.ErrStore].
+func (s *Shelf) Get(ctx context.Context, key string) (*chat.File, []byte, error) {
+	if s == nil || strings.ContainsRune(key, 0) {
+		return nil, nil, nil
+	}
+	f, data, err := s.store.File(ctx, s.scope.Address.ThreadID(), key)
+	if err != nil {
+		return nil, nil, Halt(fmt.Errorf("%w: %w", memory.ErrStore, err))
+	} else if f == nil || !memory.Cleared(s.scope.Asker, f.Needs) {
+		return nil, nil, nil
+	}
+	return f, data, nil
+}
+
+// List returns the newest files, oldest first. An error is as for Get.
+func (s *Shelf) List(ctx context.Context) ([]chat.File, error) {
+	if s == nil {
+		return nil, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.fresh {
+		all, err := s.store.ListFiles(ctx, s.scope.Address.ThreadID(), 2*maxListed) // Each may have a smaller copy.
+		if err != nil {
+			return nil, Halt(fmt.Errorf("%w: %w", memory.ErrStore, err))
+		}
+		all = slices.DeleteFunc(all, func(f chat.File) bool {
+			return strings.HasSuffix(f.Key, files.ViewKey("")) || !memory.Cleared(s.scope.Asker, f.Needs)
+		})
+		s.listed, s.fresh = all[max(0, len(all)-maxListed):], true
+	}
+	return s.listed, nil
+}
+
+// Image implements [model.Images].
+func (s *Shelf) Image(ctx context.Context, key string) (string, []byte, error) {
+	f, data, err := s.Get(ctx, files.ViewKey(key))
+	if f != nil {
+		return f.Type, data, nil
+	} else if err == nil {
+		f, data, err = s.Get(ctx, key)
+	}
+	if f == nil {
+		return "", nil, err
+	}
+	switch small, unusable := s.decoder.Shrink(ctx, *f, data); {
+	case small != nil:
+		return "image/jpeg", small, nil
+	case unusable == nil:
+		return f.Type, data, nil
+	}
+	return "", nil, ctx.Err()
+}
