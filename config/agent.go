@@ -16,7 +16,8 @@ type Agent struct {
 	Description string `yaml:"description"`
 	// Model names an entry under models. Empty, which "auto" also gives, means
 	// the parent's, or DefaultModel where there is no parent.
-	Model        string `yaml:"model"`
+	Model string `yaml:"model"`
+	// Instructions are the system prompt.
 	Instructions string `yaml:"instructions"`
 	// InstructionsFile, if set, is where Instructions were read from.
 	InstructionsFile string `yaml:"instructions_file"`

@@ -38,8 +38,9 @@ type Channel struct {
 	Allow Allow  `yaml:"allow"`
 	// AllowBots caps the consecutive turns that other bots get in a thread.
 	// Zero, the default, ignores them. In YAML, true means 3.
-	AllowBots int     `yaml:"allow_bots" on:"3"`
-	Respond   Respond `yaml:"respond" oneof:"mention always"`
+	AllowBots int `yaml:"allow_bots" on:"3"`
+	// Respond is "mention" or "always". Unset, the bot answers a mention, and in a thread goes on answering whoever mentioned it.
+	Respond Respond `yaml:"respond" oneof:"mention always"`
 	// Routes are tried in order. The first match wins.
 	Routes []Route `yaml:"routes"`
 
@@ -59,8 +60,11 @@ const (
 
 // Allow says who is admitted. Its lists hold bare platform ids, or "*".
 type Allow struct {
-	Users   []string `yaml:"users"`
-	Chats   []string `yaml:"chats" min:"1"`
+	// Users holds the ids of people and groups, or "*" for everyone. Empty admits nobody.
+	Users []string `yaml:"users"`
+	// Chats holds the only chats in which the bot answers. Default: any.
+	Chats []string `yaml:"chats" min:"1"`
+	// Servers holds the only servers or workspaces in which it answers. Default: any.
 	Servers []string `yaml:"servers" min:"1"`
 	// Deny holds users, groups, chats and servers.
 	Deny []string `yaml:"deny"`
@@ -73,6 +77,7 @@ type Allow struct {
 // Route matches an event that meets all of its conditions, and hands it to
 // an agent or answers it with a fixed reply.
 type Route struct {
+	// Chat is a chat's id.
 	Chat string `yaml:"chat"`
 	// Command is a name in lower case, without its slash.
 	Command string `yaml:"command"`
@@ -86,7 +91,8 @@ type Route struct {
 	// Agent is set unless Reply is. Default: the channel's.
 	Agent string `yaml:"agent"`
 	// Reply is Markdown.
-	Reply   string  `yaml:"reply"`
+	Reply string `yaml:"reply"`
+	// Respond is as for the channel.
 	Respond Respond `yaml:"respond" oneof:"mention always"`
 }
 
@@ -97,7 +103,7 @@ const (
 )
 
 // commandName is what every platform takes, and the hyphen, which only Telegram does not.
-var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+var commandName = regexp.MustCompile(`^[a-z0-9_-]+$`)
 
 func (ch *Channel) defaults() { ch.Pacing, ch.CatchUp = true, day }
 
@@ -230,7 +236,7 @@ func (r *Route) checkConditions(l *loader, ch *Channel) {
 	if l.given(&r.Command) {
 		r.Command = strings.ToLower(strings.TrimLeft(r.Command, "/!"))
 		switch {
-		case !commandName.MatchString(r.Command), ch.Type == "telegram" && strings.Contains(r.Command, "-"):
+		case !commandName.MatchString(r.Command), len(r.Command) > 32, ch.Type == "telegram" && strings.Contains(r.Command, "-"):
 			l.fail(&r.Command, "a command is at most 32 ASCII letters, digits or _, or outside Telegram also -")
 		case slices.Contains([]string{"stop", "new", "mute", "status", "help", "approve", "deny"}, r.Command):
 			l.fail(&r.Command, "%q is a built-in command", r.Command)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -16,11 +17,11 @@ const Terminal = "terminal"
 
 const maxName = 64
 
+// Patterns are compiled at each start, where a count or a Unicode class costs as much as many without one.
 var (
 	// toolName is what every provider takes.
-	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
-	paramName = regexp.MustCompile(`^[\w.-]{1,64}$`)
-	entryName = regexp.MustCompile(`^[\pL\pN_.-]+$`) // A count here would copy both Unicode tables for each repeat.
+	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	paramName = regexp.MustCompile(`^[\w.-]+$`)
 	idForm    = regexp.MustCompile(`^(\*|[\w.=-]+)$`)
 	// threadForm is a channel, a chat and a thread in it.
 	threadForm = regexp.MustCompile(`^([^:]+):([^:*]+):\d+(?:\.\d+)?$`)
@@ -110,8 +111,16 @@ func (c *Config) checkBudgets(l *loader) {
 	}
 }
 
+// isName reports whether a name has an ASCII form, and is not too long.
+func isName(form *regexp.Regexp, name string) bool {
+	return len(name) <= maxName && form.MatchString(name)
+}
+
 func (l *loader) checkName(place any, kind, name string) {
-	if !entryName.MatchString(name) || utf8.RuneCountInString(name) > maxName {
+	foreign := func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsNumber(c) && !strings.ContainsRune("_.-", c)
+	}
+	if name == "" || strings.ContainsFunc(name, foreign) || utf8.RuneCountInString(name) > maxName {
 		l.fail(place, "a %s's name is at most %d letters, digits, _, . or -, and has no colon or space", kind, maxName)
 	}
 }
@@ -119,7 +128,7 @@ func (l *loader) checkName(place any, kind, name string) {
 // checkToolName checks the name of a tool, or of an agent, which can be one.
 func (l *loader) checkToolName(place any, name string) {
 	switch {
-	case !toolName.MatchString(name):
+	case !isName(toolName, name):
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
 	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", "read_chat_file", "send_chat_file", Self}, name),
 		slices.Contains([]string{"check_background_jobs", "cancel_background_job", "resume_background_jobs"}, name),

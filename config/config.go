@@ -63,6 +63,7 @@ type HTTP struct {
 
 // Log configures the daemon's log.
 type Log struct {
+	// Level is "debug", "info", the default, "warn" or "error".
 	Level slog.Level `yaml:"level"`
 	// Format is "text", the default, or "json".
 	Format string `yaml:"format" oneof:"text json"`

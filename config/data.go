@@ -15,7 +15,8 @@ type Data struct {
 	secret bool
 }
 
-// Value fills the templates in, as [Template.Value] does. Fields and items that are not present are left out.
+// Value fills the templates in. One that is a single expression keeps its type, and is not present if that has
+// no value, unless an argument was given as null. Fields and items that are not present are left out.
 func (d *Data) Value(vars Vars) (value any, present bool, err error) { return fillData(d.root, vars) }
 
 // Template returns the value if it is just a string, and else nil.
@@ -30,7 +31,7 @@ func (d *Data) MarshalJSON() ([]byte, error) { return json.Marshal(d.root) }
 func fillData(node any, vars Vars) (any, bool, error) {
 	switch node := node.(type) {
 	case *Template:
-		return node.Value(vars)
+		return node.value(vars)
 	case map[string]any:
 		object := make(map[string]any, len(node))
 		for name, child := range node {

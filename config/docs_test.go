@@ -64,7 +64,7 @@ func loadBlock(text string) string {
 	var err error
 	switch {
 	case root != nil && root.Kind == yaml.SequenceNode:
-		_, err = ParseScript("block", []byte(text))
+		_, err = parseScript("block", []byte(text))
 	case root != nil && member(root, "tests") != nil:
 		l, _ = decodeTests("block", []byte(text))
 		err = l.err()

@@ -22,7 +22,7 @@ func Environment(dir string) (func(string) (string, bool), error) {
 	if err != nil {
 		return nil, fmt.Errorf("read variables: %w", err)
 	}
-	return parseDotenv(path, data, os.LookupEnv)
+	return ParseVariables(path, data, os.LookupEnv)
 }
 
 var (
@@ -32,11 +32,11 @@ var (
 	valueComment = regexp.MustCompile(`[\t\pZ]#.*`)
 )
 
-// parseDotenv lays outer over the variables of a .env file.
+// ParseVariables is [Environment] for a .env file in memory, with outer in the place of the process's variables.
 //
 // It is written here because godotenv silently drops a "$WORD" from the middle
 // of a password, and its errors quote the rest of the file.
-func parseDotenv(name string, data []byte, outer func(string) (string, bool)) (func(string) (string, bool), error) {
+func ParseVariables(name string, data []byte, outer func(string) (string, bool)) (func(string) (string, bool), error) {
 	values := map[string]string{}
 	env := func(name string) (string, bool) {
 		if value, set := outer(name); set {
@@ -47,7 +47,7 @@ func parseDotenv(name string, data []byte, outer func(string) (string, bool)) (f
 	}
 	l := newLoader(name, env)
 	text, _ := l.text(data)
-	for line, size := 1, 0; text != ""; {
+	for line, size := 1, 0; text != "" && len(l.mistakes) <= maxProblems; {
 		length := len(blankLine.FindString(text))
 		if length == 0 {
 			var key, value string
@@ -55,7 +55,7 @@ func parseDotenv(name string, data []byte, outer func(string) (string, bool)) (f
 			values[key], size = value, size+len(value)
 		}
 		if size > maxTextBytes {
-			l.reject(position(line, 1), "with its variables expanded, the file is larger than %d MiB", maxTextBytes>>20)
+			l.reject(position(line, 1), tooLargeExpanded, maxTextBytes>>20)
 			break
 		}
 		line, text = line+strings.Count(text[:length], "\n"), text[length:]

@@ -8,7 +8,7 @@ import (
 )
 
 func TestDotenv(t *testing.T) {
-	env, err := parseDotenv(".env", []byte("\ufeff# keys\r\n\r\n"+`export PLAIN = a b  # why
+	env, err := ParseVariables(".env", []byte("\ufeff# keys\r\n\r\n"+`export PLAIN = a b  # why
 DOLLAR=pa$SWORD#1
 SINGLE='${PLAIN} \n # "x"'
 DOUBLE="${PLAIN}\n\"\${X}\" C:\dir" # why
@@ -31,7 +31,7 @@ OUTER=file`), vars("OUTER=process"))
 }
 
 func TestDotenvMistakes(t *testing.T) {
-	_, err := parseDotenv(".env", []byte("A='1\n2'\nhunter-two\nB=“hunter”\nC=${GONE}\nD=\"hunter"), vars())
+	_, err := ParseVariables(".env", []byte("A='1\n2'\nhunter-two\nB=“hunter”\nC=${GONE}\nD=\"hunter"), vars())
 	equal(t, "error", fmt.Sprint(err), `.env:3:1: expected NAME=value
 .env:4:3: B: these are typographic quotes: use straight ones (")
 .env:5:3: the variable GONE is not set
@@ -49,13 +49,27 @@ func TestAFolderNamedDotenvIsIgnored(t *testing.T) {
 }
 
 func TestFilesThatWerePutTogetherOnWindows(t *testing.T) {
-	env, err := parseDotenv(".env", []byte("\ufeffA=1\r\n\ufeffB=2\r\n"), vars())
+	env, err := ParseVariables(".env", []byte("\ufeffA=1\r\n\ufeffB=2\r\n"), vars())
 	if err != nil {
 		t.Fatal(err)
 	}
 	value, _ := env("B")
 	equal(t, "after a second byte-order mark", value, "2")
 
-	_, err = parseDotenv(".env", []byte("A=1\nB\x00=\x002\x00"), vars())
+	_, err = ParseVariables(".env", []byte("A=1\nB\x00=\x002\x00"), vars())
 	equal(t, "error", fmt.Sprint(err), ".env:2:2: this line is in UTF-32, or in UTF-16 as PowerShell's >> appends it: write it again, and save the file as UTF-8")
+}
+
+func FuzzParseVariables(f *testing.F) {
+	f.Add([]byte("\ufeff# keys\r\nexport A = a b  # why\nB=\"two\\n${A:-x} \\${A}\"\nC='${ #\n'\nD=${API_KEY}$${"))
+	f.Add([]byte("A='1\nB=“x”\nC=${GONE}\n${API_KEY}\n"))
+	const secret = "hunter-two-hunter"
+	f.Fuzz(func(t *testing.T, data []byte) {
+		env, err := ParseVariables(".env", data, vars("API_KEY="+secret))
+		if err != nil {
+			checkMessages(t, err.Error(), ".env:", secret)
+		} else if value, _ := env("API_KEY"); value != secret {
+			t.Errorf("the file has replaced a variable of the process with %q", value)
+		}
+	})
 }

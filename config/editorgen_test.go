@@ -190,6 +190,8 @@ func (w schemaWriter) properties(typ reflect.Type, kind string) object {
 		schema := w.value(f.Type, tag)
 		if text := w.describe(typ, f); text != "" {
 			schema["description"] = text
+		} else {
+			w.Errorf("%s.%s needs a comment, which describes its key in the schema", typ.Name(), f.Name)
 		}
 		if typ == reflect.TypeFor[Messages]() {
 			var c Config

@@ -13,12 +13,16 @@ import (
 // HTTPTool is the settings of a tool of the type "http".
 type HTTPTool struct {
 	// Method is in upper case. Default: GET, or POST if there is a body.
-	Method  string               `yaml:"method"`
-	URL     *Template            `yaml:"url" sees:"args"`
-	Query   map[string]*Data     `yaml:"query" sees:"args"`
+	Method string `yaml:"method"`
+	// URL is the address. An expression's value is escaped for where it stands.
+	URL *Template `yaml:"url" sees:"args"`
+	// Query holds further parameters. A list repeats its parameter.
+	Query map[string]*Data `yaml:"query" sees:"args"`
+	// Headers are sent with each request.
 	Headers map[string]*Template `yaml:"headers" sees:"args"`
-	Body    *Data                `yaml:"body" sees:"args"`
-	Auth    Auth                 `yaml:"auth"`
+	// Body is keys and values, a list, or text. Without a Content-Type it is sent as JSON.
+	Body *Data `yaml:"body" sees:"args"`
+	Auth Auth  `yaml:"auth"`
 	// Files makes the body a multipart form. Each names a field, and gives the key of its file.
 	Files map[string]*Template `yaml:"files" sees:"args"`
 	// BodyFile gives the key of a file that is the whole body.
@@ -35,13 +39,16 @@ type HTTPTool struct {
 
 // Auth is a tool's credential. At most one kind is set.
 type Auth struct {
+	// Bearer is a token, which is sent in the Authorization header.
 	Bearer Secret     `yaml:"bearer"`
 	Basic  *BasicAuth `yaml:"basic"`
 }
 
 // BasicAuth is a user and a password. Either may be empty, as services differ in which holds a key.
 type BasicAuth struct {
-	User     string `yaml:"user"`
+	// User is the name to sign in with. It has no colon.
+	User string `yaml:"user"`
+	// Password may be left out where the name is the credential.
 	Password Secret `yaml:"password"`
 }
 
@@ -161,5 +168,15 @@ func checkHeaders[V any](l *loader, headers *map[string]V) {
 			l.fail(mapKey{headers, name}, "the header %s is set twice", canonical)
 		}
 		seen[canonical] = true
+	}
+}
+
+// checkFiles checks how a request takes files.
+func (h *HTTPTool) checkFiles(l *loader) {
+	if h.BodyFile != nil && (h.Body != nil || len(h.Files) > 0) {
+		l.fail(&h.BodyFile, "body_file is the whole body, so it stands without body and files")
+	}
+	if h.SendFile && h.Pick != nil {
+		l.fail(&h.SendFile, "send_file sends the whole response, so it stands without pick")
 	}
 }

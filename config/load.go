@@ -65,7 +65,7 @@ func newLoader(name string, env func(string) (string, bool)) *loader {
 
 func (l *loader) load(data []byte) (*Config, error) {
 	c := l.config
-	if root := l.parse(data); root != nil {
+	if root := l.parse(data); root != nil && l.fits(root) {
 		c.defaults()
 		l.standIns.fill(root)
 		l.decodeInto(c, root)

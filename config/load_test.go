@@ -162,7 +162,7 @@ func TestLoadReadsTheFilesBesideIt(t *testing.T) {
 }
 
 func TestScriptMistakes(t *testing.T) {
-	_, err := ParseScript("rules.yaml", []byte("- {input: '(', say: a}\n- {inptu: a, say: b}\n- {input: a}\n- {call: a, args: [1]}"))
+	_, err := parseScript("rules.yaml", []byte("- {input: '(', say: a}\n- {inptu: a, say: b}\n- {input: a}\n- {call: a, args: [1]}"))
 	equal(t, "error", fmt.Sprint(err), "rules.yaml:1:11: input is not a valid pattern: error parsing regexp: missing closing ): `(`\n"+
 		`rules.yaml:2:4: unknown key "inptu" (did you mean "input"?)`+"\nrules.yaml:3:3: a rule needs say or call\nrules.yaml:4:19: args must be keys and values")
 }
@@ -254,12 +254,16 @@ func FuzzParse(f *testing.F) {
 			}
 			said = strings.Join(c.Warnings, "\n")
 		}
-		for line := range strings.Lines(said) {
-			if !strings.HasPrefix(line, "spool.yaml:") || strings.Contains(line, secret) {
-				t.Errorf("a message without a position, or with a secret: %q", line)
-			}
-		}
-		_, _ = parseDotenv(".env", data, vars())
-		_, _ = ParseScript("rules.yaml", data)
+		checkMessages(t, said, "spool.yaml:", secret)
+		_, _ = parseScript("rules.yaml", data)
 	})
+}
+
+func checkMessages(t *testing.T, said, file, secret string) {
+	t.Helper()
+	for line := range strings.Lines(said) {
+		if !strings.HasPrefix(line, file) || strings.Contains(line, secret) {
+			t.Errorf("a message without a position, or with a secret: %q", line)
+		}
+	}
 }

@@ -17,11 +17,13 @@ type MCPTool struct {
 	// Dir is where the program runs. Default: the config's folder.
 	Dir string `yaml:"dir" json:"-"`
 
+	// URL is the server's address, in place of Command.
 	URL string `yaml:"url"`
 	// Transport is "http" or "sse". Empty tries one, then the other.
-	Transport string            `yaml:"transport" oneof:"http sse"`
-	Headers   map[string]Secret `yaml:"headers"`
-	Auth      MCPAuth           `yaml:"auth"`
+	Transport string `yaml:"transport" oneof:"http sse"`
+	// Headers are sent with each request. Their values count as secrets.
+	Headers map[string]Secret `yaml:"headers"`
+	Auth    MCPAuth           `yaml:"auth"`
 
 	// Include and Exclude hold the server's names for its tools, in which * stands for any text.
 	Include []string `yaml:"include" min:"1"`
@@ -34,16 +36,21 @@ type MCPTool struct {
 
 // MCPAuth is the credential for a server. At most one kind is set.
 type MCPAuth struct {
+	// Bearer is a token, which is sent in the Authorization header.
 	Bearer Secret       `yaml:"bearer"`
 	OAuth  *OAuthClient `yaml:"oauth"`
 }
 
 // OAuthClient is what the client credentials grant needs.
 type OAuthClient struct {
-	TokenURL     string   `yaml:"token_url"`
-	ClientID     string   `yaml:"client_id"`
-	ClientSecret Secret   `yaml:"client_secret"`
-	Scopes       []string `yaml:"scopes"`
+	// TokenURL is where a token is asked for.
+	TokenURL string `yaml:"token_url"`
+	// ClientID names the client to the issuer.
+	ClientID string `yaml:"client_id"`
+	// ClientSecret is its credential.
+	ClientSecret Secret `yaml:"client_secret"`
+	// Scopes are those that the token is asked to have.
+	Scopes []string `yaml:"scopes"`
 	// Params are further fields of the request for a token, such as resource or audience.
 	Params map[string]string `yaml:"params"`
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"time"
 )
@@ -21,6 +20,7 @@ const (
 
 // MediaTool is the settings of a tool of the type "media".
 type MediaTool struct {
+	// Action is "generate_image", "edit_image" or "speak".
 	Action string `yaml:"action" oneof:"generate_image edit_image speak"`
 	// Model names an entry under models, whose params hold such settings as the size or the voice.
 	Model string `yaml:"model"`
@@ -89,25 +89,4 @@ func (c *Config) servesMedia(name string) bool {
 		}
 	}
 	return slices.Contains(c.Transcribers(), name)
-}
-
-var (
-	sightedName = regexp.MustCompile(`(?i)vision|vl\b|llava|pixtral|moondream|minicpm-v|gemma-?[3-9]|llama-?4|mistral-small-?3\.[1-9]`)
-	blindName   = regexp.MustCompile(`(?i)gpt-3\.5|gpt-4(-\d{4}|-32k)?$|o[13]-mini|gpt-oss|deepseek|llama-?3`)
-)
-
-// seesImages guesses whether a model takes images: by its name or, failing that, by what its provider's usual models do.
-func (m *Model) seesImages() bool {
-	hosted := slices.Contains([]string{"openai", "anthropic", "gemini", "openrouter", "azure"}, m.Provider)
-	return sightedName.MatchString(m.Model) || hosted && !blindName.MatchString(m.Model)
-}
-
-// checkFiles checks how a request takes files.
-func (h *HTTPTool) checkFiles(l *loader) {
-	if h.BodyFile != nil && (h.Body != nil || len(h.Files) > 0) {
-		l.fail(&h.BodyFile, "body_file is the whole body, so it stands without body and files")
-	}
-	if h.SendFile && h.Pick != nil {
-		l.fail(&h.SendFile, "send_file sends the whole response, so it stands without pick")
-	}
 }

@@ -19,49 +19,91 @@ func (m Message) With(pairs ...string) string {
 // Messages is the wording of all that Spool itself says in a chat. A message
 // may use the names that its default uses.
 type Messages struct {
-	Failed        Message `yaml:"failed"`
-	Trace         Message `yaml:"trace"`
-	Stopped       Message `yaml:"stopped"`
-	JobStopped    Message `yaml:"job_stopped"`
-	AlreadyDone   Message `yaml:"already_done"`
-	Unknown       Message `yaml:"unknown_outcome"`
-	BudgetSpent   Message `yaml:"budget_spent"`
-	CutOff        Message `yaml:"cut_off"`
-	Attached      Message `yaml:"attached"`
-	Working       Message `yaml:"working"`
-	Received      Message `yaml:"received"`
-	Stranger      Message `yaml:"stranger"`
-	WrongChat     Message `yaml:"wrong_chat"`
-	NoRole        Message `yaml:"no_role"`
-	TooFast       Message `yaml:"too_fast"`
-	Backlog       Message `yaml:"backlog"`
-	BotLimit      Message `yaml:"bot_limit"`
-	NoText        Message `yaml:"no_text"`
-	Unreadable    Message `yaml:"unreadable"`
-	Unseen        Message `yaml:"unseen"`
-	Unsendable    Message `yaml:"unsendable"`
-	Greeting      Message `yaml:"greeting"`
-	Help          Message `yaml:"help"`
-	Status        Message `yaml:"status"`
-	Unavailable   Message `yaml:"unavailable"`
-	Fresh         Message `yaml:"fresh"`
-	Muted         Message `yaml:"muted"`
+	// Failed is said when a turn fails.
+	Failed Message `yaml:"failed"`
+	// Trace links a turn's notice to its page in the console.
+	Trace Message `yaml:"trace"`
+	// Stopped is said when a turn is stopped.
+	Stopped Message `yaml:"stopped"`
+	// JobStopped is said when a background job is stopped or cancelled.
+	JobStopped Message `yaml:"job_stopped"`
+	// AlreadyDone names the side effects that a turn had before it failed or was stopped.
+	AlreadyDone Message `yaml:"already_done"`
+	// Unknown is said when a side effect was interrupted.
+	Unknown Message `yaml:"unknown_outcome"`
+	// BudgetSpent is said when a budget ends a turn.
+	BudgetSpent Message `yaml:"budget_spent"`
+	// CutOff follows an answer that hit the token limit.
+	CutOff Message `yaml:"cut_off"`
+	// Attached goes with an answer that is sent as a file.
+	Attached Message `yaml:"attached"`
+	// Working is shown while a tool or a sub-agent runs.
+	Working Message `yaml:"working"`
+	// Received acknowledges a slash command.
+	Received Message `yaml:"received"`
+	// Stranger is said to a sender who is not admitted.
+	Stranger Message `yaml:"stranger"`
+	// WrongChat is said in a chat that is not admitted.
+	WrongChat Message `yaml:"wrong_chat"`
+	// NoRole is said to a sender who lacks the agent's roles.
+	NoRole Message `yaml:"no_role"`
+	// TooFast is said when limits.messages_per_minute is reached.
+	TooFast Message `yaml:"too_fast"`
+	// Backlog is said when limits.backlog is reached.
+	Backlog Message `yaml:"backlog"`
+	// BotLimit is said when allow_bots is reached.
+	BotLimit Message `yaml:"bot_limit"`
+	// NoText answers a message that has neither text nor a file.
+	NoText Message `yaml:"no_text"`
+	// Unreadable is said of an attachment that is of no use.
+	Unreadable Message `yaml:"unreadable"`
+	// Unseen is said when no model has seen a message's images.
+	Unseen Message `yaml:"unseen"`
+	// Unsendable is said of a file that cannot be sent.
+	Unsendable Message `yaml:"unsendable"`
+	// Greeting is said when someone opens a chat with the bot.
+	Greeting Message `yaml:"greeting"`
+	// Help answers /help.
+	Help Message `yaml:"help"`
+	// Status answers /status.
+	Status Message `yaml:"status"`
+	// Unavailable names, in the answer to /status, an MCP server that is down.
+	Unavailable Message `yaml:"unavailable"`
+	// Fresh answers /new.
+	Fresh Message `yaml:"fresh"`
+	// Muted answers /mute.
+	Muted Message `yaml:"muted"`
+	// NothingToStop answers a command that finds no turn.
 	NothingToStop Message `yaml:"nothing_to_stop"`
-	NotYours      Message `yaml:"not_yours"`
-	HandOff       Message `yaml:"hand_off"`
+	// NotYours answers a command that finds someone else's turn.
+	NotYours Message `yaml:"not_yours"`
+	// HandOff is said when the bot calls people to take over.
+	HandOff Message `yaml:"hand_off"`
 
-	Card        Message `yaml:"card"`
-	CardOpen    Message `yaml:"card_open"`
-	Approve     Message `yaml:"approve"`
-	Deny        Message `yaml:"deny"`
-	Approved    Message `yaml:"approved"`
-	Denied      Message `yaml:"denied"`
-	Expired     Message `yaml:"expired"`
-	Withdrawn   Message `yaml:"withdrawn"`
-	Waiting     Message `yaml:"waiting"`
-	Voted       Message `yaml:"voted"`
+	// Card is the heading of an approval card.
+	Card Message `yaml:"card"`
+	// CardOpen ends a card that is open.
+	CardOpen Message `yaml:"card_open"`
+	// Approve is the label of a card's button that approves.
+	Approve Message `yaml:"approve"`
+	// Deny is the label of a card's button that denies.
+	Deny Message `yaml:"deny"`
+	// Approved ends a card that was approved.
+	Approved Message `yaml:"approved"`
+	// Denied ends a card that was denied.
+	Denied Message `yaml:"denied"`
+	// Expired ends a card whose time ran out.
+	Expired Message `yaml:"expired"`
+	// Withdrawn ends a card whose turn ended first.
+	Withdrawn Message `yaml:"withdrawn"`
+	// Waiting is said when a turn waits for approval.
+	Waiting Message `yaml:"waiting"`
+	// Voted confirms a decision.
+	Voted Message `yaml:"voted"`
+	// NotApprover refuses a decision.
 	NotApprover Message `yaml:"not_approver"`
-	NotOpen     Message `yaml:"not_open"`
+	// NotOpen answers a decision that finds no request.
+	NotOpen Message `yaml:"not_open"`
 }
 
 func defaultMessages() Messages {

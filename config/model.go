@@ -67,7 +67,9 @@ type Model struct {
 
 // Price is money for a million tokens.
 type Price struct {
-	Input  float64 `yaml:"input"`
+	// Input is for a million tokens of requests.
+	Input float64 `yaml:"input"`
+	// Output is for a million tokens of replies.
 	Output float64 `yaml:"output"`
 	// Cached is for input read from the provider's cache. Default: Input.
 	Cached float64 `yaml:"cached"`
@@ -79,8 +81,9 @@ type Price struct {
 // Retry bounds repeated attempts.
 type Retry struct {
 	// Tries counts the first attempt too.
-	Tries int           `yaml:"tries" min:"1"`
-	Wait  time.Duration `yaml:"wait"`
+	Tries int `yaml:"tries" min:"1"`
+	// Wait stands between two tries. A model's doubles each time.
+	Wait time.Duration `yaml:"wait"`
 }
 
 // minThinking is the smallest budget that Anthropic takes.

@@ -31,7 +31,7 @@ func (p *Params) decode(l *loader, s source) {
 		if node.Kind == yaml.ScalarNode && !isNull(node) {
 			node = mappingAt(node, scalarAt(node, "type"), node)
 		}
-		if !paramName.MatchString(key.Value) {
+		if !isName(paramName, key.Value) {
 			l.fail(key, "a parameter's name is at most %d letters, digits, _, . or -", maxName)
 		}
 		*p = append(*p, l.param(key, node))

@@ -41,9 +41,9 @@ type ScriptCall struct {
 	RawArgs string          `yaml:"raw_args"`
 }
 
-// ParseScript reads a YAML list of rules. It expands no variables, as $ there
+// parseScript reads a YAML list of rules. It expands no variables, as $ there
 // names a group. Mistakes are reported as by [Parse].
-func ParseScript(name string, data []byte) ([]ScriptRule, error) {
+func parseScript(name string, data []byte) ([]ScriptRule, error) {
 	l := newLoader(name, nil)
 	l.verbatim = true
 	var rules []ScriptRule
@@ -106,7 +106,7 @@ func (m *Model) readScript(l *loader) {
 	}
 	if data, ok := l.include(&m.ScriptFile); ok {
 		var err error
-		m.Script, err = ParseScript(l.path(m.ScriptFile), data)
+		m.Script, err = parseScript(l.path(m.ScriptFile), data)
 		l.adopt(&m.ScriptFile, err)
 	}
 }

@@ -12,6 +12,7 @@ const (
 
 // Category is one of a classifier's. In YAML it may be just its description.
 type Category struct {
+	// Description tells the model what belongs in the category.
 	Description string `yaml:"description"`
 	// Agent, if set, is given the message.
 	Agent string `yaml:"agent"`

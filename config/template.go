@@ -65,9 +65,9 @@ func (t *Template) Text(vars Vars) (string, error) {
 	return out.String(), err
 }
 
-// Value is as [Template.Text], but a template that is one expression keeps its
+// value is as [Template.Text], but a template that is one expression keeps its
 // type. It is not present if that has no value, unless an argument was given as null.
-func (t *Template) Value(vars Vars) (value any, present bool, err error) {
+func (t *Template) value(vars Vars) (value any, present bool, err error) {
 	if len(t.parts) != 1 || t.parts[0].expression == nil {
 		value, err = t.Text(vars)
 		return value, true, err

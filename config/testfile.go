@@ -178,6 +178,3 @@ type ExpectedCard struct {
 
 // Where returns the file, line and column of the setting at an address.
 func (f *TestFile) Where(setting any) string { return f.places.where(f.places.node(setting)) }
-
-// Given reports whether the file has the setting at an address.
-func (f *TestFile) Given(setting any) bool { return f.places.given(setting) }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func stagedPath(t *testing.T, text string) string {
+func stagedPath(t testing.TB, text string) string {
 	path := filepath.Join(t.TempDir(), "spool.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
@@ -71,4 +71,41 @@ func TestAVariableThatCannotBeMadeUpIsNamed(t *testing.T) {
 	if got := fmt.Sprint(err); !strings.Contains(got, "must be a number") || !strings.Contains(got, "are not set, and were made up: STAGED_BACKLOG") {
 		t.Error(got)
 	}
+}
+
+func FuzzParseTests(f *testing.F) {
+	const secret = "hunter-two-hunter"
+	path := stagedPath(f, stagedConfig)
+	f.Add([]byte(`
+x-asker: &asker {id: U1, name: Ada, roles: admin}
+env: {STAGED_TEAM: ops, STAGED_HEADER: h}
+stubs: {lookup: [{args: {id: 1}, once: true, result: {ok: 1}}, {error: not_found, message: No.}]}
+allow: lookup
+tests:
+- name: a
+  agent: helper
+  from: *asker
+  chat: C1
+  timeout: 5s
+  history: [{user: hi}, {bot: hello, calls: {call: lookup, args: {}, result: x}}]
+  script: {helper: [{input: '(?P<n>\d)', calls: [{call: lookup, raw_args: '{'}], once: true}, {say: $n, cut: true}]}
+  steps:
+  - {say: a, mention: true, expect: {approvals: {tool: lookup, args: {id: 1}}, outcome: waiting}}
+  - {press: deny, card: lookup, reason: no, expect: {notice: {matches: a+}, not_called: lookup}}
+  - {react: x, expect: {no_answer: true}}
+  - {expire: true}
+  expect: {answer: {contains: [a], excludes: b}, calls: [{tool: lookup, result: x}]}
+`))
+	f.Add([]byte("mcp: {shop: {list: {description: List., schema: {type: object}}}}\ntests: {name: a, channel: terminal, steps: {say: a}}"))
+	f.Setenv("STAGED_BASE", "https://user:"+secret+"@shop.example")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := ParseTests("t.yaml", data, path)
+		if err == nil {
+			if len(file.Tests) == 0 {
+				t.Error("a file without tests was taken")
+			}
+		} else if !strings.HasPrefix(err.Error(), path) { // Its env can make the config invalid.
+			checkMessages(t, err.Error(), "t.yaml:", secret)
+		}
+	})
 }

@@ -11,7 +11,8 @@ import (
 type Tool struct {
 	Name string `yaml:"-"`
 	// Type says which of the settings at the end is set.
-	Type        string `yaml:"type" oneof:"http workflow mcp code workspace knowledge media builtin"`
+	Type string `yaml:"type" oneof:"http workflow mcp code workspace knowledge media builtin"`
+	// Description tells the model when to use the tool.
 	Description string `yaml:"description"`
 	Params      Params `yaml:"params" for:"http workflow code"`
 	// Schema is the JSON Schema that params add up to: an object, closed to other properties.

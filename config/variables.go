@@ -53,6 +53,39 @@ func expand(text string, env func(string) (string, bool)) (string, []error) {
 	return out.String(), failures
 }
 
+// fits reports whether a document stays within its limit once its variables are expanded. It expands none, so that
+// a file which names a large variable many times costs neither time nor memory.
+func (l *loader) fits(root *yaml.Node) bool {
+	size := 0
+	var walk func(*yaml.Node) bool
+	walk = func(node *yaml.Node) bool {
+		if size += expandedSize(node.Value, l.env); size > maxTextBytes {
+			l.reject(node, tooLargeExpanded, maxTextBytes>>20)
+			return false
+		}
+		for _, child := range node.Content {
+			if !walk(child) {
+				return false
+			}
+		}
+		return true
+	}
+	return walk(root)
+}
+
+const tooLargeExpanded = "with its variables expanded, the file is larger than %d MiB"
+
+func expandedSize(text string, env func(string) (string, bool)) (size int) {
+	for text != "" && size <= maxTextBytes {
+		value, length, _ := cutVariable(text, env)
+		if length == 0 {
+			value, length = text[:1], 1
+		}
+		size, text = size+len(value), text[length:]
+	}
+	return size
+}
+
 // expand replaces the variables in a node's text, and reports those that it cannot.
 func (l *loader) expand(node *yaml.Node, text string) string {
 	text, failures := expand(text, l.lookup)

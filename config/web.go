@@ -39,8 +39,10 @@ type WebChannel struct {
 
 // VisitorLimits bound what people who are not known can use.
 type VisitorLimits struct {
-	MessagesPerMinute int   `yaml:"messages_per_minute" min:"1"`
-	TokensPerDay      int64 `yaml:"tokens_per_day" min:"1"`
+	// MessagesPerMinute caps the messages that are taken.
+	MessagesPerMinute int `yaml:"messages_per_minute" min:"1"`
+	// TokensPerDay caps the tokens that their turns use.
+	TokensPerDay int64 `yaml:"tokens_per_day" min:"1"`
 }
 
 // VisitorBudgets returns Budgets and those of a web channel's visitors, who together are the account "site".

@@ -3,7 +3,6 @@ package config
 import (
 	"iter"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,14 +10,12 @@ import (
 // maxSteps is how many steps one workflow can have, with those inside others.
 const maxSteps = 200
 
-// stepID is what can follow "steps." in an expression.
-var stepID = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
-
 // WorkflowTool is the settings of a tool of the type "workflow".
 type WorkflowTool struct {
 	// OnlyReads reports that no step, at any depth, can have a side effect.
-	OnlyReads bool   `yaml:"-"`
-	Steps     *Block `yaml:"steps" min:"1"`
+	OnlyReads bool `yaml:"-"`
+	// Steps run in order.
+	Steps *Block `yaml:"steps" min:"1"`
 	// Output is the result. Unset, it is the value of the last step that ran.
 	Output *Data `yaml:"output" sees:"args steps"`
 
@@ -40,11 +37,15 @@ type Step struct {
 	ForEach *Expression `yaml:"for_each" sees:"args steps item index error"`
 
 	// Call names a tool, an agent or, as "entry/member", one of an entry's several tools.
-	Call  string    `yaml:"call"`
-	Args  *Data     `yaml:"args" sees:"args steps item index error"`
-	Value *Data     `yaml:"value" sees:"args steps item index error"`
-	Fail  *Template `yaml:"fail" sees:"args steps item index error"`
-	Steps *Block    `yaml:"steps" min:"1"`
+	Call string `yaml:"call"`
+	// Args are the arguments of Call.
+	Args *Data `yaml:"args" sees:"args steps item index error"`
+	// Value computes the result of the step.
+	Value *Data `yaml:"value" sees:"args steps item index error"`
+	// Fail fails the step with this message.
+	Fail *Template `yaml:"fail" sees:"args steps item index error"`
+	// Steps run in order, and give the result of the last.
+	Steps *Block `yaml:"steps" min:"1"`
 
 	// OnError runs if the action fails. The error stands unless one of its steps runs.
 	OnError *Block `yaml:"on_error" min:"1"`
@@ -85,7 +86,7 @@ func (w *WorkflowTool) check(l *loader, entry *Tool) {
 		case !l.given(&s.ID):
 		case slices.Contains(c.ids, s.ID):
 			l.fail(&s.ID, "two steps have the id %q", s.ID)
-		case !stepID.MatchString(s.ID):
+		case !isName(variableName, s.ID): // It follows "steps." in an expression.
 			l.fail(&s.ID, "a step's id is at most %d ASCII letters, digits or _, starting with a letter", maxName)
 		default:
 			c.ids = append(c.ids, s.ID)
