@@ -2,10 +2,12 @@ package bolt
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -33,14 +35,16 @@ func (s *Store) Span(_ context.Context, thread chat.ThreadID) (memory.Span, erro
 // Exchanges implements [memory.Store].
 func (s *Store) Exchanges(_ context.Context, thread chat.ThreadID, from, to uint64) ([]memory.Exchange, error) {
 	return fetch(s, func(t *tx) (exchanges []memory.Exchange) {
+		const usual = 64
+		exchanges = slices.Grow(exchanges, int(min(to-min(from, to), usual)))
 		for k, v := range t.scan(bucketMemory, under(thread), exchangeKey(thread, from, 0)) {
 			number, _ := splitNumber([]byte(child(k)))
 			if number >= to {
 				break
 			}
-			e := decode[memory.Exchange](t, v)
-			e.Number = number
-			exchanges = append(exchanges, e)
+			// Most have two messages, and the decoder would make room for ten.
+			exchanges = append(exchanges, memory.Exchange{Number: number, Messages: make([]model.Message, 0, 2)})
+			t.decodeInto(&exchanges[len(exchanges)-1], v)
 		}
 		return exchanges
 	})

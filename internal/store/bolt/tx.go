@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"go.etcd.io/bbolt"
 )
 
@@ -134,10 +136,15 @@ func (t *tx) encode(record any) []byte {
 
 // decode returns the record in data, or the zero value for nil.
 func decode[T any](t *tx, data []byte) (record T) {
+	t.decodeInto(&record, data)
+	return record
+}
+
+// decodeInto is the largest cost of a turn with a history. The standard library takes twice as long.
+func (t *tx) decodeInto(record any, data []byte) {
 	if data != nil {
-		if err := json.Unmarshal(data, &record); err != nil {
-			t.fail(fmt.Errorf("damaged %T in the store: %w", record, err))
+		if err := fastjson.Unmarshal(data, record); err != nil {
+			t.fail(fmt.Errorf("damaged %s in the store: %w", reflect.TypeOf(record).Elem(), err))
 		}
 	}
-	return record
 }
