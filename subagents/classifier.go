@@ -91,6 +91,14 @@ func (r restricted) Commit(ctx context.Context, step journal.Step) error {
 	return r.Journal.Commit(ctx, r.mark(step))
 }
 
+// Leased passes on the question that is asked ahead of a side effect, which embedding alone would hide.
+func (r restricted) Leased(ctx context.Context) error {
+	if j, ok := r.Journal.(interface{ Leased(context.Context) error }); ok {
+		return j.Leased(ctx)
+	}
+	return nil
+}
+
 func (r restricted) mark(step journal.Step) journal.Step {
 	if step.Call != nil {
 		step.Call = new(*step.Call)
