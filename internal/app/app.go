@@ -23,7 +23,7 @@ type app struct {
 	// telemetry is nil but in the daemon.
 	telemetry *telemeter
 	// intercept, if set, is given to each generation's toolbox.
-	intercept func(entry *config.Tool, real func() tools.Source) tools.Source
+	intercept func(entry *config.Tool, own func() tools.Source) tools.Source
 	// successors brings the generations that replace the first.
 	successors chan *generation
 
@@ -73,7 +73,7 @@ func (a *app) hold() (*turn.Setup, func()) {
 // the shutdown timeout. What is unfinished by then stays in the store.
 func (a *app) run(ctx context.Context) error {
 	if err := a.store.Resume(ctx); err != nil && ctx.Err() != nil {
-		return nil //nolint:nilerr // A stop that comes this early is no failure.
+		return nil // A stop that comes this early is no failure.
 	} else if err != nil {
 		return fmt.Errorf("resume the store: %w", err)
 	}

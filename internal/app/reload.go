@@ -152,7 +152,7 @@ func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *
 	if f, ok := errors.AsType[shell.Failure](err); ok && f.Permanent() {
 		return nil, f
 	} else if err != nil || old != nil && old.over() {
-		return fresh, nil //nolint:nilerr // A platform that is down judges nothing, and a channel that has stopped has nothing to lose.
+		return fresh, nil // A platform that is down judges nothing, and a channel that has stopped has nothing to lose.
 	}
 	return fresh, newFault(ctx, was, c)
 }
