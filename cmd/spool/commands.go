@@ -22,13 +22,7 @@ type configError struct{ error }
 
 // load returns the config, and the file that it came from, or "" for the environment.
 func (e *env) load() (cfg *config.Config, path string, err error) {
-	path = e.configPath
-	for _, name := range []string{"spool.yaml", "spool.yml"} {
-		if _, err := os.Stat(name); path == "" && !errors.Is(err, fs.ErrNotExist) {
-			path = name
-		}
-	}
-	if path != "" {
+	if path = e.configFile(); path != "" {
 		cfg, err = config.Load(path)
 	} else if variables, envErr := config.Environment("."); envErr != nil {
 		err = envErr
@@ -39,6 +33,19 @@ func (e *env) load() (cfg *config.Config, path string, err error) {
 		return nil, path, configError{err}
 	}
 	return cfg, path, nil
+}
+
+// configFile returns the file that holds the config, or "" if the environment does.
+func (e *env) configFile() string {
+	if e.configPath != "" {
+		return e.configPath
+	}
+	for _, name := range []string{"spool.yaml", "spool.yml"} {
+		if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
+			return name
+		}
+	}
+	return ""
 }
 
 // scrubbed returns an error that is safe to print.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -48,7 +49,7 @@ func TestCompletionInRealShells(t *testing.T) {
 	} {
 		t.Run(shell, func(t *testing.T) {
 			path, err := exec.LookPath(shell)
-			if err != nil {
+			if err != nil && os.Getenv("CI") == "" {
 				t.Skip(shell, "is not installed")
 			}
 			s := newSite(t)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,7 +27,7 @@ type testCmd struct {
 func (testCmd) Help() string {
 	return `Each test is a conversation that goes through the config's own access rules, routes, agents and approvals.
 It reaches no platform and no stored data, needs no token, and runs no tool that it does not allow.
-The exit status is 1 if a test fails.
+The exit status is 1 if a test fails, or none runs.
 
 Examples:
 
@@ -79,20 +78,9 @@ func (c testCmd) Run(e *env) error {
 		return fmt.Errorf("no test's name matches %q", c.Names)
 	case tally.Failures+tally.Errors > 0:
 		return errors.New(tally.String())
+	case tally.Skipped == tally.Tests:
+		return fmt.Errorf("no test ran: %v", tally)
 	}
 	_, err = fmt.Fprintln(e.out, tally)
 	return err
-}
-
-// configFile returns the file that holds the config, or "" if the environment does.
-func (e *env) configFile() string {
-	if e.configPath != "" {
-		return e.configPath
-	}
-	for _, name := range []string{"spool.yaml", "spool.yml"} {
-		if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
-			return name
-		}
-	}
-	return ""
 }

@@ -42,7 +42,7 @@ func (a *app) ready(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(report, "%s: %s\n", name, verdict)
 	}
 	check("store", a.store.Health(r.Context()))
-	for _, name := range slices.Sorted(maps.Keys(g.channels)) {
+	for _, name := range slices.Sorted(maps.Keys(g.loaded.Channels)) {
 		check("channel "+name, g.channels[name].health())
 	}
 	outages := g.toolbox.outages()
