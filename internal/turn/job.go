@@ -51,18 +51,3 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 	end.Report.Input = fmt.Sprintf("[The background job %s of %s has ended. This is its report, not the user's words. Tell the user what came of it.]\n%s", u.claim.ID, u.claim.Job, result)
 	return u.end(end, cause)
 }
-
-// Unseen is the progress of a turn that no chat shows.
-type Unseen struct{}
-
-// Text implements [chat.Progress].
-func (Unseen) Text(string) {}
-
-// Plan implements [chat.Progress].
-func (Unseen) Plan(string) {}
-
-// Activity implements [chat.Progress].
-func (Unseen) Activity(string) {}
-
-// Stop implements [chat.Progress].
-func (Unseen) Stop() bool { return false }

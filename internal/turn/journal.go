@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -106,4 +107,11 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	}
 	u.lost = err
 	return err
+}
+
+// sortedSteps returns the journal in the order of the tree, once no agent adds to it.
+func (u *run) sortedSteps() []journal.Step {
+	steps := slices.Collect(maps.Values(u.steps))
+	journal.Sort(steps)
+	return steps
 }

@@ -1,13 +1,10 @@
 package turn
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
-	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -50,11 +47,4 @@ func (u *run) observeEnd(end store.Ending, tally store.Tally, cause error) {
 	}
 	e.Tally, e.Outcome, e.Detail, e.Reply, e.Ended = tally, end.Outcome, end.Detail, end.Reply, time.Now()
 	u.Observer.Ended(e)
-}
-
-// sortedSteps returns the journal in the order of the tree, once no agent adds to it.
-func (u *run) sortedSteps() []journal.Step {
-	steps := slices.Collect(maps.Values(u.steps))
-	journal.Sort(steps)
-	return steps
 }

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
-	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
@@ -106,117 +102,4 @@ func (u *run) timeout() time.Duration {
 		return cfg.Timeout
 	}
 	return 0
-}
-
-// persevere answers, and waits out a store that cannot be read. That counts
-// against the deadline, so that a damaged record ends in a notice too.
-func (u *run) persevere(ctx context.Context) (core.Output, error) {
-	for first := true; ; first = false {
-		out, err := u.answer(ctx)
-		if !errors.Is(err, memory.ErrStore) || ctx.Err() != nil {
-			return out, err
-		}
-		if first {
-			u.log(slog.LevelError, "the turn waits for the store", "err", err)
-		}
-		if !pause(ctx) {
-			return out, err
-		}
-	}
-}
-
-// answer runs the agent, if today's config still lets this turn run.
-func (u *run) answer(ctx context.Context) (core.Output, error) {
-	cfg, agent := u.Config.Agents[u.claim.Agent], u.Agents[u.claim.Agent]
-	switch {
-	case agent == nil:
-		return core.Output{}, failure("the agent that was asked no longer exists")
-	case !u.claim.Unattended() && !u.Admits(u.claim.Sender):
-		return core.Output{}, failure("you are no longer on my list")
-	case !u.scope.Asker.May(cfg.Roles):
-		return core.Output{}, failure("you no longer have a role that this assistant requires")
-	case u.claim.AloneAt > 0 && u.claim.Crashes > u.claim.AloneAt:
-		return core.Output{}, failure("I crashed each time that I worked on it")
-	case u.claim.Crashes >= suspectAfter:
-		u.log(slog.LevelWarn, "running a turn alone, as it was running at several crashes", "crashes", u.claim.Crashes)
-		u.claim.AloneAt = u.claim.Crashes
-		if err := u.commit(u.Queue.Record); err != nil {
-			return core.Output{}, err
-		}
-	}
-	if u.claim.Job != "" {
-		return u.work(ctx)
-	}
-	text, images, err := u.receive(ctx, u.claim.Request)
-	if err != nil {
-		return core.Output{}, err
-	}
-	in := core.Input{ChatInput: text, Images: images, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
-	if u.scope.Scheduled {
-		in.Context = strings.TrimSpace(in.Context + "\n" + u.scheduleNote())
-	}
-	if cfg.OnBusy == "steer" && u.claim.Written() {
-		in.Steer = u.steer
-	}
-	out, err := agent.Run(ctx, in)
-	if len(out.Messages) > 0 {
-		out.Messages[0].Needs = u.claim.Needs
-	}
-	return out, err
-}
-
-// steer takes the asker's own queued messages. Anyone else's would run with the asker's rights.
-func (u *run) steer(ctx context.Context) (texts []string, images []model.Image, err error) {
-	queued, err := u.Queue.Queued(ctx, u.claim)
-	if err != nil {
-		return nil, nil, unreadable(err)
-	}
-	var joined []chat.TurnID
-	for _, r := range queued {
-		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent && r.Written() {
-			text, pictures, err := u.receive(ctx, r)
-			if err != nil {
-				return nil, nil, err
-			}
-			texts, images, joined = append(texts, text), append(images, pictures...), append(joined, r.ID)
-		}
-	}
-	// Not before now, as the commits that stage files must not end a message that no step holds yet.
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.next.Joined = append(u.next.Joined, joined...)
-	return texts, images, nil
-}
-
-// pending tells the model what other turns of the thread are waiting for.
-func (u *run) pending() string {
-	if len(u.claim.Elsewhere) == 0 {
-		return ""
-	}
-	const maxArgs = 1000
-	lines := []string{"[These calls from earlier requests are waiting for approval. They have not run, and will once approved, so do not make them again:"}
-	for _, a := range u.claim.Elsewhere {
-		line := "- " + a.Tool + ", for " + a.Asker.Label()
-		// Others know the arguments only where the card is shown to them.
-		if a.Asker.Key() == u.claim.Sender.Key() || a.To.ThreadID() == u.claim.Address.ThreadID() {
-			line += ": " + chat.Prefix(a.Args, maxArgs)
-		}
-		lines = append(lines, line)
-	}
-	return strings.Join(lines, "\n") + "]"
-}
-
-// failure is an error whose text may be shown in a chat.
-type failure string
-
-func (f failure) Error() string  { return string(f) }
-func (f failure) Reason() string { return string(f) }
-
-// names lists tools in Markdown.
-func names(tools []string) string {
-	tools = slices.Clone(tools)
-	for i, tool := range tools {
-		tools[i] = chat.Literal(tool)
-	}
-	return strings.Join(tools, ", ")
 }

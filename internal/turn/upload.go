@@ -23,7 +23,7 @@ const (
 	leastHeld = 1 << 20
 )
 
-// ErrTooLarge is what [Runner.Fetch] returns for a file over its limit.
+// ErrTooLarge is what [Setup.Fetch] returns for a file over its limit.
 var ErrTooLarge = errors.New("the file is too large")
 
 // upload is one attachment on its way in. Its methods return a [failure] for a file that is of no use.
