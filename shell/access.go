@@ -17,7 +17,8 @@ func (s *Shell) denies(sender chat.Sender) bool {
 	return listed(s.o.Channel.Allow.Deny, sender.ID) || listed(s.o.Channel.Allow.Deny, sender.Groups...)
 }
 
-func (s *Shell) admitsPerson(sender chat.Sender) bool {
+// Admits reports whether allow admits a person.
+func (s *Shell) Admits(sender chat.Sender) bool {
 	allow := &s.o.Channel.Allow
 	named := listed(allow.Users, sender.ID) || listed(allow.Users, sender.Groups...)
 	return !s.denies(sender) && (named || listed(allow.Users, everyone) && (!sender.Guest || allow.Guests))

@@ -105,6 +105,3 @@ func (s *Shell) Resolve(ctx context.Context, to chat.Address) chat.Address {
 	}
 	return resolved
 }
-
-// Admits reports whether allow admits a person.
-func (s *Shell) Admits(sender chat.Sender) bool { return s.admitsPerson(sender) }

@@ -2,10 +2,8 @@ package shell
 
 import (
 	"context"
-	"strings"
 	"time"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 )
 
@@ -52,21 +50,6 @@ func (r *Refusal) Error() string { return r.Notice }
 type Presenter interface {
 	// Show is as [Shell.Show]. It may be called before Login.
 	Show(ctx context.Context, post chat.Post) chat.Progress
-}
-
-// refusal takes a notice's topic, which starts with its reason.
-func refusal(topic, notice string) error {
-	reason, _, _ := strings.Cut(topic, ":")
-	return &Refusal{Reason(reason), notice}
-}
-
-// decline tells the sender why nothing came of their command.
-func (in *intake) decline(reason Reason, notice config.Message) error {
-	if in.Call != nil {
-		return &Refusal{reason, string(notice)}
-	}
-	in.tell(string(notice))
-	return nil
 }
 
 func (e *Event) digestKey() string {

@@ -67,7 +67,7 @@ func (in *intake) decide(ctx context.Context) error {
 		return fmt.Errorf("look up the sender: %w", err)
 	}
 	switch {
-	case !in.admitsPerson(in.Sender):
+	case !in.Admits(in.Sender):
 		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key()+":"+in.Address.Chat, in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
 	case in.isCommand("approve", "deny"):
 		// A card may be sent to a chat in which the bot takes no questions.
@@ -111,100 +111,8 @@ func (in *intake) answer(ctx context.Context) error {
 	return nil
 }
 
-// ask queues a turn.
-func (in *intake) ask(ctx context.Context) {
-	a, now := in.change(), time.Now()
-	a.Request = &chat.Request{ID: chat.NewTurnID(now), At: now, Address: in.Address, Sender: in.Sender, Agent: in.route.Agent, Input: in.input()}
-	if in.Call != nil && in.Call.Turn != "" {
-		a.Request.ID = in.Call.Turn
-	}
-	a.Request.Attachments = in.attachments()
-	a.Follow = in.traits.Follows && in.Mentioned && !in.Address.Direct && !in.Sender.Bot
-	if in.MidThread && !in.Address.Direct && !in.joined() {
-		a.Heard = in.backstory(ctx)
-	}
-	if in.Private && in.Call == nil {
-		in.tell(string(in.say.Received))
-	}
-}
-
-// input returns the chatInput: what was written, with what the model cannot see of it said in brackets.
-func (in *intake) input() string {
-	const maxQuote = 4000
-	var lines []string
-	if in.Quote != "" {
-		lines = append(lines, "> "+strings.ReplaceAll(chat.Prefix(in.Quote, maxQuote), "\n", "\n> "), "")
-	}
-	switch {
-	case in.Kind == KindCommand:
-		lines = append(lines, strings.TrimSpace("/"+in.Name+" "+in.Text))
-	case in.Kind == KindReaction:
-		lines = append(lines, "[reacted with "+in.Name+"]")
-	case in.Kind == KindOpened:
-		lines = append(lines, "[opened the chat]")
-	case in.Text == "" && len(in.Attachments) > 0:
-		lines = append(lines, "[sent this without writing anything]")
-	case in.Text == "" && !in.Mentioned:
-		lines = append(lines, "[forwarded this]")
-	case in.Text == "":
-		lines = append(lines, "[mentioned you]")
-	default:
-		lines = append(lines, in.Text)
-	}
-	return strings.Join(lines, "\n")
-}
-
 // change returns the arrival, set to change the event's thread.
 func (in *intake) change() *chat.Arrival {
 	in.commit, in.arrival.Thread, in.arrival.Sender = true, in.Address.ThreadID(), in.Sender
 	return &in.arrival
-}
-
-// post answers in the chat. A message that the config has left empty is not said.
-func (in *intake) post(markdown string) {
-	if in.commit = true; in.Call != nil {
-		in.aside = markdown
-	} else if markdown != "" {
-		in.arrival.Posts = append(in.arrival.Posts, chat.Post{ID: in.Key, To: in.Address, Text: markdown})
-	}
-}
-
-// tell answers the sender: alone where the platform can, and otherwise in the chat.
-func (in *intake) tell(markdown string) {
-	if !in.Private {
-		in.post(markdown)
-	} else if parts := in.o.Platform.Render(markdown); len(parts) > 0 {
-		in.aside = parts[0].Plain
-	}
-}
-
-// refuse drops the event for good, and says why unless that was said within the quiet time.
-func (in *intake) refuse(ctx context.Context, topic string, quiet time.Duration, notice string) error {
-	in.commit = true
-	return in.notify(ctx, topic, quiet, notice)
-}
-
-// turnAway is refuse for someone who is not admitted, whose further messages cost no write.
-// Only someone who turned to the bot is told.
-func (in *intake) turnAway(ctx context.Context, addressed bool, topic, notice string) error {
-	if !addressed || in.Sender.Bot || !in.Address.Direct && !in.Mentioned && !in.Private && in.Kind != KindCommand {
-		return nil
-	}
-	in.o.Log.Info("not admitted by allow", "user", in.Sender.ID, "chat", in.Address.Chat, "server", in.Server)
-	return in.notify(ctx, topic, time.Hour, notice)
-}
-
-func (in *intake) notify(ctx context.Context, topic string, quiet time.Duration, notice string) error {
-	if in.Call != nil {
-		return refusal(topic, notice)
-	}
-	if !in.Private {
-		key := "hush:" + topic
-		if said, err := in.o.Inbox.Seen(ctx, key); err != nil || said {
-			return err
-		}
-		in.arrival.Hush, in.arrival.HushUntil = key, time.Now().Add(quiet)
-	}
-	in.tell(notice)
-	return nil
 }

@@ -2,20 +2,10 @@ package shell
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/chat"
-)
-
-const (
-	// maxBackstory is how many earlier messages the bot reads when it is mentioned in the middle of a thread.
-	maxBackstory = 50
-	// backstoryTimeout keeps that within the time in which Slack wants its acknowledgement.
-	backstoryTimeout = 2 * time.Second
 )
 
 // match returns the first route that takes the event, completed from the channel, and whether there is one.
@@ -89,35 +79,4 @@ func (in *intake) present() bool { return in.joined() && !in.thread.Joined.After
 func (in *intake) listening() bool {
 	_, readable := in.o.Platform.(Historian)
 	return in.Kind == KindMessage && in.Text != "" && (in.present() || !readable)
-}
-
-// backstory returns what admitted people, and other bots, have said in the
-// thread so far. Without it the question is still answered.
-func (in *intake) backstory(ctx context.Context) []chat.Remark {
-	ctx, cancel := context.WithTimeout(ctx, backstoryTimeout)
-	defer cancel()
-	heard, err := in.readThread(ctx, in.Event)
-	if err != nil {
-		in.o.Log.Warn("cannot read all of the thread so far", "thread", in.Address.ThreadID(), "err", err)
-	}
-	return heard
-}
-
-// readThread returns what it could read before any error.
-func (s *Shell) readThread(ctx context.Context, e Event) (heard []chat.Remark, err error) {
-	historian, ok := s.o.Platform.(Historian)
-	if !ok {
-		return nil, nil
-	}
-	remarks, err := historian.Before(ctx, e, maxBackstory)
-	for i := 0; i < len(remarks) && err == nil; i++ {
-		r := remarks[i]
-		if !r.Sender.Bot {
-			r.Sender, err = s.describe(ctx, r.Sender, e.Server)
-		}
-		if err == nil && r.Text != "" && (s.admitsPerson(r.Sender) || r.Sender.Bot && !s.denies(r.Sender)) {
-			heard = append(heard, chat.Remark{Sender: r.Sender, Text: s.o.Config.Scrub(r.Text)})
-		}
-	}
-	return heard, err
 }

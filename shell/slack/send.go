@@ -1,0 +1,80 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spool-bot/spool/channels/slack"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/markdown"
+)
+
+// Render implements [shell.Platform].
+func (*Shell) Render(source string) []shell.Part {
+	var parts []shell.Part
+	for _, p := range markdown.Split(source, markdown.Slack) {
+		parts = append(parts, shell.Part{Markup: p.Markup, Plain: p.Plain})
+	}
+	return parts
+}
+
+// Send implements [shell.Platform].
+func (s *Shell) Send(ctx context.Context, to chat.Address, key string, part shell.Part) (string, error) {
+	if part.File != nil {
+		return s.client.Upload(ctx, place(to), key, part.File.Name, part.File.Type, part.File.Data)
+	}
+	ref, err := s.client.Post(ctx, place(to), key, content(part))
+	if err != nil {
+		return "", err
+	}
+	return postID(ref), nil
+}
+
+// Edit implements [shell.Platform].
+func (s *Shell) Edit(ctx context.Context, _ chat.Address, id string, part shell.Part) error {
+	if part.File != nil {
+		return nil
+	}
+	channel, ts, _ := strings.Cut(id, ":")
+	return s.client.Update(ctx, slack.Ref{Channel: channel, TS: ts}, content(part))
+}
+
+// Find implements [shell.Finder].
+func (s *Shell) Find(ctx context.Context, to chat.Address, key string, since time.Time) (string, error) {
+	ref, found, err := s.client.Find(ctx, place(to), key, since)
+	if !found {
+		return "", err
+	}
+	return postID(ref), nil
+}
+
+// Fetch implements [shell.Fetcher].
+func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
+	data, err := s.client.Download(ctx, a.Ref, a.Size, limit)
+	if errors.Is(err, slack.ErrTooLarge) {
+		return nil, shell.ErrTooLarge
+	}
+	return data, err
+}
+
+// postID includes the conversation, since an address may name a user instead and an edit may not.
+func postID(ref slack.Ref) string { return ref.Channel + ":" + ref.TS }
+
+func place(a chat.Address) slack.Place { return slack.Place{Channel: a.Chat, Thread: a.Thread} }
+
+func content(part shell.Part) slack.Content {
+	c := slack.Content{Text: part.Markup}
+	if part.Markup == "" {
+		c = slack.Content{Text: part.Plain, Literal: true}
+	}
+	if len(part.Notify) > 0 {
+		c = slack.Content{Text: mentions(part.Notify) + markdown.Escape(part.Plain, markdown.Slack)}
+	}
+	for _, b := range part.Buttons {
+		c.Buttons = append(c.Buttons, slack.Button{Label: b.Label, Value: b.Data, Danger: b.Danger})
+	}
+	return c
+}
