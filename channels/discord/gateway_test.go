@@ -256,7 +256,7 @@ func FuzzDecode(f *testing.F) {
 				ids = []string{e.MessageID, e.ChannelID, e.UserID}
 			case *Interaction:
 				ids = []string{e.ID, e.ChannelID, e.Sender().ID}
-				if e.IsPress() && e.Message == nil {
+				if e.isPress() && e.Message == nil {
 					t.Errorf("a press with the text %q has no message", e.Text())
 				}
 			}

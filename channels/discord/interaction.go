@@ -45,14 +45,13 @@ func (t *token) UnmarshalText(text []byte) error {
 }
 
 func (i *Interaction) valid() bool {
-	return isID(i.ID) && isID(i.ChannelID) && isID(i.Sender().ID) && (!i.IsPress() || i.Message != nil)
+	return isID(i.ID) && isID(i.ChannelID) && isID(i.Sender().ID) && (!i.isPress() || i.Message != nil)
 }
 
 // IsCommand reports a slash command.
 func (i *Interaction) IsCommand() bool { return i.Type == discordgo.InteractionApplicationCommand }
 
-// IsPress reports a press on a button.
-func (i *Interaction) IsPress() bool { return i.Type == discordgo.InteractionMessageComponent }
+func (i *Interaction) isPress() bool { return i.Type == discordgo.InteractionMessageComponent }
 
 // Sender returns who ran the command or pressed the button.
 func (i *Interaction) Sender() User {

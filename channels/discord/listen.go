@@ -2,7 +2,6 @@ package discord
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -82,42 +81,6 @@ func (c *Client) learnGuild(g guild) []Channel {
 	return all
 }
 
-// decode returns what a gateway event holds: an [Event], a guild, a [Channel], or nil if it is of no use.
-func decode(name string, data []byte) (any, error) {
-	switch name {
-	case "MESSAGE_CREATE":
-		return decodeEvent[Message](data)
-	case "MESSAGE_REACTION_ADD":
-		return decodeEvent[Reaction](data)
-	case "INTERACTION_CREATE":
-		return decodeEvent[Interaction](data)
-	case "GUILD_CREATE":
-		var g guild
-		err := json.Unmarshal(data, &g)
-		return g, err
-	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
-		var ch Channel
-		err := json.Unmarshal(data, &ch)
-		return ch, err
-	}
-	return nil, nil
-}
-
-// decodeEvent returns as much as it could decode, even with an error.
-func decodeEvent[T any, P interface {
-	*T
-	Event
-}](data []byte) (P, error) {
-	e := P(new(T))
-	if err := json.Unmarshal(data, e); err != nil {
-		return e, err
-	}
-	if !e.valid() {
-		return e, errors.New("an id is missing")
-	}
-	return e, nil
-}
-
 // dispatch queues a gateway event. It runs on the socket's reader, so it does no I/O.
 func (l *listener) dispatch(ctx context.Context, name string, data []byte) {
 	decoded, err := decode(name, data)
@@ -136,7 +99,7 @@ func (l *listener) dispatch(ctx context.Context, name string, data []byte) {
 		l.learnMember(e.GuildID, e.UserID, e.Member)
 		l.feed.Message(ctx, e.ChannelID, func(ctx context.Context) error { return l.handle(ctx, e) })
 	case *Interaction:
-		if !e.IsCommand() && !e.IsPress() {
+		if !e.IsCommand() && !e.isPress() {
 			return
 		}
 		l.learnMember(e.GuildID, e.Sender().ID, e.Member)

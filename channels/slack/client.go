@@ -44,8 +44,8 @@ type Client struct {
 
 // Identity is who the bot is.
 type Identity struct {
-	// User is the id by which people mention the bot, and Bot the id that its posts carry.
-	User, Bot string
+	// User is the id by which people mention the bot, and bot the id that its posts carry.
+	User, bot string
 	// Team is the workspace that the bot is installed in.
 	Team string
 }
@@ -88,7 +88,7 @@ func (c *Client) login(ctx context.Context) (*slackapi.AuthTestResponse, error) 
 	case who.UserID == "" || who.BotID == "":
 		return nil, &channels.Error{Class: channels.Refused, Err: errors.New("the token is not a bot's: " + fix)}
 	}
-	c.self.Store(&Identity{User: who.UserID, Bot: who.BotID, Team: who.TeamID})
+	c.self.Store(&Identity{User: who.UserID, bot: who.BotID, Team: who.TeamID})
 	return who, nil
 }
 

@@ -100,7 +100,7 @@ func (c Command) chat() string  { return c.Channel }
 func (p Press) chat() string    { return p.Channel }
 
 // Wrote reports whether the bot wrote a message. Its uploads name only the user, and some posts only the bot.
-func (id Identity) Wrote(m Message) bool { return m.User == id.User || m.BotID == id.Bot }
+func (id Identity) Wrote(m Message) bool { return m.User == id.User || m.BotID == id.bot }
 
 // Time returns the time in a timestamp such as "1700000000.000100", or the zero time if it is none.
 func Time(ts string) time.Time {

@@ -6,11 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 )
 
 // TransferTimeout bounds one upload or download.
@@ -18,9 +14,6 @@ const TransferTimeout = 2 * time.Minute
 
 // stallTimeout is how long a download may go without a byte.
 const stallTimeout = 15 * time.Second
-
-// maxFileName, in bytes, leaves room in every platform's limit for names and titles.
-const maxFileName = 120
 
 // ErrTooLarge reports a download over the caller's limit, or over the platform's.
 var ErrTooLarge = errors.New("the file is too large")
@@ -83,55 +76,4 @@ func ReadFile(resp *http.Response, limit int64) ([]byte, error) {
 		return nil, Transport(fmt.Errorf("download: %w", err))
 	}
 	return data, nil
-}
-
-// CheckUpload refuses a file that is empty, or over the platform's limit in bytes.
-func CheckUpload(data []byte, limit int) error {
-	const megabyte = 1 << 20
-	switch {
-	case len(data) == 0:
-		return &Error{Class: Refused, Err: errors.New("an empty file cannot be sent")}
-	case len(data) > limit:
-		return &Error{Class: Refused, Err: fmt.Errorf("the file has %d bytes, over the platform's limit of %d MB", len(data), limit/megabyte)}
-	}
-	return nil
-}
-
-// UploadName returns a name that is safe in a multipart header and that no
-// platform cuts. Clients go by the extension to show a picture or a player, so it adds one that the media type calls for.
-func UploadName(name, mediaType string) string {
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || strings.ContainsRune(`/\"`, r) {
-			return '_'
-		}
-		return r
-	}, strings.TrimSpace(name))
-	ext := path.Ext(name)
-	if want := extensions(mediaType); want != nil && !slices.Contains(want, strings.ToLower(ext)) {
-		ext = want[0]
-	} else if len(ext) > maxFileName/2 {
-		ext = ""
-	}
-	if name = strings.TrimSuffix(name, ext); name == "" {
-		name = "file"
-	}
-	return strings.ToValidUTF8(name[:min(len(name), maxFileName-len(ext))], "") + ext
-}
-
-// extensions lists those of a type that clients show in place, the usual one first. Package mime's differ between machines.
-func extensions(mediaType string) []string {
-	return map[string][]string{
-		"image/png":       {".png"},
-		"image/jpeg":      {".jpg", ".jpeg"},
-		"image/gif":       {".gif"},
-		"image/webp":      {".webp"},
-		"audio/mpeg":      {".mp3"},
-		"audio/mp4":       {".m4a"},
-		"audio/ogg":       {".ogg", ".oga", ".opus"},
-		"application/ogg": {".ogg", ".oga", ".opus"},
-		"audio/wav":       {".wav"},
-		"audio/wave":      {".wav"},
-		"audio/flac":      {".flac"},
-		"video/mp4":       {".mp4"},
-	}[mediaType]
 }

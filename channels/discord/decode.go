@@ -1,0 +1,42 @@
+package discord
+
+import (
+	"encoding/json"
+	"errors"
+)
+
+// decode returns what a gateway event holds: an [Event], a guild, a [Channel], or nil if it is of no use.
+func decode(name string, data []byte) (any, error) {
+	switch name {
+	case "MESSAGE_CREATE":
+		return decodeEvent[Message](data)
+	case "MESSAGE_REACTION_ADD":
+		return decodeEvent[Reaction](data)
+	case "INTERACTION_CREATE":
+		return decodeEvent[Interaction](data)
+	case "GUILD_CREATE":
+		var g guild
+		err := json.Unmarshal(data, &g)
+		return g, err
+	case "CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE":
+		var ch Channel
+		err := json.Unmarshal(data, &ch)
+		return ch, err
+	}
+	return nil, nil
+}
+
+// decodeEvent returns as much as it could decode, even with an error.
+func decodeEvent[T any, P interface {
+	*T
+	Event
+}](data []byte) (P, error) {
+	e := P(new(T))
+	if err := json.Unmarshal(data, e); err != nil {
+		return e, err
+	}
+	if !e.valid() {
+		return e, errors.New("an id is missing")
+	}
+	return e, nil
+}
