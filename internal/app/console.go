@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/console"
@@ -42,11 +43,20 @@ func (a *app) mountConsole(mux *http.ServeMux, g *generation) {
 		return
 	}
 	handler := console.New(console.Options{
-		Config: g.cfg, Store: a.store, Log: a.log, Chat: g.site.ServeOperator, ChatFiles: web.PageFiles(),
+		Config: g.cfg, Store: a.store, Log: a.log, Chat: g.site.ServeOperator, ChatFiles: web.PageFiles(), Restored: a.restored,
 		Health: func(ctx context.Context) []console.Check { return a.examine(ctx, g) },
 	})
 	mux.Handle("/console", handler)
 	mux.Handle("/console/", handler)
+}
+
+// restored returns the cutoff of the latest restore, or the zero time.
+func (a *app) restored(ctx context.Context) (time.Time, error) {
+	note, err := a.store.State().Get(ctx, cutoffNote)
+	if note == "" || err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339Nano, note)
 }
 
 // examine returns how the store, the config's own channels and the tools that are out of use are.

@@ -111,6 +111,7 @@ func TestConsolePagesLeadFromALinkThroughEveryView(t *testing.T) {
 		b.shows("h1", "Answered")
 		b.press(".tool summary", "lookup")
 		b.shows(".field pre", markup)
+		b.shows(".agent .gist", markup)
 		b.fits("trace")
 
 		b.drain()

@@ -28,6 +28,7 @@ func TestConsoleNeedsItsTokenAKnownHostAndItsOwnOrigin(t *testing.T) {
 		token := d.consoleToken()
 		d.as(token).get("/v1/threads/x", http.StatusUnauthorized)
 		d.as("").get("/v1/threads/x", http.StatusUnauthorized)
+		d.as("").post("/chat/@console/sessions", "", http.StatusNotFound)
 
 		signIn := `{"token":"` + token + `"}`
 		cookie, err := http.ParseSetCookie(d.post("session", signIn, http.StatusOK).header.Get("Set-Cookie"))

@@ -32,6 +32,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Health examines the store, the channels and the tools.
 	Health func(context.Context) []Check
+	// Restored returns the time before which the store's turns come from a backup, or the zero time.
+	Restored func(context.Context) (time.Time, error)
 	// Chat serves the web channels' API to the operator, under /v1/. ChatFiles has the chat page's files in the folder page.
 	Chat      http.HandlerFunc
 	ChatFiles fs.FS

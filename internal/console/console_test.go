@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -51,6 +52,7 @@ agents: {assistant: {model: main, instructions: Help.}}`), nil)
 	r.must(err)
 	tb.Cleanup(func() { r.must(st.Close()) })
 	r.console = &console{Options{Config: cfg.WithConsole(token), Store: st, Log: slog.New(slog.DiscardHandler), Chat: http.NotFound}}
+	r.Restored = func(context.Context) (time.Time, error) { return time.Time{}, nil }
 	r.handler, r.cookie = New(r.Options), r.ticket(time.Now().Add(time.Hour).Unix())
 	return r
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -9,14 +10,21 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// noRetry returns why going on from a turn's journal could only end the same way, or "".
-func noRetry(t *store.Trace) string {
+// noRetry returns why going on from a failed turn's journal is unsafe or could only end the same way, or "".
+func (c *console) noRetry(ctx context.Context, t *store.Trace) (string, error) {
+	if t.Outcome != store.Failed {
+		return "", nil
+	}
+	// That goes for a turn which had failed by the time of the backup too: it may have been retried since.
+	if restored, err := c.Restored(ctx); err != nil || t.At.Before(restored) {
+		return "This turn comes from a backup, and may have gone on after that was made, so a retry could repeat what it did. Check, and ask again instead.", err
+	}
 	for _, step := range t.Steps {
 		if _, marked := builtin.MarkedFailed(step); marked {
-			return "The agent itself marked this turn as failed, so a retry would only repeat its answer. Ask it again instead."
+			return "The agent itself marked this turn as failed, so a retry would only repeat its answer. Ask it again instead.", nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
 // retry takes the round in which the operator saw the turn fail, so that a second click cannot retry a second failure.
@@ -28,7 +36,9 @@ func (c *console) retry(r *http.Request) (any, error) {
 	t, err := c.load(r)
 	if err != nil {
 		return nil, err
-	} else if why := noRetry(t); why != "" {
+	} else if why, err := c.noRetry(r.Context(), t); err != nil {
+		return nil, err
+	} else if why != "" {
 		return nil, refusal(http.StatusConflict, "%s", why)
 	} else if err := c.reachable(t.Address); err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ type traceView struct {
 	Retries  int         `json:"retries,omitempty"`
 	Files    []string    `json:"files,omitempty"`
 	Spans    []*span     `json:"spans"`
-	// NoRetry is why a retry of a failed turn would be of no use. Again names the calls that it would make again.
+	// NoRetry is why a retry of a failed turn is refused. Again names the calls that it would make again.
 	NoRetry string   `json:"noRetry,omitempty"`
 	Again   []string `json:"again,omitempty"`
 }
@@ -75,14 +75,17 @@ func (c *console) trace(r *http.Request) (any, error) {
 		return nil, err
 	}
 	status, err := c.status(r.Context(), &t.Turn)
+	if err != nil {
+		return nil, err
+	}
 	v := traceView{
 		summary: c.summarize(&t.Turn, status, maxText), AskerID: t.Sender.Key(), Job: t.Job, ReportOf: t.ReportOf, Schedule: t.Schedule,
-		Config: t.Config, Retries: t.Retries, Spans: c.spans(t, status), NoRetry: noRetry(t),
+		Config: t.Config, Retries: t.Retries, Spans: c.spans(t, status),
 	}
 	for _, f := range t.Files {
 		v.Files = append(v.Files, c.text(f.Name, maxExcerpt))
 	}
-	if t.Outcome == store.Failed {
+	if v.NoRetry, err = c.noRetry(r.Context(), t); t.Outcome == store.Failed && v.NoRetry == "" {
 		culprits := t.Culprits()
 		for _, s := range v.Spans {
 			if slices.Contains(culprits, s.Path) {

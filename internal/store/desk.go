@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,7 @@ func (r Rules) Retry(trace Trace, round int) bool {
 
 // Culprits returns the only steps that a retry takes again: the call whose failure the turn gives as
 // its own, if there is one, and within a workflow the last call if that failed. Left in the journal,
-// they would fail the turn at once. None is a call that was done, or whose outcome is unknown.
+// they would fail the turn at once. None is a call that was done, or that may have taken effect.
 func (t *Trace) Culprits() (paths []journal.Path) {
 	failed := func(s journal.Step) bool { return s.Call != nil && s.Call.Outcome == journal.Failed }
 	var culprit journal.Step
@@ -87,11 +88,24 @@ func (t *Trace) Culprits() (paths []journal.Path) {
 			culprit = s
 		}
 	}
-	for failed(culprit) {
+	for failed(culprit) && (!culprit.Call.Effect || turnedAway(culprit.Call)) {
 		paths = append(paths, culprit.Path)
 		culprit = t.lastChild(culprit.Path)
 	}
 	return paths
+}
+
+// turnedAway reports whether a failed call never reached its server, or was refused there. Any
+// other error, such as a gateway's 504, a redirect or a tool's own, may have come after the effect.
+func turnedAway(call *journal.Call) bool {
+	var report struct{ Error, Message string }
+	_ = json.Unmarshal([]byte(call.Result), &report) // What is no report proves nothing.
+	switch report.Error {
+	// Once its request is sent, a side effect that times out or loses its connection is unknown, not failed.
+	case "network", "timeout", "blocked_address", "bad_argument", "unavailable", "rate_limited", "refused":
+		return true
+	}
+	return report.Error == "http_status" && strings.HasPrefix(report.Message, "the server answered 4")
 }
 
 // lastChild returns the last of the counted steps under a path. It is empty if that has only steps under it.

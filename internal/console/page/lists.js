@@ -75,7 +75,7 @@ export const noTurns = () => empty("No turns yet", ["Write to your bot, or ", li
 export async function turns(page) {
   const { thread } = page.query;
   const found = await searchable(page, {
-    path: "turns", placeholder: "Search messages, answers, people and ids", row: turnRow, none: noTurns(),
+    path: "turns", placeholder: "Words or ids", row: turnRow, none: noTurns(),
     head: turnColumns(),
   });
   return [thread ? heading("Thread", el("code", {}, thread), link("turns", "All turns")) : heading("Turns", "Each message that an agent was asked, the latest first."), ...found];
@@ -83,7 +83,7 @@ export async function turns(page) {
 
 export async function threads(page) {
   const found = await searchable(page, {
-    path: "threads", placeholder: "Search threads by id or latest turn", row: threadRow, none: noTurns(),
+    path: "threads", placeholder: "Words or ids", row: threadRow, none: noTurns(),
     head: columns("of-threads", "Latest turn", "Thread", "Agent", "Asked"),
   });
   return [heading("Threads", "Each conversation, by its latest turn."), ...found];

@@ -31,7 +31,8 @@ function scale(spans) {
 function gist(s) {
   if (s.kind === "model") return s.calls ? `calls ${s.calls.join(", ")}` : "answers";
   const task = s.kind === "agent" && /"task":"((?:[^"\\]|\\.){0,200})/.exec(s.args)?.[1];
-  return task || s.args?.slice(0, 200).replace(/^\{|\}$/g, "").replace(/(^|,)"(\w+)":/g, (_, comma, key) => `${comma && ", "}${key}: `);
+  if (task) return task.replace(/\\(["\\])|\\[nrt]/g, (_, kept) => kept ?? " ");
+  return s.args?.slice(0, 200).replace(/^\{|\}$/g, "").replace(/(^|,)"(\w+)":/g, (_, comma, key) => `${comma && ", "}${key}: `);
 }
 
 const field = (label, text) => text && box("field", el("h3", {}, label), el("pre", { tabIndex: 0 }, indented(text)));

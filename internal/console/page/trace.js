@@ -39,7 +39,7 @@ function answer(turn) {
 }
 
 function failure(turn) {
-  const plan = `A retry goes on from the last step${turn.again ? `, and calls ${turn.again.join(" and ")} again` : ""}. It repeats no call that was done or whose outcome is unknown.`;
+  const plan = `A retry goes on from the last step${turn.again ? `, and calls ${turn.again.join(" and ")} again` : ""}. It repeats no call that was done or that may have taken effect.`;
   return box("notice bad", el("strong", {}, "Why it failed"), el("pre", {}, turn.detail), el("p", {}, turn.noRetry ?? plan));
 }
 

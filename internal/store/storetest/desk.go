@@ -127,7 +127,7 @@ func deskTests() []test {
 
 func failedCall(path journal.Path, result string) journal.Step {
 	step := call(path, journal.Failed)
-	step.Call.Result = result
+	step.Call.Result, step.Call.Effect = result, false
 	return step
 }
 
