@@ -40,12 +40,14 @@ tests:
 	s.prints("test --run good", "ok    tests/a.yaml: good one", "2 passed, 0 failed", "!bad", "!bot: Hi")
 	s.prints("test --run good -v", "USERS: hi", "bot: Hi")
 	s.fails("test --run nothing", exitFailure, "no test's name matches")
+	_, errOut := s.run("test --run later", "", exitFailure)
+	s.holds(errOut, "no test ran")
 	s.fails("test --run (", exitUsage, "--run")
 	out, _ := s.run("test --live --run later", "", exitFailure)
 	s.holds(out, "ANTHROPIC_API_KEY", "to be set")
 
 	s.write("tests/b.yml", "tests: {name: x, steps: {say: hi, expect: {anwser: x}}}")
-	out, errOut := s.run("test --junit out.xml", "", exitFailure)
+	out, errOut = s.run("test --junit out.xml", "", exitFailure)
 	s.holds(out, "tests/a.yaml:5:62: the answer differs", "shop cannot run for real without SHOP and SHOP_TOKEN", `tests/b.yml:1:44: unknown key "anwser" (did you mean "answer"?)`)
 	s.holds(errOut, "2 passed, 2 failed, 1 skipped")
 	var report struct {

@@ -95,7 +95,7 @@ tests:
 
 func TestRehearsalSaysWhatWentWrongAndWhere(t *testing.T) {
 	onOne(t, func(w *world) {
-		w.configure(setup{top: rehearsedRoles, tools: rehearsedTools, agent: "tools: [lookup, pay], subagents: [expert]", agents: "expert: {description: Knows., tools: [lookup]}"})
+		w.configure(setup{top: rehearsedRoles, tools: rehearsedTools, agent: "tools: [lookup, pay], subagents: [expert]", agents: "expert: {description: Knows., tools: [lookup, pay]}"})
 		w.wantPrinted(w.rehearse(false, `x-look: &look {script: {assistant: [{call: lookup, args: {id: 7}}, {result: ., say: "a\nb\e[2J\nc"}]}, stubs: {lookup: {result: x}}}
 tests:
   - {name: answer, <<: *look, steps: {say: hi, expect: {answer: "a\nB\nc"}}}
@@ -115,6 +115,15 @@ tests:
   - {name: refused, script: {assistant: [{call: pay, args: {amount: 1}}, {result: ., say: x}]}, steps: {say: hi, expect: {calls: pay}}}
   - {name: extra card, from: USER1, script: {assistant: {call: pay, args: {amount: 1}}}, steps: {say: hi, expect: {approvals: []}}}
   - {name: live, live: true, steps: {say: hi}}
+  - {name: nothing, <<: *look, steps: {say: hi}}
+  - {name: hollow, <<: *look, steps: {say: hi, expect: {no_answer: false, not_called: []}}, expect: {}}
+  - {name: empty phrase, <<: *look, steps: {say: hi, expect: {answer: {contains: ""}}}}
+  - {name: empty pattern, <<: *look, steps: {say: hi, expect: {answer: {matches: ""}}}}
+  - name: begun
+    from: USER1
+    script: {assistant: {call: delegate_subagent, args: {agent: expert, task: go}}, expert: {call: pay, args: {amount: 1}}}
+    steps: {say: hi, expect: {not_called: [pay, expert]}}
+  - {name: no schedule, from: "schedule:tick", steps: {say: hi, expect: {no_answer: true}}}
 `), map[string][]string{
 			"answer":        {`t.yaml:3:65: the answer differs a - B + b\x1b[2J c`, `call lookup {"id":7} -> x`},
 			"text":          {`lacks "a, b"`, `contains "C"`, "does not match ^z"},
@@ -131,6 +140,12 @@ tests:
 			"refused":       {"- error: none + error: unknown_tool"},
 			"extra card":    {"more waits for approval: pay"},
 			"live":          {"skip", "--live"},
+			"nothing":       {"the test expects nothing"},
+			"hollow":        {"the test expects nothing"},
+			"empty phrase":  {"checks nothing"},
+			"empty pattern": {"checks nothing"},
+			"begun":         {"expert was called"},
+			"no schedule":   {"the entry tick under schedules"},
 		})
 		w.wantBodies()
 	})
@@ -174,7 +189,9 @@ tests:
     steps: {say: hi, expect: {calls: {tool: notes__add, error: invalid_arguments}}}
   - {name: implied, stubs: {local__any: {result: ok}}, script: &any {assistant: [{call: local__any, args: {a: 1}}, {result: ., say: x}]}, steps: {say: hi, expect: {calls: local__any}}}
   - {name: undeclared, script: *any, steps: {say: hi}}
-`), map[string][]string{"unstubbed": {"no stub takes"}, "undeclared": {"the MCP server local is not started"}})
+  - {name: uncalled, script: &idle {assistant: {say: x}}, steps: {say: hi, expect: {not_called: notes__add}}}
+  - {name: misspelt, script: *idle, steps: {say: hi, expect: {not_called: notes__ad}}}
+`), map[string][]string{"misspelt": {"has no tool notes__ad"}, "unstubbed": {"no stub takes"}, "undeclared": {"the MCP server local is not started"}})
 		if _, err := os.Stat(marker); err == nil || peer.runs.Load() > 0 {
 			t.Error("a server was used")
 		}

@@ -21,6 +21,8 @@ type Recording struct {
 	// Span and Memory are what the thread held when the turn began.
 	Span   memory.Span
 	Memory []Numbered
+	// Refolded reports that the thread has a summary, which a later turn may have put in place of this one's.
+	Refolded bool
 	// Context holds, by tool, the last result that an earlier turn fetched for an agent's context. This one may have had it from the cache.
 	Context map[string]string
 	// Servers holds each MCP server's stored list of tools.
@@ -107,6 +109,7 @@ func (s *session) recordMemory(ctx context.Context, r *Recording) error {
 			r.Span.End++
 		}
 	}
+	r.Refolded = now.Summary.Text != "" && now.End > r.Span.End+1
 	if first == now.First && now.Summary.Upto <= r.Span.End {
 		r.Span.Summary = now.Summary
 	}

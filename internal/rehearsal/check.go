@@ -56,8 +56,13 @@ func (p *play) undeclared(call journal.Call) string {
 	return ""
 }
 
+func expects(e *config.Expectation) bool {
+	return cmp.Or(e.Answer, e.Messages, e.Notice, e.Failure) != nil || e.NoAnswer || e.Outcome != "" || e.Calls != nil || e.Approvals != nil || len(e.NotCalled) > 0
+}
+
 func (p *play) check(want *config.Expectation, got scene) {
 	p.checkCalls(want, got.calls)
+	p.checkNotCalled(want.NotCalled, got.begun)
 	if want.Approvals != nil {
 		p.checkCards(want, got.open)
 	}
@@ -108,9 +113,20 @@ func (p *play) checkCalls(want *config.Expectation, calls []journal.Call) {
 			p.fail(expected, "%s was not called; the calls were:\n%s", expected.Tool, listCalls(calls))
 		}
 	}
-	for i, name := range want.NotCalled {
-		if at := slices.IndexFunc(calls, func(c journal.Call) bool { return c.Tool == name && c.Outcome != journal.Refused }); at >= 0 {
-			p.fail(&want.NotCalled[i], "%s was called\n+ %s", name, describe(name, calls[at].Args))
+}
+
+func (p *play) checkNotCalled(names []string, begun []journal.Call) {
+	for i, name := range names {
+		if at := slices.IndexFunc(begun, func(c journal.Call) bool { return c.Tool == name }); at >= 0 {
+			p.fail(&names[i], "%s was called\n+ %s", name, describe(name, begun[at].Args))
+		}
+		// The file was checked for every other name.
+		for server, entry := range p.cfg.Tools {
+			member, ours := strings.CutPrefix(name, server+"__")
+			_, described := p.file.MCP[server][member]
+			if ours && entry.MCP != nil && !p.stubs.allows(entry) && !described && !p.stubs.declared[server].Has(name) {
+				p.fail(&names[i], "the test has no tool %s, so nothing could have called it\nCheck the name, and give it a stub or list it under mcp.", name)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package rehearsal
 
 import (
 	"cmp"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"strings"
@@ -13,15 +14,20 @@ import (
 // roomy is the context window of a script whose agent has no model of its own.
 const roomy = 128_000
 
+// operator is whoever presses a card in the console.
+const operator = config.ConsoleChannel + ":" + config.ConsoleOperator
+
 // derive makes the config that the test runs with. All that it stores goes to dir.
 func (p *play) derive(dir string) {
 	base := p.file.Config.Config
 	if p.test.Channel == config.Terminal {
 		base = base.ForTerminal(p.test.Agent)
+	} else if slices.ContainsFunc(p.test.Steps, func(s config.TestStep) bool { return s.From != nil && s.From.ID == operator }) {
+		base = base.WithConsole(config.NewSecret(rand.Text()))
 	}
 	cfg := *base
 	cfg.DataDir, cfg.DatabaseURL, cfg.ShutdownTimeout, cfg.Retention = dir, config.Secret{}, 0, 0
-	cfg.Schedules, cfg.Alerts = nil, config.Alerts{}
+	cfg.Alerts = config.Alerts{}
 	cfg.Channels, cfg.Agents, cfg.Models = copies(base.Channels), copies(base.Agents), copies(base.Models)
 	p.cfg = &cfg
 
@@ -103,7 +109,7 @@ func (p *play) sender(person *config.Person, channel string) chat.Sender {
 		s.Channel, s.ID = name, id
 	}
 	settings := p.cfg.Channels[s.Channel]
-	if settings.Web == nil {
+	if settings.Web == nil || s.Key() == operator {
 		s.ID = cmp.Or(s.ID, firstNamed(settings.Allow.Users), "tester")
 		return s
 	}

@@ -31,8 +31,11 @@ func mismatches(want *config.ExpectedText, got string) (found []mismatch) {
 	has := func(phrase config.Phrase) bool {
 		return strings.Contains(strings.ToLower(got), strings.ToLower(string(phrase)))
 	}
+	const empty = "is held against empty text, which checks nothing"
 	for i, phrase := range want.Contains {
-		if !has(phrase) {
+		if phrase == "" {
+			add(&want.Contains[i], empty)
+		} else if !has(phrase) {
 			add(&want.Contains[i], "lacks %q", phrase)
 		}
 	}
@@ -41,7 +44,9 @@ func mismatches(want *config.ExpectedText, got string) (found []mismatch) {
 			add(&want.Excludes[i], "contains %q", phrase)
 		}
 	}
-	if want.Matches != nil && !want.Matches.MatchString(got) {
+	if want.Matches != nil && want.Matches.String() == "" {
+		add(&want.Matches, empty)
+	} else if want.Matches != nil && !want.Matches.MatchString(got) {
 		add(&want.Matches, "does not match %s", want.Matches)
 	}
 	return found

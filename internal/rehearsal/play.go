@@ -18,6 +18,9 @@ import (
 	"github.com/spool-bot/spool/shell"
 )
 
+// scheduled starts the id of a [chat.ScheduleSender].
+const scheduled = "schedule:"
+
 // play is one run of one test.
 type play struct {
 	file *config.TestFile
@@ -75,6 +78,9 @@ func (p *play) perform(ctx context.Context) {
 		}
 	}
 	p.check(&p.test.Expect, p.whole)
+	if !expects(&p.test.Expect) && !slices.ContainsFunc(p.test.Steps, func(s config.TestStep) bool { return expects(&s.Expect) }) {
+		p.fail(&p.test.Name, "the test expects nothing\nGive it an expect, if only {outcome: answered}.")
+	}
 }
 
 // act does what a step says, and returns what its sender is told in private.
@@ -93,7 +99,9 @@ func (p *play) act(ctx context.Context, step *config.TestStep, id string) (notic
 	e.Sender = p.sender(cmp.Or(step.From, p.test.From), p.test.Channel)
 	e.Address, e.Server = p.place(step, e.Sender)
 	e.Address.Message, p.thread, p.asker = id, e.Address.ThreadID(), e.Sender
-	if step.Say == nil {
+	if name, due := strings.CutPrefix(e.Sender.ID, scheduled); due {
+		return "", p.fallDue(ctx, step, e, name)
+	} else if step.Say == nil {
 		e.Kind, e.Name = shell.KindReaction, step.React
 		p.tell("%s reacts with %s", e.Sender.Label(), step.React)
 	} else {
@@ -101,6 +109,21 @@ func (p *play) act(ctx context.Context, step *config.TestStep, id string) (notic
 		p.tell("%s: %s", e.Sender.Label(), brief(e.Text))
 	}
 	return p.platforms[e.Sender.Channel].deliver(ctx, e)
+}
+
+// fallDue queues a step's message as the clock does a schedule's prompt, past the shell.
+func (p *play) fallDue(ctx context.Context, step *config.TestStep, e shell.Event, name string) error {
+	entry := p.cfg.Schedules[name]
+	if entry == nil || step.Say == nil {
+		return fmt.Errorf("a step from %s needs say, and the entry %s under schedules", e.Sender.ID, name)
+	}
+	e.Address.Message = ""
+	r := &chat.Request{
+		ID: chat.NewTurnID(e.At), At: e.At, Address: e.Address, Sender: chat.ScheduleSender(e.Sender.Channel, name),
+		Agent: cmp.Or(p.test.Agent, entry.Agent), Input: *step.Say, Schedule: name,
+	}
+	p.tell("the schedule %s: %s", name, brief(r.Input))
+	return p.store.Accept(ctx, chat.Arrival{Key: e.Key, At: e.At, Thread: r.Address.ThreadID(), Request: r})
 }
 
 // press makes an event the press of a button that a chat shows.

@@ -48,7 +48,8 @@ func Write(ctx context.Context, cfg *config.Staged, recording inspect.Recording,
 	if t.Job != "" {
 		r.root, r.agent = "1", t.Job
 	}
-	if t.Address.Channel == config.Terminal {
+	// The terminal is the test chat's like: its sender reaches every agent, and holds every role.
+	if t.Address.Channel == config.Terminal || t.Address.Channel == config.ConsoleChannel {
 		r.channel = cfg.ForTerminal("").Channels[config.Terminal]
 	}
 	switch {
@@ -100,19 +101,16 @@ func (r *replayer) note(format string, args ...any) {
 // setting returns who asked, whom and where.
 func (r *replayer) setting() mapping {
 	t, at := &r.Turn, r.Turn.Address
-	m := mapping{}.with("channel", at.Channel)
+	m := mapping{}.with("channel", r.channel.Name)
 	// Which route a turn took is not stored.
 	if r.agent != r.channel.Agent || len(r.channel.Routes) > 0 {
 		m = m.with("agent", r.agent)
 	}
-	if !t.Written() {
-		r.note("A schedule or a background job began this turn. Here it begins with a message.")
-	}
 	from := person(t.Sender)
-	if t.Unattended() {
-		from = mapping{}.with("name", t.Sender.Name)
-		if schedule := r.cfg.Schedules[t.Schedule]; schedule != nil {
-			from = from.with("roles", listOf(schedule.Roles))
+	if !t.Written() && !r.scheduled() {
+		r.note("A reminder, a background job or a schedule that is gone began this turn. Here it begins with a message.")
+		if t.Unattended() {
+			from = mapping{}.with("name", t.Sender.Name)
 		}
 	}
 	// The config may have admitted the chat under another id, such as its category's.
@@ -120,6 +118,11 @@ func (r *replayer) setting() mapping {
 		at.Chat = chats[0]
 	}
 	return m.with("from", from).with("chat", at.Chat).with("thread", at.Thread).with("direct", at.Direct)
+}
+
+// scheduled reports whether an entry that the config still has is behind the turn.
+func (r *replayer) scheduled() bool {
+	return r.Turn.Unattended() && r.cfg.Schedules[r.Turn.Schedule] != nil
 }
 
 func person(s chat.Sender) mapping {
@@ -155,10 +158,7 @@ func (r *replayer) steps() []any {
 			continue // It let a job start.
 		}
 		for _, vote := range a.Votes {
-			by, button := vote.By, "deny"
-			if by.Channel != a.To.Channel {
-				by.ID = by.Key()
-			}
+			button := "deny"
 			if vote.Approve {
 				button = "approve"
 			}
@@ -166,7 +166,7 @@ func (r *replayer) steps() []any {
 			if len(t.Approvals) > 1 {
 				card = card.with("args", object(a.Args))
 			}
-			events = append(events, event{vote.At, mapping{}.with("press", button).with("card", card).with("from", person(by)).with("reason", vote.Reason)})
+			events = append(events, event{vote.At, mapping{}.with("press", button).with("card", card).with("from", r.voter(a, vote.By)).with("reason", vote.Reason)})
 		}
 		// One step expires all that are open, and so all that were opened together.
 		together := slices.ContainsFunc(events, func(e event) bool {
@@ -185,6 +185,20 @@ func (r *replayer) steps() []any {
 		steps = append(steps, mapping{{"say", "/stop"}})
 	}
 	return steps
+}
+
+// voter returns who pressed a card.
+func (r *replayer) voter(a chat.Approval, by chat.Sender) mapping {
+	// The terminal has no other channel beside it.
+	if by.Channel != a.To.Channel && r.channel.Name != config.Terminal {
+		by.ID = by.Key()
+	}
+	var roles []string
+	// Tests do without the config's section on the console, and so without approves_as.
+	if rule := r.cfg.ApprovalOf(a.Rule); by.ID == operator && rule != nil {
+		roles = slices.DeleteFunc(slices.Clone(rule.Approvers), func(name string) bool { return strings.Contains(name, ":") })
+	}
+	return person(by).with("roles", listOf(roles))
 }
 
 func (r *replayer) stoppedWaiting() bool {
@@ -225,6 +239,8 @@ func (r *replayer) expect() mapping {
 		open = append(open, mapping{{"tool", a.Tool}}.with("args", object(a.Args)))
 	}
 	switch outcome := r.outcome(); {
+	case outcome == string(store.Answered) && t.Reply == "" && r.scheduled():
+		return m.with("no_answer", true)
 	case outcome == string(store.Answered):
 		return m.with("answer", t.Reply)
 	case t.Outcome != store.Failed && outcome == string(store.Failed):

@@ -41,6 +41,8 @@ func (r *replayer) history(ctx context.Context) (history [][]any, err error) {
 	agent := r.cfg.Agents[r.runs()[r.root].agent]
 	if !agent.Memory.Summarize {
 		r.Span.Summary = memory.Summary{}
+	} else if r.Refolded && len(r.Memory) > 0 {
+		r.note("Only a thread's latest summary is kept, so the history may differ from what this turn was told.")
 	}
 	asker := chat.Asker{Sender: t.Sender, Roles: r.cfg.Roles.Of(t.Sender.Keys())}
 	if r.channel.Type == config.Terminal {

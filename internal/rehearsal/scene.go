@@ -20,6 +20,8 @@ type scene struct {
 	// messages are the bot's in the conversation's thread, but for cards.
 	messages, notices []string
 	calls             []journal.Call
+	// begun holds the calls that have got to run, without their results. A sub-agent or a workflow among them may not have ended.
+	begun []journal.Call
 	// failures are why turns failed.
 	failures []string
 	// outcome is that of the last turn to run, if any has.
@@ -58,7 +60,8 @@ func (p *play) observe(ctx context.Context, notice string) (got scene, err error
 			p.tell("bot: %s", brief(m.Plain))
 		}
 	}
-	w := &p.whole
+	w, begun := &p.whole, p.stubs.begun()
+	got.begun, w.begun = begun[len(w.begun):], begun
 	w.messages, w.notices = append(w.messages, got.messages...), append(w.notices, got.notices...)
 	w.calls, w.failures = nil, append(w.failures, got.failures...)
 	for _, id := range p.turns {

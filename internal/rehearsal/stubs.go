@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
@@ -33,6 +34,7 @@ type stubs struct {
 	bound map[string]string
 	// missed words the calls that nothing stood in for.
 	missed []string
+	calls  []journal.Call
 }
 
 // newStubs reports what keeps a tool from being allowed or declared.
@@ -133,9 +135,11 @@ func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call
 	return tools.Result{Text: resultText(stub.Result)}, nil
 }
 
+// take records a call, and returns its stub.
 func (s *stubs) take(tool, args string, starter bool) (config.Stub, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.calls = append(s.calls, journal.Call{Tool: tool, Args: args})
 	for i, stub := range s.byTool[tool] {
 		if len(differences(stub.Args, args)) > 0 || starter && field(string(stub.Args), "mode") == "" {
 			continue
@@ -161,6 +165,12 @@ func (s *stubs) misses() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.missed)
+}
+
+func (s *stubs) begun() []journal.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
 }
 
 // sent returns the arguments that a call's tool was given, where they are more than the journal's.
