@@ -146,7 +146,7 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 		r.recalled = &memory.Recollection{}
 		if r.Memory != nil {
 			var err error
-			if *r.recalled, err = r.Memory.Recall(ctx, r.in.ThreadID, scope.Asker, scope.Meter); err != nil {
+			if *r.recalled, err = r.Memory.Recall(ctx, r.in.ThreadID, scope.Turn, scope.Asker, scope.Meter); err != nil {
 				return model.Request{}, err
 			}
 		}

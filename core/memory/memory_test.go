@@ -110,7 +110,7 @@ func TestAnyHistoryCutAnywhereGivesAValidRequest(t *testing.T) {
 		}
 		asker := chat.Asker{Roles: rapid.SampledFrom([][]string{nil, {"staff"}}).Draw(t, "roles")}
 		earlier := len(server.Requests())
-		recalled, err := m.Recall(t.Context(), "t", asker, nil)
+		recalled, err := m.Recall(t.Context(), "t", "", asker, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -136,7 +136,7 @@ func TestSummaryGetsPastATurnThatIsLargerThanTheModel(t *testing.T) {
 	huge := slices.Repeat([]model.Message{{Role: model.RoleAssistant, Text: strings.Repeat("é", 1000)}}, 20)
 	st.remember(slices.Concat([]model.Message{{Role: model.RoleUser, Text: "the question"}}, huge, []model.Message{{Role: model.RoleAssistant, Text: "the answer"}})...)
 	m := memory.Memory{Store: &st, Window: 10, Summarizer: chain, Room: room, Log: slog.New(slog.DiscardHandler)}
-	recalled, err := m.Recall(t.Context(), "t", chat.Asker{}, nil)
+	recalled, err := m.Recall(t.Context(), "t", "", chat.Asker{}, nil)
 	if err != nil || !strings.Contains(recalled.Summary, "the gist") || st.span.Summary.Upto != 1 {
 		t.Fatalf("got %+v and %v, and stored %+v", recalled.Summary, err, st.span.Summary)
 	}

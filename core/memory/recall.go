@@ -36,8 +36,8 @@ type Recollection struct {
 	Exchanges [][]model.Message
 }
 
-// Recall returns what the asker may see of a thread. Any summarising is charged to meter.
-func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, asker chat.Asker, meter model.Meter) (Recollection, error) {
+// Recall returns what the asker of a turn may see of its thread. Any summarising is charged to meter.
+func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, asker chat.Asker, meter model.Meter) (Recollection, error) {
 	span, err := m.Store.Span(ctx, thread)
 	if err != nil {
 		return Recollection{}, fmt.Errorf("%w: %w", ErrStore, err)
@@ -59,8 +59,12 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, asker chat.As
 			r.Summary = "[Summary of the conversation before this point]\n" + summary
 		}
 	}
-	for _, e := range exchanges {
-		r.Exchanges = append(r.Exchanges, visible(e.Messages, asker))
+	for i, e := range exchanges {
+		// A turn that is retried tells its calls again, and they would seem to have been made twice.
+		retold := e.Turn != "" && (e.Turn == turn || slices.ContainsFunc(exchanges[i+1:], func(later Exchange) bool { return later.Turn == e.Turn }))
+		if !retold {
+			r.Exchanges = append(r.Exchanges, visible(e.Messages, asker))
+		}
 	}
 	return r, nil
 }

@@ -73,6 +73,21 @@ func TestConsoleRetryAsksAnewForAnotherCall(t *testing.T) {
 	})
 }
 
+func TestConsoleRetryTellsTheModelOfEachCallOnce(t *testing.T) {
+	onConsole(t, func(d *desk) {
+		d.begin(setup{agent: "tools: [refund]", tools: refundTool("")})
+		d.model.Script(failingAfter(1, inSteps(calling(refundCall(1)))))
+		turn := d.chat("refund")
+		d.model.Script(saying("Done."))
+		for _, ask := range []func(string) consoleBody{d.retry, d.chat} {
+			ask(turn.ID)
+			if told := fmt.Sprint(d.latestRequest().Messages); strings.Count(told, "backend-ok") != 1 {
+				t.Errorf("the model is told %s", told)
+			}
+		}
+	})
+}
+
 func TestConsoleRetriesNoTurnFromBeforeARestore(t *testing.T) {
 	onConsole(t, func(d *desk) {
 		d.begin(setup{agent: "tools: [refund]", tools: refundTool("")})

@@ -48,7 +48,7 @@ func (r *replayer) history(ctx context.Context) (history [][]any, err error) {
 	if r.channel.Type == config.Terminal {
 		asker.Roles = slices.Collect(maps.Keys(r.cfg.ForTerminal("").Roles))
 	}
-	recalled, err := (&memory.Memory{Store: past{&r.Recording}, Window: agent.Memory.Window}).Recall(ctx, "", asker, nil)
+	recalled, err := (&memory.Memory{Store: past{&r.Recording}, Window: agent.Memory.Window}).Recall(ctx, "", t.ID, asker, nil)
 	if summary := r.Span.Summary.Text; summary != "" {
 		history = append(history, []any{mapping{{"user", "[Summary of the conversation before this point]\n" + summary}}})
 	}
