@@ -91,14 +91,6 @@ func (r restricted) Commit(ctx context.Context, step journal.Step) error {
 	return r.Journal.Commit(ctx, r.mark(step))
 }
 
-// Leased passes on the question that is asked ahead of a side effect, which embedding alone would hide.
-func (r restricted) Leased(ctx context.Context) error {
-	if j, ok := r.Journal.(interface{ Leased(context.Context) error }); ok {
-		return j.Leased(ctx)
-	}
-	return nil
-}
-
 func (r restricted) mark(step journal.Step) journal.Step {
 	if step.Call != nil {
 		step.Call = new(*step.Call)
@@ -133,7 +125,7 @@ func (c *Classifier) request(ctx context.Context, in core.Input, offered []strin
 		return req, nil
 	}
 	recent := memory.Memory{Store: c.Memory.Store, Window: min(glance, c.Memory.Window)}
-	recalled, err := recent.Recall(ctx, in.ThreadID, in.Scope.Asker, nil)
+	recalled, err := recent.Recall(ctx, in.ThreadID, in.Scope.Turn, in.Scope.Asker, nil)
 	for _, m := range slices.Concat(recalled.Exchanges[max(0, len(recalled.Exchanges)-glance):]...) {
 		if m.Role != model.RoleTool && m.Text != "" {
 			req.Preface += fmt.Sprintf("%s: %s\n", m.Role, chat.Prefix(m.Text, maxGlimpse))

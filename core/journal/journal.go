@@ -27,6 +27,8 @@ type Journal interface {
 	Commit(ctx context.Context, step Step) error
 	// Note adds a step to the next commit. It is for steps on which nothing acts before then.
 	Note(step Step)
+	// Leased returns nil if the turn is still this process's, and waits while that is in doubt. It is asked ahead of each side effect.
+	Leased(ctx context.Context) error
 }
 
 // Path is a step's place in its turn. The top agent's model replies are "1",

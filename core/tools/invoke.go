@@ -17,12 +17,6 @@ import (
 // maxArgs is the most bytes of arguments in one call.
 const maxArgs = 256 << 10
 
-// leased is the journal of a turn that another process may take over.
-type leased interface {
-	// Leased returns nil if the turn is still this process's, and waits while that is in doubt.
-	Leased(ctx context.Context) error
-}
-
 // invocation takes one call from the model's words to a committed result.
 type invocation struct {
 	Call
@@ -177,8 +171,8 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 func (v *invocation) execute(ctx context.Context, doubt bool) error {
 	defer v.show(v.tool.Name)()
 	for try := 1; ; try++ {
-		if j, ok := v.Journal.(leased); ok && v.tool.Effect.changes() {
-			if err := j.Leased(ctx); err != nil {
+		if v.tool.Effect.changes() {
+			if err := v.Journal.Leased(ctx); err != nil {
 				return Halt(err)
 			}
 		}

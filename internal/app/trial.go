@@ -65,6 +65,8 @@ func (t *trial) Commit(_ context.Context, step journal.Step) error {
 	return nil
 }
 
+func (*trial) Leased(context.Context) error { return nil }
+
 func (t *trial) Result(_ context.Context, _ chat.ThreadID, _ chat.TurnID, path journal.Path) (*journal.Call, error) {
 	if step, _ := t.Step(path); step.Call != nil && step.Call.Whole != "" {
 		return step.Call, nil
