@@ -161,8 +161,16 @@ func (e *Expectation) check(l *loader) {
 		l.checkPattern(&e.Approvals[i].Args)
 	}
 	for _, text := range texts {
+		if text == nil {
+			continue
+		}
+		for key, list := range map[string]*[]Phrase{"contains": &text.Contains, "excludes": &text.Excludes} {
+			if l.given(list) && *list == nil {
+				l.fail(list, "%s has no value (text that starts with # needs quotes)", key)
+			}
+		}
 		// After another mistake, the condition may be the key that was misspelt.
-		if text != nil && text.Equals == nil && text.Matches == nil && len(text.Contains)+len(text.Excludes) == 0 && len(l.mistakes) == 0 {
+		if text.Equals == nil && text.Matches == nil && len(text.Contains)+len(text.Excludes) == 0 && len(l.mistakes) == 0 {
 			l.fail(text, "this checks nothing: give it equals, contains, excludes or matches")
 		}
 	}
