@@ -96,7 +96,7 @@ func (t *Trace) Culprits() (paths []journal.Path) {
 }
 
 // turnedAway reports whether a failed call never reached its server, or was refused there. Any
-// other error, such as a gateway's 504, a redirect or a tool's own, may have come after the effect.
+// other error, such as a 500, a redirect or a tool's own, may have come after the effect.
 func turnedAway(call *journal.Call) bool {
 	var report struct{ Error, Message string }
 	_ = json.Unmarshal([]byte(call.Result), &report) // What is no report proves nothing.

@@ -65,6 +65,8 @@ func statusFailure(code int, excerpt string) *failure {
 		code:      "http_status",
 		text:      strings.TrimSuffix(fmt.Sprintf("the server answered %s: %s", status(code), excerpt), ": "),
 		temporary: code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500,
+		// A gateway says that it has lost the answer, as a connection of our own might.
+		uncertain: code == http.StatusBadGateway || code == http.StatusGatewayTimeout,
 	}
 }
 

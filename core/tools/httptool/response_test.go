@@ -67,10 +67,10 @@ func TestPick(t *testing.T) {
 }
 
 func TestBadStatus(t *testing.T) {
-	for code, temporary := range map[int]bool{400: false, 404: false, 408: true, 429: true, 500: true, 503: true} {
+	for code, temporary := range map[int]bool{400: false, 404: false, 408: true, 429: true, 500: true, 502: true, 503: true, 504: true} {
 		s := answering(t, code, "text/html", "<h1>No such order</h1>")
 		_, err := run(t, load(t, s.URL, `method: POST, url: "${URL}/${KEY}"`), nil)
-		wantFailure(t, err, verdict{code: "http_status", temporary: temporary}, status(code)+": # No such order")
+		wantFailure(t, err, verdict{code: "http_status", temporary: temporary, uncertain: code == 502 || code == 504}, status(code)+": # No such order")
 	}
 	s := answering(t, http.StatusUnauthorized, "text/plain", strings.Repeat("x ", maxExcerptBytes/2-4)+secret)
 	_, err := run(t, load(t, s.URL, `url: "${URL}"`), nil)

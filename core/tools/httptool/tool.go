@@ -36,7 +36,7 @@ func New(cfg *config.Tool) *Tool {
 //	Code() string     bad_argument, blocked_address, network, timeout, canceled,
 //	                  http_status, redirect, too_large or bad_response
 //	Temporary() bool  whether another attempt may succeed
-//	Uncertain() bool  whether the server may have acted, with no status to tell
+//	Uncertain() bool  whether the server may have acted, with no status of its own to tell
 func (t *Tool) Run(ctx context.Context, vars config.Vars, idempotencyKey string) (string, error) {
 	req, err := t.request(vars, idempotencyKey)
 	if err != nil {
