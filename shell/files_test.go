@@ -36,7 +36,7 @@ func TestAFetchIsTriedAgainOnlyIfItMayPass(t *testing.T) {
 	}{
 		"passes":    {[]error{reset, reset}, "file"},
 		"stays":     {[]error{reset, reset, reset}, ""},
-		"too large": {[]error{ErrTooLarge}, ""},
+		"too large": {[]error{chat.ErrTooLarge}, ""},
 		"refused":   {[]error{refusedFetch{unclassified{reset}}}, ""},
 	} {
 		synctest.Test(t, func(t *testing.T) {

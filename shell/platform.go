@@ -5,7 +5,6 @@ package shell
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -70,12 +69,9 @@ type Directory interface {
 // Fetcher is a [Platform] whose messages can have attachments.
 type Fetcher interface {
 	// Fetch returns the bytes of an attachment that came at an address. It reads
-	// no more than limit, and gives [ErrTooLarge] if there is more. Other errors are a [Failure].
+	// no more than limit, and gives [chat.ErrTooLarge] if there is more. Other errors are a [Failure].
 	Fetch(ctx context.Context, at chat.Address, a chat.Attachment, limit int64) ([]byte, error)
 }
-
-// ErrTooLarge reports a file over Spool's limit, or over the platform's.
-var ErrTooLarge = errors.New("the file is too large")
 
 // Traits is what the shared shell must know of a platform.
 type Traits struct {

@@ -1,5 +1,10 @@
 package chat
 
+import "errors"
+
+// ErrTooLarge reports a file over Spool's limit, or over the platform's.
+var ErrTooLarge = errors.New("the file is too large")
+
 // Attachment is a file that came with a message, and is still with the platform.
 type Attachment struct {
 	// Ref is what the platform needs to fetch it, hours later too. It holds no credential.

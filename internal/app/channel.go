@@ -142,9 +142,5 @@ func (set channelSet) fetch(ctx context.Context, at chat.Address, a chat.Attachm
 	if c == nil {
 		return nil, errors.New("the channel has left the config")
 	}
-	data, err := c.Fetch(ctx, at, a, limit)
-	if errors.Is(err, shell.ErrTooLarge) {
-		err = turn.ErrTooLarge
-	}
-	return data, err
+	return c.Fetch(ctx, at, a, limit)
 }

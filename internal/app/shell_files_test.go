@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/faketest"
 	"github.com/spool-bot/spool/shell"
@@ -50,7 +51,7 @@ func TestPlatformsFetchAMessagesFilesInAnotherProcess(t *testing.T) {
 			if data, err := later.Fetch(w.Context(), e.Address, a, int64(len(files[i].Data))); string(data) != string(files[i].Data) || err != nil {
 				w.Errorf("%+v: got %q, %v", a, data, err)
 			}
-			if _, err := later.Fetch(w.Context(), e.Address, a, 4); !errors.Is(err, shell.ErrTooLarge) {
+			if _, err := later.Fetch(w.Context(), e.Address, a, 4); !errors.Is(err, chat.ErrTooLarge) {
 				w.Errorf("%+v over the limit: %v", a, err)
 			}
 		}

@@ -23,9 +23,6 @@ const (
 	leastHeld = 1 << 20
 )
 
-// ErrTooLarge is what [Setup.Fetch] returns for a file over its limit.
-var ErrTooLarge = errors.New("the file is too large")
-
 // upload is one attachment on its way in. Its methods return a [failure] for a file that is of no use.
 type upload struct {
 	*run
@@ -110,7 +107,7 @@ func (up *upload) release(keep int64) {
 // room than it needs. One that proves larger starts again, with room for the largest.
 func (up *upload) download(ctx context.Context, limit int64) ([]byte, error) {
 	data, err := up.Fetch(ctx, up.request.Address, up.Attachment, up.held)
-	if !errors.Is(err, ErrTooLarge) || up.held == limit {
+	if !errors.Is(err, chat.ErrTooLarge) || up.held == limit {
 		return data, err
 	} else if err := up.hold(ctx, limit); err != nil {
 		return nil, err
@@ -141,7 +138,7 @@ func (up *upload) obtain(ctx context.Context) ([]byte, error) {
 	data, err = up.download(ctx, limit)
 	f := files.Describe(up.Name, data)
 	switch f.Key = key; {
-	case errors.Is(err, ErrTooLarge):
+	case errors.Is(err, chat.ErrTooLarge):
 		return nil, failure(fmt.Sprintf("it is larger than %d MiB, or than the chat lets me download", up.Config.Limits.FileMB))
 	case err != nil:
 		up.log(slog.LevelWarn, "cannot download an attachment", "err", err)

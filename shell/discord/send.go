@@ -55,7 +55,7 @@ func (s *Shell) Find(ctx context.Context, _ chat.Address, key string, since time
 func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
 	data, err := s.client.Download(ctx, a.Ref, limit)
 	if errors.Is(err, discord.ErrTooLarge) {
-		return nil, shell.ErrTooLarge
+		return nil, chat.ErrTooLarge
 	}
 	return data, err
 }

@@ -55,7 +55,7 @@ func (s *Shell) Find(ctx context.Context, to chat.Address, key string, since tim
 func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
 	data, err := s.client.Download(ctx, a.Ref, a.Size, limit)
 	if errors.Is(err, slack.ErrTooLarge) {
-		return nil, shell.ErrTooLarge
+		return nil, chat.ErrTooLarge
 	}
 	return data, err
 }

@@ -50,7 +50,7 @@ func (s *Shell) Edit(ctx context.Context, to chat.Address, id string, part shell
 func (s *Shell) Fetch(ctx context.Context, _ chat.Address, a chat.Attachment, limit int64) ([]byte, error) {
 	data, err := s.client.Download(ctx, a.Ref, limit)
 	if errors.Is(err, telegram.ErrTooLarge) {
-		return nil, shell.ErrTooLarge
+		return nil, chat.ErrTooLarge
 	}
 	return data, err
 }
