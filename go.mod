@@ -18,7 +18,6 @@ require (
 	github.com/ledongthuc/pdf v0.0.0-20260907135840-6c8c28e0e8a0
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/netresearch/go-cron v0.15.1
-	github.com/prometheus/client_model v0.6.3
 	github.com/prometheus/common v0.74.0
 	github.com/rivo/uniseg v0.4.7
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
@@ -39,6 +38,8 @@ require (
 	modernc.org/quickjs v0.27.0
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/prometheus/client_model v0.6.3 // indirect
 
 require (
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect

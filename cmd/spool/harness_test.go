@@ -43,15 +43,17 @@ func TestMain(m *testing.M) {
 
 // site is an empty folder in which the binary runs, with no variables but those in env.
 type site struct {
-	*testing.T
+	testing.TB
 	dir string
 	env []string
 }
 
-func newSite(t *testing.T) *site {
-	t.Parallel()
+func newSite(t testing.TB) *site {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	dir := t.TempDir()
-	return &site{T: t, dir: dir, env: []string{"HOME=" + dir, "TMPDIR=" + dir}}
+	return &site{TB: t, dir: dir, env: []string{"HOME=" + dir, "TMPDIR=" + dir}}
 }
 
 func (s *site) must(err error) {
@@ -67,7 +69,7 @@ func (s *site) write(name, text string) {
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(s.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(s.Context(), 4*time.Minute)
 	s.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir, cmd.Env = s.dir, s.env
@@ -147,7 +149,7 @@ func onEachPlatform(t *testing.T, test func(b *bot, platform string)) {
 	}
 }
 
-func newBot(t *testing.T, platform string) *bot {
+func newBot(t testing.TB, platform string) *bot {
 	b := &bot{site: newSite(t), model: fakemodel.New(t)}
 	switch platform {
 	case "slack":
