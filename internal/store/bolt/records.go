@@ -60,7 +60,6 @@ func (r records) Interrupt(turn *store.Turn) {
 
 func (r records) PutStep(turn chat.TurnID, step journal.Step) {
 	key := under(turn) + string(step.Path)
-	r.bucket(bucketSteps).FillPercent = 0.9 // Keys come in the order of time, so a page that is split stays as full as it was left.
 	r.put(bucketSteps, key, r.encode(step))
 	if step.Call != nil && step.Call.Whole != "" {
 		r.put(bucketResults, key, []byte(step.Call.Whole))
