@@ -15,10 +15,11 @@ import (
 
 var soak = flag.Int("soak", 2000, "the turns in TestSoak")
 
-// TestSoak spreads turns over forty days of a fake clock, with new people each day and a week's retention.
-// It compares the last day with the twentieth, by when all that expires has begun to.
+// TestSoak spreads turns over forty days or more of a fake clock, with new people each day and a week's retention.
+// It compares the last day with the middle one, by when all that expires has begun to.
 func TestSoak(t *testing.T) {
-	const days, turnsEach = 40, 10
+	const turnsEach, mostInADay = 10, 5000
+	days := max(40, *soak/mostInADay/10*10)
 	if os.Getenv("SOAKING") == "" {
 		// Goroutines and the heap are counted by process.
 		t.Parallel()
