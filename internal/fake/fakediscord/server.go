@@ -97,7 +97,8 @@ func New(t testing.TB) *Server {
 		install: Install{Flags: messageContentLimited, Permissions: invited},
 		gateway: gateway{interval: 5 * time.Second, sockets: map[*socket]bool{}},
 	}
-	s.http = httptest.NewServer(s.routes())
+	s.http = httptest.NewUnstartedServer(s.routes())
+	s.http.Start() // Its handlers read s.http.
 	t.Cleanup(func() {
 		s.http.Close()
 		s.Disconnect()

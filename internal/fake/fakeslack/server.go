@@ -89,7 +89,8 @@ func New(t testing.TB) *Server {
 	mux.HandleFunc("GET /files/{id}", s.serveFile)
 	mux.HandleFunc("POST /upload/{id}", s.serveUpload)
 	mux.HandleFunc("POST /response/{id}", s.serveResponse)
-	s.http = httptest.NewServer(mux)
+	s.http = httptest.NewUnstartedServer(mux)
+	s.http.Start() // Its handlers read s.http.
 	t.Cleanup(func() {
 		s.locked(func() { s.closed = true })
 		s.Disconnect()
