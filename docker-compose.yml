@@ -5,9 +5,10 @@ services:
     restart: unless-stopped
     env_file:
       - {path: .env, required: false}
+    ports: ["127.0.0.1:8080:8080"] # The console is at /console/.
     volumes:
       - data:/spool/data
-      # With a config file, mount it, and give it http: {listen: "0.0.0.0:8080"} for the health check.
+      # With a config file, mount it, and give it http: {listen: "0.0.0.0:8080"}.
       # - ./spool.yaml:/spool/spool.yaml:ro
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
@@ -18,7 +19,7 @@ services:
     stop_grace_period: 15s
 
   # docker compose --profile cluster up -d --build, with POSTGRES_PASSWORD in .env.
-  # A config file needs database_url: ${SPOOL_DATABASE_URL}. The nodes share the volume data, for workspaces.
+  # A config file needs database_url: ${SPOOL_DATABASE_URL}. The nodes share the volume data, for workspaces and the console's token.
   node-1: &node
     <<: *spool
     profiles: [cluster]
@@ -27,7 +28,9 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:-}
     depends_on:
       postgres: {condition: service_healthy}
-  node-2: *node
+  node-2:
+    <<: *node
+    ports: ["127.0.0.1:8081:8080"]
 
   postgres:
     profiles: [cluster]
