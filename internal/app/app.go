@@ -88,7 +88,7 @@ func (a *app) run(ctx context.Context) error {
 	var turns sync.WaitGroup
 	runner := &turn.Runner{Queue: a.store, Files: a.store, Limits: g.cfg.Limits, Hold: a.hold, Observer: a.telemetry.observer(), Log: a.log}
 	turns.Go(func() { runner.Run(a.life, a.accepting) })
-	a.tasks.Go(func() { a.watch(a.accepting) })
+	a.tasks.Go(func() { a.watchChannels(a.accepting) })
 	for g.listening() {
 		select {
 		case next := <-a.successors:

@@ -4,25 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net"
 	"net/http"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
-	discordwire "github.com/spool-bot/spool/channels/discord"
-	slackwire "github.com/spool-bot/spool/channels/slack"
-	telegramwire "github.com/spool-bot/spool/channels/telegram"
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
-	"github.com/spool-bot/spool/shell/discord"
-	"github.com/spool-bot/spool/shell/slack"
-	"github.com/spool-bot/spool/shell/telegram"
 )
 
 // StorePath returns the file of the daemon's store.
@@ -106,60 +98,6 @@ func (d daemon) prepare(ctx context.Context, loaded *config.Config, previous *ge
 	}
 	g := d.build(cfg, platforms, previous)
 	g.loaded, g.site = loaded, site
-	g.routes, g.socket = d.routes(g), d.socketHandler(cfg)
+	g.routes, g.socket = d.routes(g), inspect.Handler(d.store, cfg.DataDir, cfg.Timezone)
 	return g, nil
-}
-
-func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Platform {
-	switch cfg.Type {
-	case "slack":
-		return slack.New(cfg, slackwire.New(cfg, state, log), log)
-	case "discord":
-		return discord.New(cfg, discordwire.New(cfg, state, log), log)
-	default:
-		return telegram.New(cfg, telegramwire.New(cfg, state, log), log)
-	}
-}
-
-// callers holds each open request to the listener, with its generation, which may have been replaced since.
-type callers struct{ open sync.Map }
-
-func (c *callers) routes(g *generation) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c.open.Store(r, g)
-		defer c.open.Delete(r)
-		g.routes.ServeHTTP(w, r)
-	})
-}
-
-// dismiss has all who wait for a turn told where it stands.
-func (c *callers) dismiss(latest *generation) {
-	serving := map[*generation]bool{latest: true}
-	for _, g := range c.open.Range {
-		serving[g.(*generation)] = true
-	}
-	var closing sync.WaitGroup
-	for g := range serving {
-		closing.Go(g.site.Close)
-	}
-	closing.Wait()
-}
-
-// startServer gives each request to a handler of the latest generation.
-func (d daemon) startServer(listener net.Listener, of func(*generation) http.Handler) (stop func()) {
-	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { of(d.latest()).ServeHTTP(w, r) })
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
-	}
-	var serving sync.WaitGroup
-	serving.Go(func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			d.log.Error("a listener has stopped", "address", listener.Addr().String(), "err", err)
-		}
-	})
-	return func() {
-		_ = server.Close()
-		serving.Wait()
-	}
 }

@@ -30,8 +30,8 @@ func (a *app) alert(ctx context.Context, topic, text string) {
 	}
 }
 
-// watch tells the operator when a channel has been down for a while, and when it is back.
-func (a *app) watch(ctx context.Context) {
+// watchChannels tells the operator when a channel has been down for a while, and when it is back.
+func (a *app) watchChannels(ctx context.Context) {
 	const checksDown = int(downAfter / watchEvery)
 	failed := map[string]int{}
 	ticker := time.NewTicker(watchEvery)

@@ -1,0 +1,53 @@
+package app
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// startServer gives each request to a handler of the latest generation.
+func (d daemon) startServer(listener net.Listener, of func(*generation) http.Handler) (stop func()) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { of(d.latest()).ServeHTTP(w, r) })
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+	}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			d.log.Error("a listener has stopped", "address", listener.Addr().String(), "err", err)
+		}
+	})
+	return func() {
+		_ = server.Close()
+		serving.Wait()
+	}
+}
+
+// callers holds each open request to the listener, with its generation, which may have been replaced since.
+type callers struct{ open sync.Map }
+
+func (c *callers) routes(g *generation) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.open.Store(r, g)
+		defer c.open.Delete(r)
+		g.routes.ServeHTTP(w, r)
+	})
+}
+
+// dismiss has all who wait for a turn told where it stands.
+func (c *callers) dismiss(latest *generation) {
+	serving := map[*generation]bool{latest: true}
+	for _, g := range c.open.Range {
+		serving[g.(*generation)] = true
+	}
+	var closing sync.WaitGroup
+	for g := range serving {
+		closing.Go(g.site.Close)
+	}
+	closing.Wait()
+}

@@ -1,0 +1,34 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/spool-bot/spool/config"
+)
+
+// Watch calls load on each tick, and sends what that gives once it has changed and then stayed the same for a tick:
+// half of a file may be valid too. Reading the whole config finds a change in any file that it names.
+func Watch(ctx context.Context, running *config.Config, ticks <-chan time.Time, load func() (*config.Config, error), to chan<- Reload) {
+	sent := fingerprint(running)
+	for last := sent; ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		cfg, err := load()
+		state := fingerprint(cfg)
+		if err != nil {
+			state = err.Error()
+		}
+		if state != sent && state == last {
+			select {
+			case to <- Reload{cfg, err}:
+			case <-ctx.Done():
+			}
+			sent = state
+		}
+		last = state
+	}
+}
