@@ -8,17 +8,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.etcd.io/bbolt"
 )
 
-const (
-	// maxGroup bounds the writes in one commit, and so the time that any of them waits.
-	maxGroup = 512
-	// maxListed is the most free pages that commits list. The list is sorted and written whole each time, so after
-	// much was erased it would slow every turn. Beyond it, Close writes the list, and a start after a crash rebuilds it.
-	maxListed = 4096
-)
+// maxGroup bounds the writes in one commit, and so the time that any of them waits.
+const maxGroup = 512
 
 var errClosed = errors.New("the store is closed")
 
@@ -50,10 +46,8 @@ func (w *writer) stop() (err error) {
 	w.quitOnce.Do(func() {
 		close(w.quit)
 		w.running.Wait()
-		if w.failing.Store(true); w.db.NoFreelistSync {
-			w.db.NoFreelistSync = false
-			err = w.db.Update(func(*bbolt.Tx) error { return nil })
-		}
+		w.failing.Store(true)
+		err = writeList(w.db)
 	})
 	return err
 }
@@ -73,7 +67,13 @@ func (s *Store) update(ctx context.Context, change func(*tx)) error {
 
 func (w *writer) run() {
 	for {
+		var quiet <-chan time.Time
+		if w.db.NoFreelistSync {
+			quiet = time.After(listAfter)
+		}
 		select {
+		case <-quiet:
+			_ = writeList(w.db) // Without it, the next start is only slower.
 		case first := <-w.writes:
 			w.commit(w.gather(first))
 		case <-w.quit:
@@ -99,12 +99,11 @@ func (w *writer) gather(first write) []write {
 // commit applies a group. A write that fails spoils the transaction, so it is
 // answered alone and the others are applied again.
 func (w *writer) commit(group []write) {
-	stats := w.db.Stats()
-	w.db.NoFreelistSync = stats.FreePageN+stats.PendingPageN > maxListed
 	for len(group) > 0 {
 		var t tx
 		spoiler := -1
 		err := w.db.Update(func(btx *bbolt.Tx) error {
+			skipLongList(btx)
 			t.btx = btx
 			for i, each := range group {
 				if each.change(&t); t.err != nil {

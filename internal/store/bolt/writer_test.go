@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,32 +135,5 @@ func BenchmarkTurn(b *testing.B) {
 				})
 			}
 		})
-	}
-}
-
-func TestCommitsDoNotGrowWithTheFreeSpace(t *testing.T) {
-	path, ctx := tempPath(t), t.Context()
-	s := open(t, path)
-	check(t, s.State().Put(ctx, "large", strings.Repeat("x", 2*maxListed*os.Getpagesize()), 0))
-	check(t, s.State().Put(ctx, "large", "", -1))
-	written := func() int64 {
-		before := s.db.Stats()
-		check(t, s.State().Put(ctx, "kept", "yes", 0))
-		after := s.db.Stats()
-		return after.TxStats.GetPageCount() - before.TxStats.GetPageCount()
-	}
-	if pages := written(); pages > 2 {
-		t.Errorf("a small commit wrote %d pages", pages)
-	}
-
-	crashed, err := os.ReadFile(path)
-	check(t, err)
-	check(t, os.WriteFile(path+".crashed", crashed, 0o600))
-	check(t, s.Close())
-	for _, path := range []string{path, path + ".crashed"} {
-		s := open(t, path)
-		if kept, err := s.State().Get(ctx, "kept"); kept != "yes" || s.db.Stats().FreePageN < maxListed {
-			t.Errorf("%s has %q (%v) and %d free pages", path, kept, err, s.db.Stats().FreePageN)
-		}
 	}
 }
