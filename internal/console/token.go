@@ -29,7 +29,10 @@ func Token(cfg *config.Config) (config.Secret, error) {
 	// A power cut can leave a new file empty.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && token == "" {
 		token = rand.Text() + rand.Text()
-		err = writePrivate(path, token+"\n")
+		if err = writePrivate(path, token+"\n", err == nil); errors.Is(err, fs.ErrExist) {
+			data, err = os.ReadFile(path) // Another node came first.
+			token = strings.TrimSpace(string(data))
+		}
 	}
 	switch {
 	case err != nil:
@@ -40,8 +43,8 @@ func Token(cfg *config.Config) (config.Secret, error) {
 	return config.NewSecret(token), nil
 }
 
-// writePrivate replaces a file at once by one that only its owner can read, whatever the mode of the old one was.
-func writePrivate(path, text string) error {
+// writePrivate makes a whole file at once, which only its owner can read. Unless it is to replace one, it gives [fs.ErrExist] if there is one.
+func writePrivate(path, text string, replace bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -53,6 +56,12 @@ func writePrivate(path, text string) error {
 	_, err = f.WriteString(text)
 	if err = errors.Join(err, f.Close()); err != nil {
 		return err
+	}
+	if !replace {
+		// Any other error is from a file system without links.
+		if err := os.Link(f.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
 	return os.Rename(f.Name(), path)
 }

@@ -1,0 +1,27 @@
+package console
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/spool-bot/spool/config"
+)
+
+func TestNodesThatStartTogetherShareOneToken(t *testing.T) {
+	for range 100 {
+		cfg := &config.Config{DataDir: t.TempDir()}
+		var tokens [4]string
+		var nodes sync.WaitGroup
+		for i := range tokens {
+			nodes.Go(func() {
+				token, err := Token(cfg)
+				if tokens[i] = token.Reveal(); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if nodes.Wait(); tokens != [4]string{tokens[0], tokens[0], tokens[0], tokens[0]} {
+			t.Fatalf("the nodes have %q", tokens)
+		}
+	}
+}
