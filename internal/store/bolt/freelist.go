@@ -10,7 +10,7 @@ import (
 // Without the list, though, opening the file means reading all of it. So a long list is left out only while writes keep coming.
 const (
 	// A list is long beyond a sixteenth of the file's pages, within these bounds.
-	leastListed, mostListed = 4096, 16384
+	leastListed, mostListed = 1024, 16384
 	// listAfter is the pause in writes after which a long list is written.
 	listAfter = time.Second
 )
