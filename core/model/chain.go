@@ -23,9 +23,9 @@ func (c Chain) Call(ctx context.Context, req Request) (Reply, error) {
 		first, last *Error
 	)
 	for i, e := range c.inOrder() {
-		x := call{Endpoint: e, req: req, hasFallback: i < len(c)-1}
-		reply, err := x.run(ctx)
-		spent = spent.Plus(x.spent)
+		hasFallback := i < len(c)-1
+		reply, used, err := e.serve(ctx, req, hasFallback)
+		spent = spent.Plus(used)
 		if err == nil {
 			reply.Usage = spent
 			return reply, nil
@@ -34,7 +34,7 @@ func (c Chain) Call(ctx context.Context, req Request) (Reply, error) {
 			return Reply{}, halt.error
 		}
 		failure := e.failure(err)
-		if x.hasFallback {
+		if hasFallback {
 			e.log.Warn("model failed, trying a fallback", "error", failure.Error())
 		}
 		if first == nil {

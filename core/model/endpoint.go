@@ -32,6 +32,8 @@ type Endpoint struct {
 	cfg      *config.Model
 	provider Provider
 	log      *slog.Logger
+	// catalog is nil unless [Endpoint.UseCatalog] was called.
+	catalog Catalog
 	// slots is nil where there is no cap.
 	slots chan struct{}
 	// truncates reports that the server cuts a long request instead of refusing it.

@@ -58,6 +58,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window is the context window that the provider stated, if any.
 	Window int
+	// Explanation, if set, is the [Error.Reason]. It must be safe to show in a chat.
+	Explanation string
 
 	// model is the model's name in the config.
 	model string
@@ -82,6 +84,9 @@ func (e *Error) Error() string {
 
 // Reason returns a short phrase that is safe to show in a chat.
 func (e *Error) Reason() string {
+	if e.Explanation != "" {
+		return e.Explanation
+	}
 	switch e.Failure {
 	case RateLimited:
 		return "the model is getting too many requests"

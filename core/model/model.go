@@ -103,7 +103,9 @@ type Reply struct {
 	Saw bool `json:"saw,omitempty"`
 	// Model is the name, in the config, of the model that answered.
 	Model string `json:"model"`
-	Usage Usage  `json:"usage"`
+	// Picked is the provider's name for that model, where the config gives none.
+	Picked string `json:"picked,omitempty"`
+	Usage  Usage  `json:"usage"`
 }
 
 // Usage is what calls have consumed.

@@ -49,7 +49,7 @@ func (e *Endpoint) retry(ctx context.Context, once bool, attempt func() error) e
 		failure := e.failure(err)
 		wait, again := c.backoff(failure)
 		if once || !again {
-			return failure
+			return e.explain(ctx, e.cfg.Model, failure)
 		}
 		if err := e.pause(ctx, wait, failure); err != nil {
 			return err

@@ -49,6 +49,7 @@ type Server struct {
 	mu       sync.Mutex
 	script   func(Request) Reply
 	requests []Request
+	listed   []Listed
 
 	mediaScript func(MediaRequest) Reply
 	media       []MediaRequest
@@ -60,6 +61,7 @@ func New(t testing.TB) *Server {
 	s := &Server{t: t, script: func(r Request) Reply { return Reply{Text: "echo: " + r.Input()} }}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
+	mux.HandleFunc("GET /v1/models", s.serveList)
 	mux.HandleFunc("POST /v1/audio/", s.serveMedia)
 	mux.HandleFunc("POST /v1/images/", s.serveMedia)
 	s.server = httptest.NewServer(mux)

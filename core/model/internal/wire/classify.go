@@ -36,6 +36,9 @@ func Classify(status int, body []byte) *model.Error {
 	failure.Failure = classify(status, func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
 	})
+	if status == http.StatusGone || status == http.StatusBadRequest && goneModel.MatchString(text) {
+		failure.Failure = model.NotFound
+	}
 	failure.RetryAfter = seconds(number(statedDelay, text))
 	if failure.Failure == model.TooLong {
 		failure.Window = int(number(statedWindow, text))
