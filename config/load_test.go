@@ -77,7 +77,7 @@ func TestSettingsAndDefaults(t *testing.T) {
 
 	main, local := c.Models["main"], c.Models["local"]
 	equal(t, "main", []any{main.Name, main.BaseURL, main.APIKey.Reveal(), main.Price, main.Retry, string(main.Params["temperature"]), string(main.Params["stream_options"])},
-		[]any{"main", "https://api.openai.com/v1", "value-of-OPENAI_API_KEY", Price{Input: 1.25, Output: 10, Cached: 1.25}, Retry{3, 500 * time.Millisecond}, "0.2", "null"})
+		[]any{"main", "https://api.openai.com/v1", "value-of-OPENAI_API_KEY", Price{Input: 1.25, Output: 10, Cached: 1.25, CacheWrite: 1.5625}, Retry{3, 500 * time.Millisecond}, "0.2", "null"})
 	equal(t, "local", []any{local.Protocol, local.BaseURL, local.ContextWindow}, []any{OpenAI, "http://localhost:11434/v1", 4096})
 
 	billing := c.Agents["billing"]

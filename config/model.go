@@ -30,6 +30,9 @@ type Model struct {
 	APIKey  Secret `yaml:"api_key"`
 	// Model is the provider's name for it.
 	Model string `yaml:"model"`
+	// API is "responses" or "chat", which are OpenAI's two protocols. Empty means Responses at
+	// OpenAI's own address and on Azure and Chat Completions elsewhere, until the server asks for the other.
+	API string `yaml:"api" oneof:"responses chat"`
 	// Fallback names the models to try, in order, when this one fails.
 	Fallback []string `yaml:"fallback"`
 
@@ -39,7 +42,9 @@ type Model struct {
 	MaxTokens int `yaml:"max_tokens"`
 	// MaxTokensField is "max_tokens" or "max_completion_tokens". Empty chooses by provider and model.
 	MaxTokensField string `yaml:"max_tokens_field" oneof:"max_tokens max_completion_tokens"`
-	// Thinking is Anthropic's budget of thinking tokens. Zero sends none.
+	// Effort is how much the model thinks: "none", "low", "medium", "high" or "max". Empty leaves that to the model.
+	Effort string `yaml:"effort" oneof:"none low medium high max"`
+	// Thinking is Anthropic's budget of thinking tokens. A model that takes no budget is sent the nearest effort.
 	Thinking int `yaml:"thinking"`
 	// NativeSchema reports that the provider takes a JSON Schema for its answer. Default: by preset.
 	NativeSchema bool `yaml:"native_schema"`
@@ -73,9 +78,13 @@ type Price struct {
 	Output float64 `yaml:"output"`
 	// Cached is for input read from the provider's cache. Default: Input.
 	Cached float64 `yaml:"cached"`
+	// CacheWrite is for input that the provider reports as written to its cache. Default: 1.25 times Input.
+	CacheWrite float64 `yaml:"cache_write"`
 	// Call is for each request that draws, speaks or transcribes, and Minute for each that is transcribed.
 	Call   float64 `yaml:"call"`
 	Minute float64 `yaml:"minute"`
+	// Reported is true where the config sets no price, so that the cost which the provider reports counts.
+	Reported bool `yaml:"-"`
 }
 
 // Retry bounds repeated attempts.
@@ -88,6 +97,9 @@ type Retry struct {
 
 // minThinking is the smallest budget that Anthropic takes.
 const minThinking = 1024
+
+// cacheWriteFactor is what writing to a provider's cache usually costs, compared with plain input.
+const cacheWriteFactor = 1.25
 
 func (m *Model) defaults() {
 	m.IdleTimeout, m.Cooldown = 2*time.Minute, 30*time.Second
@@ -103,8 +115,12 @@ func (m *Model) check(l *loader) {
 		l.fail(&m.Fallback[i], "a model cannot be its own fallback")
 	}
 	checkHeaders(l, &m.Headers)
+	m.Price.Reported = !l.given(&m.Price)
 	if !l.given(&m.Price.Cached) {
 		m.Price.Cached = m.Price.Input
+	}
+	if !l.given(&m.Price.CacheWrite) {
+		m.Price.CacheWrite = m.Price.Input * cacheWriteFactor
 	}
 
 	all := presets()
@@ -131,8 +147,16 @@ func (m *Model) check(l *loader) {
 		l.fail(&m.ScriptFile, "script is for the provider scripted")
 	}
 	l.need(m, &m.Model, "the model %q needs model: the provider's name for it", m.Name)
+	if m.API != "" && m.Protocol != OpenAI {
+		l.fail(&m.API, "api chooses between OpenAI's protocols, which the provider %s does not speak", m.Provider)
+	}
 	m.checkAccess(l, preset)
 	m.checkTokens(l)
+}
+
+// reportsCost reports whether the model's provider is known to state the cost of each call.
+func (m *Model) reportsCost() bool {
+	return m.Provider == "openrouter" || strings.HasPrefix(m.BaseURL, "https://openrouter.ai/") || strings.HasPrefix(m.BaseURL, "https://api.x.ai/")
 }
 
 func (m *Model) checkAccess(l *loader, preset preset) {
@@ -141,7 +165,7 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 		return
 	}
 	l.checkBaseURL("base_url", &m.BaseURL)
-	for _, endpoint := range []string{"/chat/completions", "/messages"} {
+	for _, endpoint := range []string{"/chat/completions", "/responses", "/messages"} {
 		if strings.HasSuffix(m.BaseURL, endpoint) {
 			l.fail(&m.BaseURL, "base_url must end before %s", endpoint)
 		}
@@ -170,7 +194,9 @@ func (m *Model) checkTokens(l *loader) {
 	switch {
 	case m.Thinking == 0:
 	case m.Protocol != Anthropic:
-		l.fail(&m.Thinking, "thinking is for the provider anthropic: give others their own setting under params")
+		l.fail(&m.Thinking, "thinking is for the provider anthropic: give others an effort")
+	case m.Effort != "":
+		l.fail(&m.Thinking, "thinking and effort both say how much the model thinks: keep one")
 	case m.Thinking < minThinking:
 		l.fail(&m.Thinking, "thinking must be at least %d", minThinking)
 	case m.MaxTokens > 0 && m.Thinking >= m.MaxTokens:
