@@ -101,7 +101,7 @@ func (v *invocation) prepare() Failure {
 	case len(v.asked.Args) > cmp.Or(v.limit, maxArgs):
 		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the limit of %d bytes.", cmp.Or(v.limit, maxArgs)))
 	}
-	value, err := schema.Decode(v.asked.Args)
+	value, err := schema.Decode(v.tool.Params.Convert(v.asked.Args))
 	args, isObject := value.(map[string]any)
 	if err == nil && !isObject {
 		err = errors.New("the arguments must be a JSON object")
