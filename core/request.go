@@ -28,7 +28,7 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 	if r.in.Context != "" {
 		req.Current = slices.Insert(slices.Clone(req.Current), 1, model.Message{Role: model.RoleUser, Text: r.in.Context})
 	}
-	system := []string{r.Instructions}
+	system := append([]string{r.Instructions}, r.offered.Instructions()...)
 	if r.Structure != nil {
 		req.Schema = r.Structure.Schema.Source()
 		system = append(system, r.Structure.instructions())

@@ -118,6 +118,8 @@ type Call struct {
 	Whole string `json:"-"`
 	// Files are those that the call has added to the answer.
 	Files []chat.File `json:"files,omitempty"`
+	// Images are the thread's files that the model is shown with the result.
+	Images []model.Image `json:"images,omitempty"`
 	// Needs is as for [model.Message].
 	Needs [][]string `json:"needs,omitempty"`
 }

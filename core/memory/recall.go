@@ -79,13 +79,14 @@ func windowStart(span Span, window int) uint64 {
 	return span.First + (over+block-1)/block*block
 }
 
-// visible replaces, in place, the results that need a role which the asker lacks.
+// visible replaces, in place, the results that need a role which the asker lacks, and drops their images.
 // The reasoning that follows one goes too: it may quote the result, and no chat has shown it.
 func visible(messages []model.Message, asker chat.Asker) []model.Message {
 	tainted := false
 	for i, m := range messages {
 		if !Cleared(asker, m.Needs) {
-			messages[i].Text, tainted = withheld, true
+			messages[i].Text, messages[i].Images = withheld, nil
+			tainted = true
 		}
 		if tainted {
 			messages[i].Opaque = nil

@@ -25,7 +25,7 @@ var (
 		`(support|required for) image input|image input is not supported|not support (images|vision|multimodal)`)
 )
 
-// Image is a picture in a user's message. What is stored of it is its key.
+// Image is a picture in a user's message or in a tool's result. What is stored of it is its key.
 type Image struct {
 	Key string `json:"key"`
 	// Size is at least the number of bytes that the key gives.

@@ -24,7 +24,7 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
-	// Images are those of a user's message.
+	// Images are those of a user's message or of a tool's result. In a [Prompt], only a user's message has any.
 	Images []Image `json:"images,omitempty"`
 	// Calls are the tools that an assistant message asks for.
 	Calls []Call `json:"calls,omitempty"`

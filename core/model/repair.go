@@ -31,7 +31,7 @@ func repair(f fitted) []Message {
 	t.say(Message{Role: RoleUser, Text: f.preface})
 	for _, exchange := range f.history {
 		t.add(exchange)
-		if t.last() == RoleTool {
+		if t.awaitsAnswer {
 			t.say(Message{Role: RoleAssistant, Text: noAnswer})
 		}
 	}
@@ -49,6 +49,8 @@ type transcript struct {
 	// merged is further texts of the last message, joined once so that a long run costs no more than its length.
 	merged []string
 	ids    map[string]bool
+	// awaitsAnswer is set while nobody has spoken since the last results.
+	awaitsAnswer bool
 }
 
 func (t *transcript) last() Role {
@@ -86,6 +88,7 @@ func (t *transcript) say(m Message) {
 			return
 		}
 	}
+	t.awaitsAnswer = false
 	if t.last() == m.Role {
 		last := &t.messages[len(t.messages)-1]
 		last.Calls, last.Opaque, last.Images = m.Calls, m.Opaque, slices.Concat(last.Images, m.Images)
@@ -109,17 +112,24 @@ func (t *transcript) join() {
 }
 
 // call appends a message with calls, and then a result for each, taken from after if it is there.
+// The results' images follow in a user's message, as that is the one place where every provider takes them.
 func (t *transcript) call(m Message, after []Message) {
 	calls := make([]Call, len(m.Calls))
 	t.say(Message{Role: RoleAssistant, Text: m.Text, Calls: calls, Opaque: m.Opaque})
 	t.join()
 	used := make([]bool, len(after))
+	var images []Image
+	var captions []string
 	for i, c := range m.Calls {
 		calls[i] = Call{ID: t.uniqueID(c.ID), Name: wireName(c.Name), Args: objectArgs(c.Args)}
 		result := Message{Role: RoleTool, CallID: calls[i].ID, Text: interrupted, Failed: true}
 		for j := range after {
 			if r := &after[j]; r.Role == RoleTool && r.CallID == c.ID && !used[j] {
 				used[j], result.Text, result.Failed = true, r.Text, r.Failed
+				for _, image := range r.Images {
+					images = append(images, image)
+					captions = append(captions, fmt.Sprintf("[The image %s is from the result of %s above, not from the user.]", image.Key, calls[i].Name))
+				}
 				break
 			}
 		}
@@ -128,6 +138,10 @@ func (t *transcript) call(m Message, after []Message) {
 		}
 		t.messages = append(t.messages, result)
 	}
+	if len(images) > 0 {
+		t.say(Message{Role: RoleUser, Text: strings.Join(captions, "\n"), Images: images})
+	}
+	t.awaitsAnswer = true
 }
 
 // uniqueID replaces an id that is invalid or was used before, as by servers that start each reply at call_0.

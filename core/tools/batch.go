@@ -41,6 +41,17 @@ func (set Set) Shown() []model.Tool {
 	return shown
 }
 
+// Instructions returns the [Tool.Instructions] of the set, each once, as paragraphs of a system prompt.
+func (set Set) Instructions() []string {
+	var paragraphs []string
+	for _, t := range set {
+		if t.Instructions != "" && !slices.Contains(paragraphs, t.Instructions) {
+			paragraphs = append(paragraphs, t.Instructions)
+		}
+	}
+	return paragraphs
+}
+
 // Fingerprints returns the [journal.Step.Tools] of a reply's calls.
 func (set Set) Fingerprints(calls []model.Call) []string {
 	prints := make([]string, len(calls))
@@ -114,6 +125,7 @@ func message(call model.Call, done *journal.Call) model.Message {
 		m.Text = Interrupted()
 	default:
 		m.Text, m.Failed, m.Needs = done.Result, done.Outcome != journal.Done, done.Needs
+		m.Images = done.Images
 	}
 	return m
 }

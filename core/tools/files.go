@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/files"
+	"github.com/spool-bot/spool/core/model"
 )
 
 // fileUse is what one attempt at a call has done with files.
@@ -17,6 +18,7 @@ type fileUse struct {
 	needs [][]string
 	kept  int
 	sent  []chat.File
+	shown []model.Image
 }
 
 // rolesKey is the key of a context's value: the roles of the running tool, and of those that called it.
@@ -71,6 +73,20 @@ func (c Call) KeepFile(ctx context.Context, name string, data []byte) (chat.File
 		return f, Fail("not_stored", "The file could not be stored.")
 	}
 	return f, nil
+}
+
+// ShowImage shows the model a picture with the call's result, even if the call fails. The file and its
+// bytes are those of [Call.KeepFile]. An error gives the reason why no model can be shown the picture.
+func (c Call) ShowImage(ctx context.Context, f chat.File, data []byte) error {
+	if !files.IsPicture(f) {
+		return fmt.Errorf("models do not take %s", f.Type)
+	}
+	size, err := c.Files.putView(ctx, f, data)
+	if err != nil {
+		return err
+	}
+	c.use.shown = append(c.use.shown, model.Image{Key: f.Key, Size: size})
+	return nil
 }
 
 // SendFile adds a file of the thread to the turn's answer, provided that the

@@ -245,6 +245,7 @@ func (v *invocation) record(outcome journal.Outcome, result string) journal.Call
 // result records what a tool gave, restricted as the tool is.
 func (v *invocation) result(outcome journal.Outcome, text string, needs [][]string) journal.Call {
 	call := v.record(outcome, text)
+	call.Images = v.use.shown
 	if outcome == journal.Done {
 		call.Files = v.use.sent
 	}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,6 +88,30 @@ func (s *Shelf) List(ctx context.Context) ([]chat.File, error) {
 		s.listed, s.fresh = all[max(0, len(all)-maxListed):], true
 	}
 	return s.listed, nil
+}
+
+// putView stores the smaller copy of a picture that needs one, so that it is not made
+// anew for each request. It returns the number of bytes that a model will be sent.
+func (s *Shelf) putView(ctx context.Context, f chat.File, data []byte) (int64, error) {
+	small, err := s.decoder.Shrink(ctx, f, data)
+	if err != nil {
+		return 0, err
+	}
+	view := f
+	view.Key = files.ViewKey(f.Key)
+	if small != nil {
+		view.Type, view.Size, data = "image/jpeg", int64(len(small)), small
+	} else {
+		// An earlier attempt at the same call may have left the copy of another picture, which has to be replaced.
+		stale, _, err := s.Get(ctx, view.Key)
+		if err == nil && stale == nil {
+			return f.Size, nil
+		}
+	}
+	if _, err := s.Put(ctx, view, data); err != nil {
+		return 0, errors.New("it could not be stored")
+	}
+	return view.Size, nil
 }
 
 // Image implements [model.Images].

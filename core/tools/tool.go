@@ -49,9 +49,13 @@ type Tool struct {
 	FailsTurn bool
 	// Fingerprint changes when a stored call would no longer mean the same.
 	Fingerprint string
+	// Instructions, if any, join the system prompt of an agent that is offered the tool. Several tools may share them.
+	Instructions string
 
 	// Run does the work. See [Failure] for its errors.
 	Run func(ctx context.Context, call Call) (Result, error)
+	// RunAsStep, if set, stands in for Run in a workflow, whose expressions need a result without the notes for a model.
+	RunAsStep func(ctx context.Context, call Call) (Result, error)
 	// Dispatch, if set, stands in for Run: it picks the tool that takes the
 	// arguments, and whose rules then apply. Nil means that there is none.
 	Dispatch func(args map[string]any) *Tool
