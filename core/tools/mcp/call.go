@@ -24,34 +24,42 @@ const (
 )
 
 // run sends a call. It sends it once more, on a new link, only if the first is known not to have got through.
-func (m *member) run(ctx context.Context, call tools.Call) (tools.Result, error) {
+func (m *member) run(ctx context.Context, call tools.Call) (*sdk.CallToolResult, error) {
 	args, err := m.arguments(call)
 	if err != nil {
-		return tools.Result{}, err
+		return nil, err
 	}
 	s := m.server
 	for last := false; ; last = true {
 		l, err := s.await(ctx)
 		if err != nil {
-			return tools.Result{}, s.unavailable(err)
+			return nil, s.unavailable(err)
 		}
 		if !slices.ContainsFunc(s.catalog.Load().offered, m.same) {
-			return tools.Result{}, tools.Fail("tool_changed", "The server has changed or withdrawn this tool, so the call did not run.")
+			return nil, tools.Fail("tool_changed", "The server has changed or withdrawn this tool, so the call did not run.")
 		}
 		var d delivery
 		l.calls.Add(1)
-		result, err := l.session.CallTool(d.track(ctx), &sdk.CallToolParams{Meta: sdk.Meta{keyField: call.Key()}, Name: m.name, Arguments: args})
+		result, err := m.send(d.track(ctx), l.session, call.Key(), args)
 		l.calls.Add(-1)
 		if err == nil {
-			return s.result(ctx, call, result)
+			return result, nil
 		}
 		if s.entry.MCP.URL == "" || ctx.Err() != nil || !d.stale(l.session.ID() != "" && !rejected(err)) || last && d.refused() {
-			return tools.Result{}, s.classify(l, &d, err)
+			return nil, s.classify(l, &d, err)
 		}
 		if s.retire(l, err); last {
-			return tools.Result{}, s.unavailable(l.failure)
+			return nil, s.unavailable(l.failure)
 		}
 	}
+}
+
+func (m *member) send(ctx context.Context, session *sdk.ClientSession, key string, args map[string]any) (*sdk.CallToolResult, error) {
+	if m.readsResources {
+		uri, _ := args["uri"].(string)
+		return readResource(ctx, session, uri)
+	}
+	return session.CallTool(ctx, &sdk.CallToolParams{Meta: sdk.Meta{keyField: key}, Name: m.name, Arguments: args})
 }
 
 func (m *member) same(t *tools.Tool) bool {
@@ -101,10 +109,12 @@ func (s *Server) classify(l *link, d *delivery, err error) error {
 	return failure{code: "server_error", text: text, uncertain: true}
 }
 
-// rejected reports that the server has no such tool, or does not take its arguments.
+// rejected reports that the server has no such tool, does not take its arguments, or needs
+// something of its client that Spool lacks. The newest revision says only in this way that a tool needs tasks.
 func rejected(err error) bool {
 	answer, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (answer.Code == jsonrpc.CodeMethodNotFound || answer.Code == jsonrpc.CodeInvalidParams)
+	return ok && (answer.Code == jsonrpc.CodeMethodNotFound || answer.Code == jsonrpc.CodeInvalidParams ||
+		answer.Code == sdk.CodeMissingRequiredClientCapabilities)
 }
 
 // noise matches what the SDK and net/http put in an error: URLs and session ids, which may be credentials, and their own steps.

@@ -32,6 +32,10 @@ type listing struct {
 	// Server is the fingerprint of the entry.
 	Server string   `json:"server"`
 	Tools  []listed `json:"tools"`
+	// Instructions are the server's words on how to use it.
+	Instructions string `json:"instructions,omitempty"`
+	// Resources reports that the server answers resources/read.
+	Resources bool `json:"resources,omitempty"`
 }
 
 type listed struct {
@@ -40,12 +44,20 @@ type listed struct {
 	Schema      json.RawMessage `json:"schema"`
 	ReadOnly    bool            `json:"read_only,omitempty"`
 	Idempotent  bool            `json:"idempotent,omitempty"`
+	// Unusable, if set, is why Spool cannot call the tool.
+	Unusable string `json:"unusable,omitempty"`
+
+	readsResources bool // as for a member
 }
 
 // catalog is the tools that were made of a listing. It is never changed.
 type catalog struct {
 	source  string // the listing, as it is stored
 	offered []*tools.Tool
+	// leftOut gives the reason for each tool that is not offered, by the server's name for it.
+	leftOut map[string]string
+	// reader is the name under which a model knows the tool that reads resources, if that is offered.
+	reader string
 }
 
 func (s *Server) stateKey() string { return StatePrefix + s.entry.Name }
@@ -60,7 +72,7 @@ func (s *Server) recall(ctx context.Context) {
 	if err != nil {
 		s.log.Warn("cannot read an MCP server's stored tools", "err", err)
 	} else if stored.Server == s.entry.Fingerprint {
-		s.catalog.Store(&catalog{source, s.members(stored.Tools)})
+		s.catalog.Store(s.newCatalog(source, stored))
 	}
 }
 
@@ -70,7 +82,13 @@ func (s *Server) refresh(ctx context.Context, l *link) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(listing{s.entry.Fingerprint, all})
+	greeting := l.session.InitializeResult()
+	current := listing{
+		Server: s.entry.Fingerprint, Tools: all,
+		Instructions: boundInstructions(s.scrub(greeting.Instructions)),
+		Resources:    greeting.Capabilities != nil && greeting.Capabilities.Resources != nil,
+	}
+	data, err := json.Marshal(current)
 	if err != nil || string(data) == s.catalog.Load().source {
 		return err
 	}
@@ -78,9 +96,9 @@ func (s *Server) refresh(ctx context.Context, l *link) error {
 	if err := s.state.Put(ctx, s.stateKey(), string(data), 0); err != nil {
 		s.log.Warn("cannot store an MCP server's tools", "err", err)
 	}
-	offered := s.members(all)
-	s.catalog.Store(&catalog{string(data), offered})
-	s.log.Info("an MCP server has listed its tools", "offered", len(offered))
+	made := s.newCatalog(string(data), current)
+	s.catalog.Store(made)
+	s.log.Info("an MCP server has listed its tools", "offered", len(made.offered))
 	return nil
 }
 
@@ -99,17 +117,36 @@ func (s *Server) list(ctx context.Context, l *link) ([]listed, error) {
 		if count += len(page.Tools); count > maxListed || pages > maxPages {
 			return nil, fmt.Errorf("the server lists more than %d tools or %d pages", maxListed, maxPages)
 		}
-		for _, t := range page.Tools {
-			if t != nil && s.entry.MCP.Takes(t.Name) {
-				all = append(all, s.note(t))
-			}
-		}
+		all = append(all, s.taken(page)...)
 		if page.NextCursor == "" {
 			slices.SortStableFunc(all, func(a, b listed) int { return cmp.Compare(a.Name, b.Name) })
 			return all, nil
 		}
 		params = &sdk.ListToolsParams{Cursor: page.NextCursor}
 	}
+}
+
+// taken returns the tools of a page that the entry takes, and marks those that cannot be called.
+func (s *Server) taken(page *sdk.ListToolsResult) (all []listed) {
+	sent := preservedIn(page.Meta).Tools
+	for _, t := range page.Tools {
+		if t == nil || !s.entry.MCP.Takes(t.Name) {
+			continue
+		}
+		kept := s.note(t)
+		if sent[t.Name].NeedsTasks {
+			kept.Unusable = "it runs only as an MCP task, which Spool does not support"
+		}
+		all = append(all, kept)
+		delete(sent, t.Name)
+	}
+	// The SDK takes a tool off the page for only one reason.
+	for name := range sent {
+		if s.entry.MCP.Takes(name) {
+			all = append(all, listed{Name: name, Schema: json.RawMessage("false"), Unusable: "its schema has an invalid x-mcp-header"})
+		}
+	}
+	return all
 }
 
 // note keeps what counts of a tool, free of secrets. A schema that cannot be kept becomes false, which no provider is sent.
@@ -125,27 +162,48 @@ func (s *Server) note(t *sdk.Tool) listed {
 	return kept
 }
 
-// members makes the tools of a listing, and warns of what it leaves out.
-func (s *Server) members(all []listed) (made []*tools.Tool) {
+// newCatalog makes the tools of a listing, and warns of what it leaves out. Source is the listing as it is stored.
+func (s *Server) newCatalog(source string, from listing) *catalog {
+	c := &catalog{source: source, leftOut: map[string]string{}}
 	for name := range s.entry.MCP.Tools {
-		if s.entry.MCP.Takes(name) && !slices.ContainsFunc(all, func(t listed) bool { return t.Name == name }) {
+		known := from.has(name) || name == readerName && from.Resources
+		if s.entry.MCP.Takes(name) && !known {
 			s.log.Warn("the config has settings for a tool that the MCP server does not list", "tool", name)
 		}
 	}
-	for i, t := range all {
-		if len(made) == maxTools {
-			s.log.Warn("leaving out an MCP server's tools beyond the limit: set include or exclude", "limit", maxTools, "left_out", len(all)-i)
+	for i, t := range from.Tools {
+		if len(c.offered) == maxTools {
+			s.log.Warn("leaving out an MCP server's tools beyond the limit: set include or exclude", "limit", maxTools, "left_out", len(from.Tools)-i)
+			for _, rest := range from.Tools[i:] {
+				c.leftOut[rest.Name] = fmt.Sprintf("it is beyond the limit of %d tools: set include or exclude", maxTools)
+			}
 			break
 		}
-		tool, err := s.member(t)
-		if err == nil && slices.ContainsFunc(made, func(other *tools.Tool) bool { return other.Name == tool.Name }) {
-			err = errors.New("another has the same name")
-		}
-		if err != nil {
-			s.log.Warn("leaving out an MCP tool", "tool", chat.Prefix(t.Name, 200), "err", err)
-			continue
-		}
-		made = append(made, tool)
+		s.add(c, t)
 	}
-	return made
+	s.addReader(c, from)
+	instructions := labelInstructions(s.entry.Name, from.Instructions)
+	for _, tool := range c.offered {
+		tool.Instructions = instructions
+	}
+	return c
+}
+
+func (l listing) has(name string) bool {
+	return slices.ContainsFunc(l.Tools, func(t listed) bool { return t.Name == name })
+}
+
+// add puts a tool into a catalog that is being made. If it cannot be offered, add records why and returns nil.
+func (s *Server) add(c *catalog, t listed) *tools.Tool {
+	tool, err := s.member(t)
+	if err == nil && tools.Set(c.offered).Has(tool.Name) {
+		err = errors.New("another has the same name")
+	}
+	if err != nil {
+		s.log.Warn("leaving out an MCP tool", "tool", chat.Prefix(t.Name, 200), "err", err)
+		c.leftOut[t.Name] = err.Error()
+		return nil
+	}
+	c.offered = append(c.offered, tool)
+	return tool
 }

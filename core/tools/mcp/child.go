@@ -107,13 +107,13 @@ func (c *child) Read(p []byte) (int, error) {
 	for len(c.unread) == 0 {
 		if !c.lines.Scan() {
 			if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-				return 0, fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
+				return 0, errTooLarge
 			}
 			return 0, c.blame(errors.New("the process closed its output"))
 		}
 		line := append(bytes.Clone(bytes.TrimSpace(c.lines.Bytes())), '\n')
 		if line[0] == '{' && bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			c.unread = line
+			c.unread = append(preserve(line[:len(line)-1]), '\n')
 		} else {
 			_, _ = c.stray.Write(line)
 		}

@@ -92,9 +92,10 @@ func (o *origin) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	d.status.Store(int64(resp.StatusCode))
-	// The SDK bounds each event of a stream, but reads any other body whole.
-	if resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+	if resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		resp.Body = preserveEvents(resp.Body)
+	} else {
+		resp.Body = preserveBody(resp.Body)
 	}
 	return resp, nil
 }

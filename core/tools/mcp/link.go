@@ -74,12 +74,12 @@ func (l *link) connectChild(ctx context.Context, s *Server) error {
 func (l *link) connectHTTP(ctx context.Context, s *Server) error {
 	cfg := s.entry.MCP
 	client := newHTTPClient(ctx, cfg, &s.issued)
-	sse := &sdk.SSEClientTransport{Endpoint: cfg.URL, HTTPClient: client, MaxEventSize: maxMessage}
+	sse := &sdk.SSEClientTransport{Endpoint: cfg.URL, HTTPClient: client, MaxEventSize: maxPreserved}
 	if cfg.Transport == "sse" {
 		return l.open(ctx, sse, handshakeRevision)
 	}
 	var first delivery
-	err := l.open(first.track(ctx), &sdk.StreamableClientTransport{Endpoint: cfg.URL, HTTPClient: client, MaxEventSize: maxMessage}, "")
+	err := l.open(first.track(ctx), &sdk.StreamableClientTransport{Endpoint: cfg.URL, HTTPClient: client, MaxEventSize: maxPreserved}, "")
 	if err != nil && cfg.Transport == "" && first.suggestsSSE() {
 		older := l.open(ctx, sse, handshakeRevision)
 		if older == nil {

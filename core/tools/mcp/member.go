@@ -2,7 +2,9 @@ package mcp
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,12 +28,17 @@ type member struct {
 	bind map[string]*config.Data
 	// renamed gives the server's name for each parameter that a model knows by another.
 	renamed map[string]string
+	// readsResources marks the tool that Spool adds to the server's own. It sends resources/read.
+	readsResources bool
 }
 
 func (s *Server) member(t listed) (*tools.Tool, error) {
+	if t.Unusable != "" {
+		return nil, errors.New(t.Unusable)
+	}
 	entry := s.entry
 	settings := cmp.Or(entry.MCP.Tools[t.Name], &config.MCPMember{Roles: entry.Roles, Timeout: entry.Timeout})
-	m := &member{server: s, name: t.Name, bind: settings.Bind, renamed: map[string]string{}}
+	m := &member{server: s, name: t.Name, bind: settings.Bind, renamed: map[string]string{}, readsResources: t.readsResources}
 	params, err := toolschema.Parse(t.Schema)
 	if err != nil {
 		return nil, err
@@ -43,7 +50,8 @@ func (s *Server) member(t listed) (*tools.Tool, error) {
 		return nil, err
 	}
 
-	m.Tool = tools.Configured(entry, m.run)
+	m.Tool = tools.Configured(entry, m.runner(forModel))
+	m.RunAsStep = m.runner(forStep)
 	m.Name, m.Rule = portable(entry.Name+"__"+t.Name, foreignInName), entry.Name+"/"+t.Name
 	m.Description = strings.TrimSpace(entry.Description + "\n" + cmp.Or(settings.Description, t.Description))
 	m.Roles, m.Timeout, m.Effect = settings.Roles, settings.Timeout, effect(settings, t, entry.MCP.TrustAnnotations)
@@ -59,6 +67,17 @@ func (s *Server) member(t listed) (*tools.Tool, error) {
 	return m.Tool, nil
 }
 
+// runner returns the function that calls the tool, and words its result for an audience.
+func (m *member) runner(to audience) func(context.Context, tools.Call) (tools.Result, error) {
+	return func(ctx context.Context, call tools.Call) (tools.Result, error) {
+		answer, err := m.run(ctx, call)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		return m.server.result(ctx, call, answer, to)
+	}
+}
+
 // effect takes the config's word, and the server's only if the config says to.
 func effect(settings *config.MCPMember, t listed, trusted bool) tools.Effect {
 	readOnly, idempotent := trusted && t.ReadOnly, trusted && t.Idempotent
@@ -66,7 +85,7 @@ func effect(settings *config.MCPMember, t listed, trusted bool) tools.Effect {
 		readOnly, idempotent = *cmp.Or(settings.ReadOnly, new(false)), *cmp.Or(settings.Idempotent, new(false))
 	}
 	switch {
-	case readOnly:
+	case readOnly, t.readsResources:
 		return tools.ReadOnly
 	case idempotent:
 		return tools.Idempotent

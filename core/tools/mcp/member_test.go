@@ -154,8 +154,9 @@ func TestResults(t *testing.T) {
 		return text(fmt.Sprint(r.Params.Meta[keyField])), nil
 	})
 	b := p.start(t, "")
-	equal(t, b.call("mixed", "{}"), "Here:\n[Not shown: an image, image/png, 3 bytes]\n[Not shown: audio, audio/wav, 4 bytes]\n"+
-		"[Link: a, file:///a]\n[File: file:///b]\nwords\n[Not shown: the file file:///c, application/pdf, 2 bytes]")
+	const noStore = " [Files cannot be kept here.]\n"
+	equal(t, b.call("mixed", "{}"), "Here:\n[Not shown: an image, image/png, 3 bytes]"+noStore+"[Not shown: audio, audio/wav, 4 bytes]"+noStore+
+		"[Link: a, file:///a]\n[File: file:///b]\nwords\n[Not shown: the file file:///c, application/pdf, 2 bytes]"+noStore+"[Structured content]\n{\"n\":1}")
 	equal(t, b.call("structured", "{}"), `{"n":1}`)
 	equal(t, b.fails("failed", "{}", "tool_error", false), "no such note")
 	equal(t, b.call("key", "{}"), "turn-1.1")

@@ -12,15 +12,17 @@ import (
 // StatePrefix stands before an entry's name in the key under which [State] keeps its list of tools.
 const StatePrefix = "mcp/"
 
-// Listed reads the tools of a list that [State] has kept, as their server gave them.
+// Listed reads the tools of a list that [State] has kept, as their server gave them, but for those that cannot be called.
 func Listed(stored string) ([]model.Tool, error) {
 	var kept listing
 	if err := json.Unmarshal([]byte(stored), &kept); err != nil {
 		return nil, fmt.Errorf("read an MCP server's stored tools: %w", err)
 	}
-	all := make([]model.Tool, len(kept.Tools))
-	for i, t := range kept.Tools {
-		all[i] = model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
+	all := make([]model.Tool, 0, len(kept.Tools))
+	for _, t := range kept.Tools {
+		if t.Unusable == "" {
+			all = append(all, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
+		}
 	}
 	return all, nil
 }
@@ -31,7 +33,7 @@ func Declare(entry *config.Tool, t model.Tool) (*tools.Tool, error) {
 	server := &Server{entry: entry, scrub: func(text string) string { return text }}
 	tool, err := server.member(listed{Name: t.Name, Description: t.Description, Schema: t.Schema})
 	if err == nil {
-		tool.Run = nil
+		tool.Run, tool.RunAsStep = nil, nil
 	}
 	return tool, err
 }

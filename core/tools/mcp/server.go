@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,6 +78,9 @@ func (s *Server) Offer(ctx context.Context, _ *tools.Scope) []*tools.Tool {
 	}
 	return s.catalog.Load().offered
 }
+
+// LeftOut returns why tools that include and exclude let through are not offered, by the server's names for them.
+func (s *Server) LeftOut() map[string]string { return maps.Clone(s.catalog.Load().leftOut) }
 
 // Health returns nil while the server is connected, and else why it is not. The text holds no secret.
 func (s *Server) Health() error {
