@@ -30,6 +30,12 @@ func (checkCmd) Help() string {
 
 func (toolCmd) Help() string { return toolRunCmd{}.Help() }
 
+func (toolListCmd) Help() string {
+	return examples("It connects to each MCP server, and calls no tool.",
+		"spool tool list",
+		"spool tool list notes")
+}
+
 func (toolRunCmd) Help() string {
 	return examples("Side effects are real, but for those of a workflow's steps that are pinned or failed.",
 		`spool tool run lookup_order '{"order":"42"}'`,

@@ -34,7 +34,7 @@ type cli struct {
 	Doctor      doctorCmd      `cmd:"" help:"Try every token, permission, model and server."`
 	Test        testCmd        `cmd:"" help:"Run conversation tests."`
 	Replay      replayCmd      `cmd:"" help:"Write a conversation test from a stored turn."`
-	Tool        toolCmd        `cmd:"" help:"Try a tool."`
+	Tool        toolCmd        `cmd:"" help:"List tools, or try one."`
 	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
 	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
 	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`

@@ -18,7 +18,8 @@ import (
 const maxJSONFile = 16 << 20
 
 type toolCmd struct {
-	Try toolRunCmd `cmd:"" name:"run" help:"Call a tool for real, without a model."`
+	Try  toolRunCmd  `cmd:"" name:"run" help:"Call a tool for real, without a model."`
+	List toolListCmd `cmd:"" help:"List the tools that are offered, and say why others are not."`
 }
 
 type toolRunCmd struct {

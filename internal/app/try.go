@@ -59,16 +59,7 @@ func Try(ctx context.Context, cfg *config.Config, o TryOptions, log *slog.Logger
 	entry, _, _ := strings.Cut(o.Tool, "/")
 	source := b.trialSource(entry, cmp.Or(o.Model, cfg.DefaultModel()), o.Pins)
 
-	// Services outlive an interrupted call, as they outlive the daemon's turns.
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var services sync.WaitGroup
-	defer services.Wait()
-	defer stop()
-	await := b.firstAttempts()
-	for _, service := range b.services {
-		services.Go(func() { service(life) })
-	}
-	await(ctx)
+	defer b.startServices(ctx)()
 
 	t := &trial{approve: o.Approve, trace: o.Trace}
 	scope := t.scope(b.cfg, o.asker(cfg))
@@ -170,6 +161,22 @@ func scratchBuilder(cfg *config.Config, log *slog.Logger) (b *builder, discard f
 		return nil, nil, errors.Join(err, os.RemoveAll(scratch.DataDir))
 	}
 	return newBuilder(&scratch, st, log), func() error { return errors.Join(st.Close(), os.RemoveAll(scratch.DataDir)) }, nil
+}
+
+// startServices runs the builder's services until stop is called, and waits for each server's first attempt
+// to connect. Services outlive an interrupted call, as they outlive the daemon's turns.
+func (b *builder) startServices(ctx context.Context) (stop func()) {
+	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var services sync.WaitGroup
+	await := b.firstAttempts()
+	for _, service := range b.services {
+		services.Go(func() { service(life) })
+	}
+	await(ctx)
+	return func() {
+		cancel()
+		services.Wait()
+	}
 }
 
 // firstAttempts is called before the services start. What it returns waits until each

@@ -43,7 +43,7 @@ func Tools(cfg *config.Config) (probes []Probe) {
 }
 
 func tryServer(ctx context.Context, cfg *config.Config, entry *config.Tool, r *Report) {
-	log := slog.New(warnings{r, "compare include, exclude and tools with what the server lists"})
+	log := slog.New(warnings{r, "compare include, exclude and tools with what spool tool list " + entry.Name + " shows, and exclude a tool that cannot be offered"})
 	switch offered, err := mcp.Check(ctx, entry, cfg.Scrub, log); {
 	case err != nil && entry.MCP.URL != "":
 		r.Fail(err.Error(), "check that the server runs at url, and that auth or headers hold a current credential")

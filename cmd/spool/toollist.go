@@ -1,0 +1,21 @@
+package main
+
+import (
+	"log/slog"
+
+	"github.com/spool-bot/spool/internal/app"
+)
+
+type toolListCmd struct {
+	Entry string `arg:"" optional:"" help:"An entry under tools. Default: all of them."`
+}
+
+func (c toolListCmd) Run(e *env) error {
+	cfg, _, err := e.load()
+	if err != nil {
+		return err
+	}
+	// The list itself says what the log would warn of.
+	log := app.NewLogger(cfg, e.err, slog.LevelError)
+	return scrubbed(cfg, app.ListTools(e.ctx, cfg, c.Entry, e.out, log))
+}
