@@ -61,9 +61,9 @@ func modelFromEnv(get func(string) string) string {
 			version = "v1"
 		}
 		return `main: {provider: anthropic, base_url: "${ANTHROPIC_BASE_URL:-}` + version +
-			`", api_key: "${ANTHROPIC_API_KEY}", model: "${SPOOL_MODEL:-claude-sonnet-4-5}"}`
+			`", api_key: "${ANTHROPIC_API_KEY}", model: "${SPOOL_MODEL:-}"}`
 	case openai:
-		return `main: {provider: openai, base_url: "${OPENAI_BASE_URL:-}", api_key: "${OPENAI_API_KEY:-}", model: "${SPOOL_MODEL:-gpt-5}"}`
+		return `main: {provider: openai, base_url: "${OPENAI_BASE_URL:-}", api_key: "${OPENAI_API_KEY:-}", model: "${SPOOL_MODEL:-}"}`
 	}
 	return ""
 }

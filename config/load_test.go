@@ -219,9 +219,9 @@ func TestFromEnv(t *testing.T) {
 	}
 	for want, pairs := range map[string][]string{
 		"[assistant] data": nil,
-		"[assistant] /d:80 | main https://api.openai.com/v1 gpt-5 k":                     {"OPENAI_API_KEY=k", "ANTHROPIC_API_KEY=a", "SPOOL_DATA_DIR=/d", "SPOOL_LISTEN=:80"},
+		"[assistant] /d:80 | main https://api.openai.com/v1  k":                          {"OPENAI_API_KEY=k", "ANTHROPIC_API_KEY=a", "SPOOL_DATA_DIR=/d", "SPOOL_LISTEN=:80"},
 		"[assistant] data | main https://api.anthropic.com/v1 claude-x a":                {"OPENAI_API_KEY=k", "ANTHROPIC_API_KEY=a", "SPOOL_MODEL=claude-x"},
-		"[assistant] data | main http://proxy/v1 claude-sonnet-4-5 a":                    {"ANTHROPIC_API_KEY=a", "ANTHROPIC_BASE_URL=http://proxy/"},
+		"[assistant] data | main http://proxy/v1  a":                                     {"ANTHROPIC_API_KEY=a", "ANTHROPIC_BASE_URL=http://proxy/"},
 		`[assistant] data | main http://box/v1 a", b: {c `:                               {"OPENAI_BASE_URL=http://box/v1/", `SPOOL_MODEL=a", b: {c`},
 		"[assistant] data | discord https://discord.com [1 2] | telegram http://t [1 2]": {"DISCORD_BOT_TOKEN=d", "TELEGRAM_BOT_TOKEN=t", "TELEGRAM_API_URL=http://t", "SPOOL_ALLOW_USERS=1,2"},
 		`[assistant] data | discord https://discord.com []SPOOL_ALLOW_USERS: the channel "discord" admits nobody yet: write to the bot to learn your id, then list it here`: {"DISCORD_BOT_TOKEN=d"},

@@ -28,7 +28,8 @@ type Model struct {
 	// BaseURL has no trailing slash, and includes the version, as in https://api.anthropic.com/v1.
 	BaseURL string `yaml:"base_url"`
 	APIKey  Secret `yaml:"api_key"`
-	// Model is the provider's name for it.
+	// Model is the provider's name for it. Without one, a current chat model is picked from the provider's list.
+	// Azure needs one, and so does a model for embeddings or media.
 	Model string `yaml:"model"`
 	// API is "responses" or "chat", which are OpenAI's two protocols. Empty means Responses at
 	// OpenAI's own address and on Azure and Chat Completions elsewhere, until the server asks for the other.
@@ -50,6 +51,8 @@ type Model struct {
 	NativeSchema bool `yaml:"native_schema"`
 	// Vision reports that the model takes images. Default: by preset and name.
 	Vision bool `yaml:"vision"`
+	// VisionPending reports that Vision is to be guessed again once the model has a name.
+	VisionPending bool `yaml:"-" json:"-"`
 	// Params are further top-level fields of each request. A null removes a field.
 	Params map[string]json.RawMessage `yaml:"params"`
 	// Headers are further headers of each request.
@@ -136,7 +139,7 @@ func (m *Model) check(l *loader) {
 		m.NativeSchema = preset.nativeSchema
 	}
 	if !l.given(&m.Vision) {
-		m.Vision = m.seesImages()
+		m.Vision, m.VisionPending = m.seesImages(), m.Model == ""
 	}
 	if m.Protocol == Scripted {
 		m.Model = cmp.Or(m.Model, m.Name)
@@ -146,7 +149,7 @@ func (m *Model) check(l *loader) {
 	if l.given(&m.ScriptFile) {
 		l.fail(&m.ScriptFile, "script is for the provider scripted")
 	}
-	l.need(m, &m.Model, "the model %q needs model: the provider's name for it", m.Name)
+	m.checkName(l)
 	if m.API != "" && m.Protocol != OpenAI {
 		l.fail(&m.API, "api chooses between OpenAI's protocols, which the provider %s does not speak", m.Provider)
 	}
@@ -157,6 +160,26 @@ func (m *Model) check(l *loader) {
 // reportsCost reports whether the model's provider is known to state the cost of each call.
 func (m *Model) reportsCost() bool {
 	return m.Provider == "openrouter" || strings.HasPrefix(m.BaseURL, "https://openrouter.ai/") || strings.HasPrefix(m.BaseURL, "https://api.x.ai/")
+}
+
+// checkName insists on a name where none can be picked.
+func (m *Model) checkName(l *loader) {
+	switch {
+	case m.Provider == "azure":
+		l.need(m, &m.Model, "the model %q needs model: the name of its deployment", m.Name)
+	case !slices.Contains(l.config.chatModels(), m.Name):
+		l.need(m, &m.Model, "the model %q needs model: the provider's name for it, as only chat models are picked", m.Name)
+	}
+}
+
+// WithName returns a copy of the settings for the model that the provider knows by that name.
+func (m *Model) WithName(name string) *Model {
+	named := *m
+	named.Model = name
+	if m.VisionPending {
+		named.Vision, named.VisionPending = named.seesImages(), false
+	}
+	return &named
 }
 
 func (m *Model) checkAccess(l *loader, preset preset) {

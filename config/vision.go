@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	sightedName = regexp.MustCompile(`(?i)vision|vl\b|llava|pixtral|moondream|minicpm-v|gemma-?[3-9]|llama-?4|mistral-small-?3\.[1-9]`)
+	sightedName = regexp.MustCompile(`(?i)vision|vl\b|llava|pixtral|moondream|minicpm-v|deepseek-flash|gemma-?[3-9]|llama-?4|mistral-small-?3\.[1-9]`)
 	blindName   = regexp.MustCompile(`(?i)gpt-3\.5|gpt-4(-\d{4}|-32k)?$|o[13]-mini|gpt-oss|deepseek|llama-?3`)
 )
 

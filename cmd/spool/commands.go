@@ -73,7 +73,7 @@ func (c chatCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	o := app.ChatOptions{Agent: c.Agent, Thread: c.Thread, In: e.in, Out: e.out, Interactive: isTerminal(e.in) && isTerminal(e.out)}
+	o := app.ChatOptions{Agent: c.Agent, Thread: c.Thread, In: e.in, Out: e.out, Notes: e.err, Interactive: isTerminal(e.in) && isTerminal(e.out)}
 	level := slog.LevelWarn
 	if cfg.Log.Level != slog.LevelInfo {
 		level = cfg.Log.Level

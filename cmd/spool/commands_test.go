@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
@@ -94,4 +95,14 @@ func TestMistakesOnTheCommandLineAreNamed(t *testing.T) {
 	s.fails("audit --since yesterday", exitFailure, "takes a date")
 	s.fails("threads delete", exitFailure, "name a thread")
 	s.fails("serve", exitFailure, "no channel")
+}
+
+func TestChatSaysWhichModelItPickedApartFromTheAnswers(t *testing.T) {
+	s, model := newSite(t), fakemodel.New(t)
+	model.List(fakemodel.Listed{ID: "current"})
+	s.write(".env", "OPENAI_BASE_URL="+model.URL()+"\nOPENAI_API_KEY="+fakemodel.Key+"\n")
+	out, errOut := s.run("chat", "apple\nberry\n", 0)
+	if out != "echo: apple\necho: berry\n" || strings.Count(errOut, "The model main is current") != 1 {
+		t.Errorf("it printed %q and %q", out, errOut)
+	}
 }

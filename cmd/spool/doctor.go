@@ -14,7 +14,7 @@ type doctorCmd struct {
 }
 
 func (doctorCmd) Help() string {
-	return `It says how to fix each failure, and exits with 1 if there is any. Warnings do not count. It is safe while the bot runs: it takes no message, posts nothing and calls no tool. Each model gets one very short request.
+	return `It says how to fix each failure, and exits with 1 if there is any. Warnings do not count. It is safe while the bot runs: it takes no message, posts nothing and calls no tool. Each model is sent what its agents send, and is cut off at its first word.
 
 Examples:
 

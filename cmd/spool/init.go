@@ -13,7 +13,7 @@ type initCmd struct {
 	AppToken string `help:"Slack's app-level token. Default: SLACK_APP_TOKEN." placeholder:"TOKEN"`
 	APIURL   string `help:"The platform's API, if it is not the usual one. Default: SLACK_API_URL and so on." name:"api-url" placeholder:"URL"`
 	Provider string `help:"openai, anthropic, gemini, openrouter, azure, deepseek, groq, ollama, vllm, llamacpp or other. Default: the one whose key is set." placeholder:"NAME"`
-	Model    string `help:"The provider's name for the model. Default: SPOOL_MODEL." placeholder:"NAME"`
+	Model    string `help:"The provider's name for the model. Default: SPOOL_MODEL, or one that Spool picks from the provider's list." placeholder:"NAME"`
 	BaseURL  string `help:"The model's API, if it is not the provider's usual one. Default: OPENAI_BASE_URL and so on." name:"base-url" placeholder:"URL"`
 	APIKey   string `help:"The model's key. Default: OPENAI_API_KEY and so on." name:"api-key" placeholder:"KEY"`
 	Allow    string `help:"The ids of those whom the bot answers, with commas, or * for everyone. Default: SPOOL_ALLOW_USERS, or nobody yet." placeholder:"IDS"`
@@ -31,7 +31,7 @@ Examples:
   spool init
   spool init --platform slack
   TELEGRAM_BOT_TOKEN=... OPENAI_API_KEY=... spool init --no-input --allow 100001
-  spool init --platform discord --provider ollama --model qwen3`
+  spool init --platform discord --provider ollama`
 }
 
 func (c initCmd) Run(e *env) error {

@@ -1,5 +1,5 @@
 models:
-  main: {provider: openai, model: gpt-5}
+  main: {provider: openai}
 
 agents:
   assistant:

@@ -43,11 +43,13 @@ type builder struct {
 	// delegates holds, for each agent with background jobs, the sub-agents that do them.
 	delegates map[string]tools.Set
 	fileTools tools.Set
+	// placed, if set, is told of each agent that is built.
+	placed func(placement)
 }
 
 func newBuilder(cfg *config.Config, st store.Store, log *slog.Logger) *builder {
 	box := &toolbox{cfg: cfg, store: st, log: log, made: map[string]tools.Source{}, parts: map[string]*part{}}
-	return &builder{box, map[string]tools.Set{}, tools.FileTools()}
+	return &builder{toolbox: box, delegates: map[string]tools.Set{}, fileTools: tools.FileTools()}
 }
 
 // agents returns each agent that can be a channel's, which is each that has a model without a parent, and each that a router leads to.
@@ -85,11 +87,6 @@ func provider(cfg *config.Model) model.Provider {
 	}
 }
 
-func (b *builder) endpoint(name string) *model.Endpoint {
-	cfg := b.cfg.Models[name]
-	return keep(b.toolbox, cfg, func() (*model.Endpoint, service) { return model.NewEndpoint(cfg, provider(cfg), b.log), nil })
-}
-
 func (b *builder) chain(name string) model.Chain {
 	chain := model.Chain{b.endpoint(name)}
 	for _, fallback := range b.cfg.Models[name].Fallback {
@@ -100,6 +97,9 @@ func (b *builder) chain(name string) model.Chain {
 
 // answerer returns an agent of any kind, with its prompt and context.
 func (b *builder) answerer(cfg *config.Agent, modelName string, as station) (agent core.Answerer) {
+	if b.placed != nil {
+		b.placed(placement{cfg.Name, modelName, as})
+	}
 	switch cfg.Kind {
 	case config.Classifier:
 		agent = b.classifier(cfg, modelName, as)

@@ -22,8 +22,12 @@ type app struct {
 	log   *slog.Logger
 	// telemetry is nil but in the daemon.
 	telemetry *telemeter
+	// watchesModels is set in the daemon, which looks out for their shutdown.
+	watchesModels bool
 	// intercept, if set, is given to each generation's toolbox.
 	intercept func(entry *config.Tool, own func() tools.Source) tools.Source
+	// announce, if set, tells the person at the terminal something that is no part of the conversation.
+	announce func(text string)
 	// successors brings the generations that replace the first.
 	successors chan *generation
 

@@ -31,8 +31,20 @@ type ChatOptions struct {
 	Thread string
 	In     io.Reader
 	Out    io.Writer
+	// Notes, if set, is told what is no part of the conversation, such as which model was picked.
+	Notes io.Writer
 	// Interactive reports that a person is typing, and In is no pipe.
 	Interactive bool
+}
+
+func (o ChatOptions) note(text string) {
+	if o.Notes == nil {
+		return
+	}
+	if o.Interactive {
+		text = "\r\x1b[K" + text // It takes the place of the loading sign.
+	}
+	_, _ = fmt.Fprintln(o.Notes, text)
 }
 
 // Chat talks in the terminal until the input or ctx ends. With a pipe, it fails if a turn did.
@@ -60,7 +72,9 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 		},
 	})
 	began := time.Now()
-	err = newApp(st, log).runOn(ctx, cfg.ForTerminal(agent), map[string]shell.Platform{config.Terminal: platform})
+	a := newApp(st, log)
+	a.announce = o.note
+	err = a.runOn(ctx, cfg.ForTerminal(agent), map[string]shell.Platform{config.Terminal: platform})
 	if err != nil || o.Interactive {
 		return err
 	}

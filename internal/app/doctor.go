@@ -25,8 +25,9 @@ func Probes(cfg *config.Config) []doctor.Probe {
 			probes = append(probes, ChannelProbe(c))
 		}
 	}
+	requestsOf := sharedRequests(cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
-		probes = append(probes, ModelProbe(cfg, name))
+		probes = append(probes, doctor.Model(cfg, cfg.Models[name], provider, requestsOf(name)))
 	}
 	file := StorePath(cfg)
 	st := doctor.File(file)
@@ -42,7 +43,7 @@ func Probes(cfg *config.Config) []doctor.Probe {
 
 // ModelProbe returns the probe of an entry under models.
 func ModelProbe(cfg *config.Config, name string) doctor.Probe {
-	return doctor.Model(cfg, cfg.Models[name], provider(cfg.Models[name]))
+	return doctor.Model(cfg, cfg.Models[name], provider, sharedRequests(cfg)(name))
 }
 
 // ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.

@@ -67,7 +67,7 @@ func runRecipe(t *testing.T, name, authorization string, variables, answers map[
 	data, err := os.ReadFile(filepath.Join("../../examples", name, "spool.yaml"))
 	w.must(err)
 	text, _, _ := strings.Cut(string(data), "\nchannels:")
-	text = strings.Replace(text, "model: gpt-5", "model: gpt-5, api_key: "+fakemodel.Key+", base_url: '"+w.model.URL()+"'", 1)
+	text = strings.Replace(text, "provider: openai", "provider: openai, api_key: "+fakemodel.Key+", base_url: '"+w.model.URL()+"'", 1)
 	text += "\nchannels: {chat: {" + w.Settings() + ", pacing: false, allow: {users: ['" + w.UserID(1) + "']}}}"
 	w.cfg, err = config.Parse(filepath.Join(w.dir, "spool.yaml"), []byte(text), func(name string) (string, bool) {
 		value, set := variables[name]

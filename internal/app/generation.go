@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/modellist"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
@@ -25,6 +26,7 @@ type generation struct {
 	scheduler *schedule.Scheduler
 	toolbox   *toolbox
 	setup     *turn.Setup
+	models    []*modellist.Entry
 
 	// These are set in the daemon alone. Loaded is cfg without what the console adds.
 	loaded         *config.Config
@@ -46,6 +48,7 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	g := &generation{cfg: cfg, loaded: cfg, channels: channelSet{}, former: channelSet{}, started: make(chan struct{})}
 	b := newBuilder(cfg, a.store, a.log)
 	b.channels, b.intercept, g.toolbox = g.channels, a.intercept, b.toolbox
+	b.alert, b.announce = a.alert, a.announce
 	if previous != nil {
 		b.inherited = previous.toolbox.parts
 		maps.Copy(g.former, previous.former)
@@ -66,6 +69,9 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	g.setup = &turn.Setup{
 		Config: cfg, Agents: b.agents(), Delegates: b.delegates, Transcribe: b.transcriber(),
 		Admits: g.channels.Admits, Show: g.channels.show, Fetch: g.channels.fetch, Alert: a.alert,
+	}
+	for name := range cfg.Models {
+		g.models = append(g.models, b.model(name))
 	}
 	b.inherited = nil
 	return g
@@ -88,6 +94,11 @@ func (a *app) start(g *generation) {
 		upkeep.Go(func() { g.scheduler.Run(ctx) })
 	}
 	upkeep.Go(func() { a.sweep(ctx, g.cfg) })
+	if a.watchesModels {
+		for _, entry := range g.models {
+			upkeep.Go(func() { entry.Watch(ctx) })
+		}
+	}
 	a.tasks.Go(upkeep.Wait)
 	g.stopUpkeep = func() {
 		cancel()

@@ -40,15 +40,14 @@ func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err err
 			b.made[name], remote = tools.Set{}, append(remote, name)
 		}
 	}
-	// Some built-in tools are offered only where a channel and a scheduler exist. Neither runs here.
-	b.channels = map[string]*channel{}
-	for name := range cfg.Channels {
-		b.channels[name] = &channel{}
-	}
-	b.scheduler = schedule.New(b.cfg, b.store, b.store.State(), b.channels, b.log)
+	b.standInForDaemon()
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		settings := cfg.Agents[name]
-		req, err := b.firstRequest(ctx, settings)
+		usual := placement{name, cmp.Or(settings.Model, slices.Min(slices.Collect(maps.Keys(cfg.Models)))), asTop}
+		if channelOf(cfg, name) == "" && isDelegate(cfg, name) {
+			usual.as = asSub
+		}
+		req, err := b.firstRequest(ctx, usual)
 		if err != nil {
 			return nil, fmt.Errorf("build the prompt of %s: %w", name, err)
 		}
@@ -69,28 +68,42 @@ func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err err
 	return prompts, nil
 }
 
-// firstRequest runs an agent, without its context, up to where it asks its model.
-func (b *builder) firstRequest(ctx context.Context, cfg *config.Agent) (model.Request, error) {
-	asker, as, in := TryOptions{}.asker(b.cfg), asTop, core.Input{ChatInput: "Hello."}
-	if channel := channelOf(b.cfg, cfg.Name); channel != "" {
+// standInForDaemon gives the builder channels and a scheduler that never run, as some built-in tools are offered only where they exist.
+func (b *builder) standInForDaemon() {
+	b.channels = map[string]*channel{}
+	for name := range b.cfg.Channels {
+		b.channels[name] = &channel{}
+	}
+	b.scheduler = schedule.New(b.cfg, b.store, b.store.State(), b.channels, b.log)
+}
+
+// greeting returns a first message to an agent, from someone who holds every role.
+func (b *builder) greeting(p placement) core.Input {
+	asker, in := TryOptions{}.asker(b.cfg), core.Input{ChatInput: "Hello."}
+	if p.as != asTop {
+		in.Path = trialPath
+	} else if channel := channelOf(b.cfg, p.agent); channel != "" {
 		asker.Channel = channel
-	} else if isDelegate(b.cfg, cfg.Name) {
-		as, in.Path = asSub, trialPath
 	}
 	in.Scope = new(trial).scope(b.cfg, asker)
+	return in
+}
 
+// firstRequest runs an agent, without its context, up to where it asks its model.
+func (b *builder) firstRequest(ctx context.Context, p placement) (model.Request, error) {
+	cfg := b.cfg.Agents[p.agent]
 	var first stopAtRequest
 	var agent core.Answerer
-	switch modelName := cmp.Or(cfg.Model, slices.Min(slices.Collect(maps.Keys(b.cfg.Models)))); cfg.Kind {
+	switch cfg.Kind {
 	case config.Classifier:
 		agent = &subagents.Classifier{Config: cfg, Model: &first}
 	case config.Summarizer:
-		agent = &subagents.Summarizer{Config: cfg, Model: &first, Window: b.cfg.Models[modelName].ContextWindow}
+		agent = &subagents.Summarizer{Config: cfg, Model: &first, Window: b.cfg.Models[p.model].ContextWindow}
 	default:
-		loop := b.agent(cfg, modelName, as)
+		loop := b.agent(cfg, p.model, p.as)
 		agent, loop.Model, loop.Memory = loop, &first, nil
 	}
-	if _, err := agent.Run(ctx, in); !errors.Is(err, errMeasured) {
+	if _, err := agent.Run(ctx, b.greeting(p)); !errors.Is(err, errMeasured) {
 		return model.Request{}, err
 	}
 	return first.Request, nil

@@ -50,6 +50,7 @@ type daemon struct {
 
 func serve(ctx context.Context, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
 	d := daemon{newApp(st, log.Logger), log}
+	d.watchesModels = true
 	d.telemetry = newTelemeter(d.app, cfg)
 	defer d.telemetry.close()
 	if d.current, err = d.prepare(ctx, cfg, nil); err != nil {

@@ -29,7 +29,7 @@ func teamExample(t *testing.T, name string, cast teamCast, answers map[string]st
 	data, err := os.ReadFile(filepath.Join("../../examples", name, "spool.yaml"))
 	w.must(err)
 	text := strings.NewReplacer(
-		"model: gpt-5", "model: gpt-5, api_key: "+fakemodel.Key+", base_url: '"+w.model.URL()+"'",
+		"provider: openai", "provider: openai, api_key: "+fakemodel.Key+", base_url: '"+w.model.URL()+"'",
 		"    type: slack\n    bot_token: ${SLACK_BOT_TOKEN}\n    app_token: ${SLACK_APP_TOKEN}\n", "    <<: {"+w.Settings()+", pacing: false}\n",
 	).Replace(string(data))
 	w.cfg, err = config.Parse(filepath.Join(w.dir, "spool.yaml"), []byte(text+"shutdown_timeout: 1ms\n"), func(name string) (string, bool) {

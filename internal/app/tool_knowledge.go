@@ -13,7 +13,7 @@ func (b *toolbox) knowledge(cfg *config.Tool) tools.Source {
 	return keep(b, []any{cfg, embedder}, func() (*knowledge.Base, service) {
 		var embeddings model.EmbeddingProvider
 		if embedder != nil {
-			embeddings = openai.NewEmbeddings(embedder)
+			embeddings = b.model(embedder.Name).Embeddings(openai.NewEmbeddings(embedder))
 		}
 		base := knowledge.New(b.cfg, cfg, embeddings, b.log)
 		return base, base.Run

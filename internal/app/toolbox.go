@@ -16,6 +16,9 @@ type toolbox struct {
 	cfg   *config.Config
 	store store.Store
 	log   *slog.Logger
+	// alert tells the operator something, and announce the person at the terminal. Either may be nil.
+	alert    func(ctx context.Context, topic, text string)
+	announce func(text string)
 	// channels is empty where no platform runs.
 	channels channelSet
 	// scheduler is nil where no schedule runs.

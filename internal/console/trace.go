@@ -167,6 +167,9 @@ func (c *console) span(step journal.Step, turnStatus string) *span {
 	switch {
 	case step.Reply != nil:
 		s.Kind, s.Name, s.Usage, s.Result = kindModel, step.Reply.Model, step.Reply.Usage, step.Reply.Message.Text
+		if step.Reply.Picked != "" {
+			s.Name += " (" + c.text(step.Reply.Picked, maxExcerpt) + ")"
+		}
 		for _, call := range step.Reply.Message.Calls {
 			s.Calls = append(s.Calls, c.text(call.Name, maxExcerpt))
 		}

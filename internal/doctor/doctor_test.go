@@ -67,7 +67,12 @@ func modelAt(name, url, key string) string {
 // fail and what is printed. A leading "!" says that the rest must not be. Every failure must come with a fix.
 func (p *patient) examine(rest string, failures int, want ...string) {
 	p.Helper()
-	text := "agents: {assistant: {model: main}}\nmodels:\n" + modelAt("main", p.model.URL(), fakemodel.Key) + rest
+	p.examineWhole("agents: {assistant: {model: main}}\nmodels:\n"+modelAt("main", p.model.URL(), fakemodel.Key)+rest, failures, want...)
+}
+
+// examineWhole is examine for the whole text of a config.
+func (p *patient) examineWhole(text string, failures int, want ...string) {
+	p.Helper()
 	cfg, err := config.Parse(filepath.Join(p.dir, "spool.yaml"), []byte(text), nil)
 	p.must(err)
 	var out strings.Builder
@@ -165,22 +170,15 @@ func TestAModelIsHungUpOnAtItsFirstWord(t *testing.T) {
 	p.examine("", 0, "m answers", "!no result")
 }
 
-func TestAModelWithoutToolsIsAWarning(t *testing.T) {
-	p := newPatient(t)
-	p.model.Script(func(r fakemodel.Request) fakemodel.Reply {
-		if len(r.Tools) > 0 {
-			return fakemodel.Reply{Status: http.StatusBadRequest, Text: "m does not support tools"}
-		}
-		return fakemodel.Reply{Text: "OK"}
-	})
-	p.examine("", 0, "warn  model main: m answers, but takes no tools")
-}
-
 func TestOtherModelsAreTriedAsTheyAreUsed(t *testing.T) {
 	p := newPatient(t)
 	p.write("docs/a.md", "A document.")
 	embeddings := fakemodel.NewEmbeddings(t)
 	images := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/models" {
+			http.NotFound(w, r)
+			return
+		}
 		if body, _ := io.ReadAll(r.Body); !strings.HasPrefix(r.URL.Path, "/images/") || strings.Contains(string(body), "OK") {
 			t.Errorf("%s was sent %q", r.URL.Path, body)
 		}

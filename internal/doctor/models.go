@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"maps"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/openai"
+	"github.com/spool-bot/spool/internal/modellist"
 )
 
 // The uses of a model, beside the actions of media tools.
@@ -23,22 +24,58 @@ const (
 	transcribing = "transcribe"
 )
 
-// Model tries a model in each way that the config uses it, with the smallest request that will do. Provider is for its chats.
-func Model(cfg *config.Config, m *config.Model, provider model.Provider) Probe {
+// Model tries a model in each way that the config uses it. For chats, connect makes its client, and requests are what it is sent.
+func Model(cfg *config.Config, m *config.Model, connect func(*config.Model) model.Provider, requests Requests) Probe {
 	return Probe{"model " + m.Name, func(ctx context.Context, r *Report) {
 		if m.Protocol == config.Scripted {
 			r.OK("it is a script, which needs no server")
 			return
 		}
-		t := trial{m, openai.NewMedia(m, cfg.Limits.FileBytes()), r}
+		chats, err := requests(ctx)
+		if err != nil {
+			r.Fail(err.Error(), "run spool check, and see that the temporary folder can be written to")
+			return
+		}
+		entry := modellist.New(modellist.Options{
+			Settings: m, Kind: modellist.KindOf(cfg, m.Name), Connect: connect,
+			Log: slog.New(adaptations{warnings{r, "check the agent's tools and the model's settings against the provider's documentation"}}),
+			Announce: func(name string) {
+				r.OK("it has no name in the config, and " + name + " is picked from the provider's list")
+			},
+		})
+		t := trial{m, entry, openai.NewMedia(m, cfg.Limits.FileBytes()), r}
 		uses := otherUses(cfg, m.Name)
-		if len(uses) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(cfg.Agents)), func(a *config.Agent) bool { return a.Model == m.Name }) {
-			t.chat(ctx, provider)
+		if len(uses) == 0 || len(chats) > 0 {
+			t.chat(ctx, chats)
 		}
 		for _, use := range uses {
 			t.try(ctx, use)
 		}
+		t.checkShutdown(ctx, uses)
 	}}
+}
+
+// adaptations passes on the warnings of an endpoint that had to change a request. Errors are left to the probe, which gets them too.
+type adaptations struct{ warnings }
+
+func (adaptations) Enabled(_ context.Context, level slog.Level) bool { return level == slog.LevelWarn }
+
+// checkShutdown warns of a model whose end is near, unless it has failed already.
+func (t trial) checkShutdown(ctx context.Context, uses []string) {
+	if slices.ContainsFunc(t.report.all(), func(f finding) bool { return f.verdict == failed }) {
+		return
+	}
+	const fix = "set model to one that stays"
+	// A model that draws has not been seen to work, so the list has the last word.
+	untried := slices.Contains(uses, config.GenerateImage) || slices.Contains(uses, config.EditImage)
+	shutdown, announced := t.entry.Shutdown(ctx)
+	switch {
+	case !announced:
+	case shutdown.DaysLeft <= 0 && untried:
+		t.report.Fail(shutdown.Text, fix)
+	default:
+		t.report.Warn(shutdown.Text, fix)
+	}
 }
 
 // otherUses returns what a model is asked for other than chats.
@@ -61,55 +98,22 @@ func otherUses(cfg *config.Config, name string) (uses []string) {
 // trial is the requests to one model.
 type trial struct {
 	cfg    *config.Model
+	entry  *modellist.Entry
 	media  *openai.Media
 	report *Report
-}
-
-// chat asks with the model's own settings, and with a tool, which some models refuse.
-func (t trial) chat(ctx context.Context, provider model.Provider) {
-	err := firstWord(ctx, provider, model.Tool{Name: "wait", Description: "Wait a moment.", Schema: []byte(`{"type":"object","properties":{"seconds":{"type":"integer"}}}`)})
-	if f := failureOf(err); (f == model.Refused || f == model.BadReasoning) && firstWord(ctx, provider) == nil {
-		t.report.Warn(t.cfg.Model+" answers, but takes no tools: "+err.Error(), "for an agent with tools, choose another model, or turn tool calling on in its server")
-		return
-	}
-	t.conclude("answers", err)
-}
-
-// firstWord hangs up once the model has begun to answer.
-func firstWord(ctx context.Context, provider model.Provider, tools ...model.Tool) error {
-	answered := errors.New("answered")
-	ctx, hangUp := context.WithCancelCause(ctx)
-	defer hangUp(nil)
-	reply, err := provider.Complete(ctx, model.Prompt{
-		Messages: []model.Message{{Role: model.RoleUser, Text: "Answer with the one word OK."}}, Tools: tools,
-		Preview: func(text string) {
-			if text != "" {
-				hangUp(answered)
-			}
-		},
-	})
-	switch {
-	case errors.Is(context.Cause(ctx), answered):
-		return nil
-	case err != nil || reply.Message.Text != "" || len(reply.Message.Calls) > 0:
-		return err
-	case reply.Cut:
-		return &model.Error{Failure: model.OutOfTokens}
-	}
-	return &model.Error{Failure: model.Empty}
 }
 
 func (t trial) try(ctx context.Context, use string) {
 	switch use {
 	case embedding:
 		_, _, err := openai.NewEmbeddings(t.cfg).Embed(ctx, []string{"OK"})
-		t.conclude("embeds", err)
+		t.conclude("embeds", t.entry.Explained(ctx, err))
 	case transcribing:
 		_, _, err := t.media.Transcribe(ctx, openai.Upload{Name: "silence.wav", Type: "audio/wav", Data: silence()})
-		t.conclude("transcribes", err)
+		t.conclude("transcribes", t.entry.Explained(ctx, err))
 	case config.Speak:
 		_, _, err := t.media.Speak(ctx, "OK")
-		t.conclude("speaks", err)
+		t.conclude("speaks", t.entry.Explained(ctx, err))
 	case config.GenerateImage:
 		t.draw(ctx, nil)
 	case config.EditImage:
@@ -126,7 +130,7 @@ func (t trial) draw(ctx context.Context, original *openai.Upload) {
 		t.report.OK("the server for images takes the key; none was drawn, so the name " + t.cfg.Model + " is untried")
 		return
 	}
-	t.conclude("draws", err)
+	t.conclude("draws", t.entry.Explained(ctx, err))
 }
 
 // failureOf takes an error that is not a model's, as that of a deadline, for silence.
@@ -138,13 +142,16 @@ func failureOf(err error) model.Failure {
 }
 
 func (t trial) conclude(does string, err error) {
-	switch {
-	case err == nil:
-		t.report.OK(t.cfg.Model + " " + does)
-	case failureOf(err) == model.RateLimited:
-		t.report.Warn(err.Error(), "try again in a minute; if it lasts, set max_concurrent or a fallback")
-	default:
-		t.report.Fail(err.Error(), t.fix(err))
+	if err == nil {
+		t.report.OK(t.entry.Name() + " " + does)
+		return
+	}
+	// The finding's subject names the model already.
+	problem := strings.TrimPrefix(err.Error(), t.cfg.Name+": ")
+	if failureOf(err) == model.RateLimited {
+		t.report.Warn(problem, "try again in a minute; if it lasts, set max_concurrent or a fallback")
+	} else {
+		t.report.Fail(problem, t.fix(err))
 	}
 }
 
@@ -155,16 +162,21 @@ func (t trial) fix(err error) string {
 	case model.NoCredit:
 		return "add credit to the account, or raise its spending limit"
 	case model.NotFound:
+		if t.cfg.Model == "" {
+			return fmt.Sprintf("set model, or give the server a chat model, and check that base_url (%s) ends with its version, such as /v1", t.cfg.BaseURL)
+		}
 		if t.cfg.Provider == "ollama" {
 			return "run ollama pull " + t.cfg.Model
 		}
 		return fmt.Sprintf("check that the provider has a model %q, and that base_url (%s) ends with its version, such as /v1", t.cfg.Model, t.cfg.BaseURL)
+	case model.TooLong:
+		return "give the agent fewer tools or shorter instructions, or the model a larger context_window"
 	case model.OutOfTokens:
 		return "raise max_tokens"
 	case model.Unavailable, model.Silent:
 		return "check that a model's server runs at " + t.cfg.BaseURL + ", and can be reached from here"
 	}
-	return "check model, max_tokens and params against the provider's documentation"
+	return "check model, max_tokens and params, and the agent's tools and output schema, against the provider's documentation"
 }
 
 // silence returns a WAV file of half a second: mono, 16 bits, 16 kHz.

@@ -26,15 +26,17 @@ type channelDraft struct {
 }
 
 type modelDraft struct {
-	provider, name string
-	key, baseURL   variable
+	provider string
+	// name is empty where Spool is to pick the model. Best is the one that it would pick now, if that is known.
+	name, best   string
+	key, baseURL variable
 }
 
 func newDraft() draft {
 	return draft{
 		database: variable{name: "SPOOL_DATABASE_URL"},
 		channel:  channelDraft{appToken: variable{name: "SLACK_APP_TOKEN"}},
-		model:    modelDraft{provider: "ollama", name: "none"}, // It needs no key, and is replaced before any model is tried.
+		model:    modelDraft{provider: "ollama"}, // It needs no key, and is replaced before any model is tried.
 	}
 }
 
@@ -88,7 +90,11 @@ func (d *draft) text() []byte {
 	if provider == other {
 		provider = "openai"
 	}
-	add("\nmodels:\n  main:\n    provider: %s\n    model: %s", provider, literal(d.model.name))
+	add("\nmodels:\n  main:\n    provider: %s", provider)
+	set("    model", variable{value: d.model.name})
+	if d.model.name == "" && d.model.best != "" {
+		add("    # model: %s    # Without a name, Spool picks a current model.", literal(d.model.best))
+	}
 	set("    base_url", d.model.baseURL)
 	set("    api_key", d.model.key)
 	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")

@@ -73,8 +73,7 @@ func (w *wizard) fillModel(ctx context.Context, m *modelDraft, again bool) error
 	if err := w.fill(ctx, &m.key.value, key, again); err != nil {
 		return err
 	}
-	usual := map[string]string{"openai": "gpt-5", "anthropic": "claude-sonnet-4-5"}[m.provider]
-	return w.fill(ctx, &m.name, setting{label: "Model", flag: "--model", given: w.Model, variable: "SPOOL_MODEL", usual: usual}, again)
+	return w.fillName(ctx, m, again)
 }
 
 // chooseProvider asks in any case if there is one from before.

@@ -183,7 +183,7 @@ func TestNothingIsWrittenAfterAnError(t *testing.T) {
 	d.fails(Options{Platform: "telegram"}, "the input has ended", "1:token")
 	d.fails(with(func(o *Options) { o.Provider = "" }), "pass --provider")
 	d.fails(with(func(o *Options) { o.APIKey = "" }), "set OPENAI_API_KEY")
-	d.fails(with(func(o *Options) { o.Provider = "groq" }), "pass --model")
+	d.fails(with(func(o *Options) { o.Provider, o.BaseURL = "azure", "https://a.example/v1" }), "pass --model")
 	d.fails(with(func(o *Options) { o.AppToken = "xapp-1" }), "for Slack alone")
 	d.fails(with(func(o *Options) { o.Token = "1:a\nb" }), "line break")
 	d.fails(with(func(o *Options) { o.Allow = `1],"x` }), "is not an id")

@@ -144,7 +144,7 @@ func (t *tree) chat(step journal.Step) {
 	if m == nil { // It has left the config since.
 		m = &config.Model{Provider: "unknown"}
 	}
-	name := cmp.Or(m.Model, reply.Model)
+	name := cmp.Or(reply.Picked, m.Model, reply.Model)
 	s := t.open(t.hostOf(step.Path).span, string(step.Path), "chat "+name, step.Began, step.Ended)
 	s.client = true
 	s.add(
