@@ -68,9 +68,13 @@ func (r Request) Has(s string) bool {
 	return strings.Contains(r.Raw, s) || slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content, s) })
 }
 
+// imageCaptions matches the text of a user's message that only carries the images of tools' results.
+var imageCaptions = regexp.MustCompile(`^(\[The image \w+ is from the result of .*\]\n?)+$`)
+
+// lastUser returns the index of the last message in which a user speaks, or -1.
 func (r Request) lastUser() int {
 	for i, m := range slices.Backward(r.Messages) {
-		if m.Role == "user" {
+		if m.Role == "user" && !imageCaptions.MatchString(m.Content) {
 			return i
 		}
 	}
