@@ -26,6 +26,8 @@ type Message struct {
 	Text string `json:"text,omitempty"`
 	// Images are those of a user's message or of a tool's result. In a [Prompt], only a user's message has any.
 	Images []Image `json:"images,omitempty"`
+	// FromTools marks, in a [Prompt], a user's message that only carries the images of the results before it.
+	FromTools bool `json:"-"`
 	// Calls are the tools that an assistant message asks for.
 	Calls []Call `json:"calls,omitempty"`
 	// CallID is the call that a tool message answers.

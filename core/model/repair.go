@@ -92,6 +92,7 @@ func (t *transcript) say(m Message) {
 	if t.last() == m.Role {
 		last := &t.messages[len(t.messages)-1]
 		last.Calls, last.Opaque, last.Images = m.Calls, m.Opaque, slices.Concat(last.Images, m.Images)
+		last.FromTools = false
 		if m.Text != "" {
 			t.merged = append(t.merged, m.Text)
 		}
@@ -139,7 +140,7 @@ func (t *transcript) call(m Message, after []Message) {
 		t.messages = append(t.messages, result)
 	}
 	if len(images) > 0 {
-		t.say(Message{Role: RoleUser, Text: strings.Join(captions, "\n"), Images: images})
+		t.say(Message{Role: RoleUser, Text: strings.Join(captions, "\n"), Images: images, FromTools: true})
 	}
 	t.awaitsAnswer = true
 }

@@ -3,8 +3,11 @@ package app
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -141,5 +144,21 @@ func TestMCPTextStaysJSONForAWorkflow(t *testing.T) {
 		w.start(s)
 		w.tell(fake.DM(1), "go")
 		w.see(fake.DM(1), "next is 42")
+	})
+}
+
+func TestMCPResultWithAnImageMatchesAScriptedModelsRule(t *testing.T) {
+	onOne(t, func(w *world) {
+		s := newCamera(w, pictureFile(3).Data).setup("")
+		script := filepath.Join(t.TempDir(), "script.yaml")
+		if err := os.WriteFile(script, []byte("[{input: go, call: notes__shoot}, {input: go, result: Kept, say: seen}]"), 0o600); err != nil {
+			w.Fatal(err)
+		}
+		s.models = fmt.Sprintf("rules: {provider: scripted, vision: true, script: %q}", script)
+		s.agents = "other: {model: rules, tools: [notes]}"
+		s.channel = "routes: [{command: rules, agent: other}]"
+		w.start(s)
+		w.tell(fake.DM(1), "/rules go")
+		w.see(fake.DM(1), "seen")
 	})
 }

@@ -76,6 +76,9 @@ type scene struct {
 func sceneOf(p model.Prompt) scene {
 	s, atEnd := scene{system: p.System}, true
 	for _, m := range slices.Backward(p.Messages) {
+		if m.FromTools {
+			continue
+		}
 		atEnd = atEnd && m.Role == model.RoleTool
 		switch {
 		case atEnd:
