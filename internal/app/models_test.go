@@ -71,3 +71,36 @@ func TestTheDaemonWarnsOfAShutdownWithoutCallingAModel(t *testing.T) {
 		}
 	})
 }
+
+func TestMediaAndEmbeddingModelsThatAreGoneAreAlerted(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.shelve(map[string]string{"docs/a.md": "text"})
+		w.model.List(fakemodel.Listed{ID: "main"}, fakemodel.Listed{ID: "next-image"}, fakemodel.Listed{ID: "next-embedding"})
+		w.model.ScriptMedia(func(fakemodel.MediaRequest) fakemodel.Reply { return fakemodel.Reply{Status: http.StatusNotFound} })
+		w.model.Script(callThenReport(drawCall()))
+		w.start(setup{
+			top: w.alertsToThread(), models: paintModel + ", vectors: {MODEL, model: old}", agent: "tools: [draw, docs]",
+			tools: paintTool + ", docs: {type: knowledge, folder: docs, embedding_model: vectors}",
+		})
+		w.see(fake.Thread(0), "The provider has next-embedding.")
+		w.tell(fake.DM(1), "draw")
+		w.see(fake.DM(1), "The provider has next-image")
+		w.see(fake.Thread(0), "The provider has next-image.")
+	})
+}
+
+func TestAReloadRepeatsTheWarningAndKeepsThePick(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.model.List(fakemodel.Listed{ID: "main", Shutdown: inDays(10)}, fakemodel.Listed{ID: "first"})
+		w.start(setup{models: "spare: {MODEL}"})
+		w.logged("will be shut down")
+		w.logged("name=first")
+		w.model.List(fakemodel.Listed{ID: "main", Shutdown: inDays(10)}, fakemodel.Listed{ID: "first"}, fakemodel.Listed{ID: "second", Created: 1})
+		w.reload(setup{models: "spare: {MODEL}", agents: "other: {model: spare}", channel: "routes: [{chat: '" + w.ChatID(fake.DM(1)) + "', agent: other}]", top: w.alertsToThread()})
+		w.see(fake.Thread(0), "will be shut down")
+		w.ask(fake.DM(1), "apple")
+		if name := w.request("apple").Model; name != "first" {
+			w.Errorf("the request went to %s", name)
+		}
+	})
+}

@@ -321,6 +321,11 @@ type hit struct {
 func newBackend(t *testing.T) *backend {
 	b := &backend{answer: func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "backend-ok") }}
 	b.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Where it stands in for a model's server, it is one that cannot list its models.
+		if strings.HasSuffix(r.URL.Path, "/models") {
+			http.NotFound(w, r)
+			return
+		}
 		body, _ := io.ReadAll(r.Body)
 		b.mu.Lock()
 		b.seen = append(b.seen, hit{r.Method, r.RequestURI, string(body), r.Header})

@@ -54,6 +54,10 @@ func (e *Entry) Watch(ctx context.Context) {
 	if e.o.Settings.Protocol == config.Scripted {
 		return
 	}
+	// After a reload the warning is repeated, as alerts may now go to another chat.
+	e.mu.Lock()
+	clear(e.alerted)
+	e.mu.Unlock()
 	for {
 		shutdown, announced := e.Shutdown(ctx)
 		switch {

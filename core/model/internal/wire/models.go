@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -65,7 +64,7 @@ func (c *Client) Models(ctx context.Context, query url.Values) ([]model.Listing,
 	var listings []model.Listing
 	for range maxListPages {
 		var page modelPage
-		err := c.watch(ctx, func(ctx context.Context, _ *watchdog) error { return c.getPage(ctx, query, &page) })
+		err := c.watch(ctx, func(ctx context.Context, watch *watchdog) error { return c.getPage(ctx, watch, query, &page) })
 		if err != nil {
 			return nil, err
 		}
@@ -81,27 +80,16 @@ func (c *Client) Models(ctx context.Context, query url.Values) ([]model.Listing,
 	return listings, nil
 }
 
-func (c *Client) getPage(ctx context.Context, query url.Values, page *modelPage) error {
+func (c *Client) getPage(ctx context.Context, watch *watchdog, query url.Values, page *modelPage) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url, nil)
 	if err != nil || req.URL.Host == "" {
 		return &model.Error{Failure: model.NotFound, Detail: "base_url is not a URL"}
 	}
 	// Lists are read too seldom to keep a connection for them.
 	req.Header, req.URL.RawQuery, req.Close = c.header, query.Encode(), true
-	resp, err := c.transport.RoundTrip(req)
+	body, err := c.readWhole(req, watch, maxListPage)
 	if err != nil {
 		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return refusal(resp)
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxListPage+1))
-	if err != nil {
-		return err
-	}
-	if len(body) > maxListPage {
-		return Oversized(maxListPage, "bytes")
 	}
 	// A field of an unexpected type is left empty, and the others are still read.
 	if _, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(body, page)); malformed {

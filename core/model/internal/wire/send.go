@@ -19,19 +19,26 @@ func (c *Client) Send(ctx context.Context, contentType string, body []byte, limi
 		// A kept connection may turn out dead, and leave it open whether the request arrived.
 		req.Header, req.ContentLength, req.Close = c.header.Clone(), int64(len(body)), true
 		req.Header.Set("Content-Type", contentType)
-		resp, err := c.transport.RoundTrip(req)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		if resp.StatusCode/100 != 2 {
-			return refusal(resp)
-		}
-		if data, err = io.ReadAll(io.LimitReader(&watched{resp.Body, watch}, int64(limit)+1)); len(data) > limit {
-			return Oversized(limit, "bytes")
-		}
+		data, err = c.readWhole(req, watch, limit)
 		return err
 	})
+	return data, err
+}
+
+// readWhole makes a request, and returns the body of its response, of at most limit bytes.
+func (c *Client) readWhole(req *http.Request, watch *watchdog, limit int) ([]byte, error) {
+	resp, err := c.transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return nil, refusal(resp)
+	}
+	data, err := io.ReadAll(io.LimitReader(&watched{resp.Body, watch}, int64(limit)+1))
+	if len(data) > limit {
+		return nil, Oversized(limit, "bytes")
+	}
 	return data, err
 }
 
