@@ -5,6 +5,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -29,6 +30,8 @@ type Agent struct {
 	Instructions string
 	Model        model.Caller
 	Tools        []tools.Source
+	// ToolsOptional reports that all the tools are built in, so that a model which takes none can do without.
+	ToolsOptional bool
 	// FileTools join Tools once the thread has a file.
 	FileTools tools.Set
 	// Memory is nil for a sub-agent, which is told nothing but its task.
@@ -44,26 +47,55 @@ func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
 	r := &run{Agent: a, in: in, offered: tools.Gather(ctx, in.Scope, a.Tools...)}
 	r.out = Output{Agent: a.Name, JSON: a.Structure != nil, Needs: in.Needs}
 	r.hear(in.Images, in.ChatInput)
+	err := r.loop(ctx)
+	if err != nil {
+		r.out.Text = r.beside.with("")
+	}
+	return r.out, err
+}
+
+// loop asks the model and runs its calls until it has answered.
+func (r *run) loop(ctx context.Context) error {
 	for {
-		step, err := r.reply(ctx, in.Path.Child(r.out.Iterations+1))
+		step, err := r.reply(ctx, r.in.Path.Child(r.out.Iterations+1))
+		if r.hasNothingToAdd(err) {
+			r.out.Text = r.beside.with("")
+			return nil
+		}
 		if err != nil {
-			return r.out, err
+			return err
 		}
 		r.out.Iterations++
 		message := step.Reply.Message
 		if len(message.Calls) == 0 {
-			err := r.conclude(ctx, step)
-			return r.out, err
+			return r.conclude(ctx, step)
 		}
-		results, err := r.offered.Run(ctx, in.Scope, step)
+		if r.Structure == nil {
+			r.beside = append(r.beside, message.Text)
+		}
+		results, err := r.offered.Run(ctx, r.in.Scope, step)
 		r.out.Messages = append(append(r.out.Messages, message), results...)
 		for _, result := range results {
 			r.out.Needs = Restrict(r.out.Needs, result.Needs)
 		}
 		if err != nil {
-			return r.out, err
+			return err
 		}
 	}
+}
+
+// hasNothingToAdd reports whether a model call failed only for an empty reply, just after an answer beside calls that all succeeded.
+func (r *run) hasNothingToAdd(err error) bool {
+	failed, ok := errors.AsType[*model.Error](err)
+	if !ok || failed.Failure != model.Empty || failed.Explanation != "" || len(r.beside) == 0 {
+		return false
+	}
+	for _, m := range slices.Backward(r.out.Messages) {
+		if m.Role != model.RoleTool || m.Failed {
+			return m.Role == model.RoleAssistant && substance(m.Text) >= answerLength
+		}
+	}
+	return false
 }
 
 // run is one call of [Agent.Run].
@@ -72,6 +104,7 @@ type run struct {
 	in       Input
 	offered  tools.Set
 	recalled *memory.Recollection // read ahead of the first model call, which a replay may never make
+	beside   besideCalls
 	out      Output
 }
 
@@ -107,6 +140,10 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	req, err := r.request(ctx)
 	if err != nil {
 		return step, err
+	}
+	req.ToolsOptional = r.ToolsOptional
+	if req.Preview != nil {
+		req.Preview = r.beside.preview(req.Preview)
 	}
 	reply, err := r.Model.Call(ctx, req)
 	if err != nil {
@@ -149,6 +186,6 @@ func (r *run) conclude(ctx context.Context, step journal.Step) error {
 			return err
 		}
 	}
-	r.out.Text, r.out.Messages = message.Text, append(r.out.Messages, message)
+	r.out.Text, r.out.Messages = r.beside.with(message.Text), append(r.out.Messages, message)
 	return nil
 }

@@ -37,7 +37,8 @@ type Input struct {
 type Output struct {
 	// Agent names the one that answered, if that was an [Agent].
 	Agent string
-	// Text is Markdown, unless JSON is set.
+	// Text is Markdown, unless JSON is set. It begins with any answers that the model
+	// wrote beside its tool calls, and after an error it holds those alone.
 	Text string
 	JSON bool
 	// Cut reports that the model's token limit ended Text.

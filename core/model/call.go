@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
 	"slices"
@@ -38,11 +39,16 @@ type call struct {
 	noSchema, noOpaque bool
 	// shed reports that images were given up after a refusal.
 	shed bool
+	// toolNames are those of the request's tools as the model knows them, even once the tools are left out.
+	toolNames []string
+	// reminders counts the attempts that followed a tool call written as text.
+	reminders int
 }
 
 func (c *call) run(ctx context.Context) (Reply, error) {
 	c.budget = c.room()
 	c.chooseImages()
+	c.chooseTools()
 	c.noSchema = !c.cfg.NativeSchema || len(c.req.Schema) == 0
 	if !c.noSchema {
 		_, c.noSchema = c.refusedSchemas.Load(string(c.req.Schema))
@@ -71,20 +77,35 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 			return Reply{}, err
 		}
 		failure := c.failure(err)
-		if c.adapt(failure, f) {
+		switch {
+		case errors.Is(err, errCallAsText):
+			err = c.remind(failure)
+		case c.refusesTools(failure):
+			err = c.dropTools(failure)
+		case c.adapt(failure, f):
 			continue
+		default:
+			err = c.awaitRetry(ctx, failure, answersBefore)
 		}
-		wait, again := c.backoff(failure)
-		if !again {
-			if failure.Failure.general() {
-				c.cool(answersBefore, failure.RetryAfter)
-			}
-			return Reply{}, failure
-		}
-		if err := c.pause(ctx, wait, failure); err != nil {
-			return Reply{}, halted{err}
+		if err != nil {
+			return Reply{}, err
 		}
 	}
+}
+
+// awaitRetry waits ahead of another try. It returns the call's error if there is to be none.
+func (c *call) awaitRetry(ctx context.Context, failure *Error, answersBefore uint64) error {
+	wait, again := c.backoff(failure)
+	if !again {
+		if failure.Failure.general() {
+			c.cool(answersBefore, failure.RetryAfter)
+		}
+		return failure
+	}
+	if err := c.pause(ctx, wait, failure); err != nil {
+		return halted{err}
+	}
+	return nil
 }
 
 // adapt changes the request to meet a refusal, and reports whether it could.
@@ -165,10 +186,10 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	}
 	defer release()
 	if c.req.Preview != nil {
-		prompt.Preview = func(text string) {
+		prompt.Preview = c.withoutMarkup(func(text string) {
 			shown = true
 			c.req.Preview(text)
-		}
+		})
 	}
 	began := time.Now()
 	done, err := c.provider.Complete(ctx, prompt)
@@ -195,7 +216,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 }
 
 func (c *call) prompt(f fitted) Prompt {
-	p := Prompt{System: c.req.System, Messages: repair(f), Tools: c.adapted(repairTools(c.req.Tools)), NoCalls: c.req.NoCalls}
+	p := Prompt{System: c.system(), Messages: repair(f), Tools: c.adapted(repairTools(c.req.Tools)), NoCalls: c.req.NoCalls}
 	if !c.noSchema {
 		p.Schema = c.req.Schema
 	}
@@ -210,7 +231,8 @@ func (c *call) prompt(f fitted) Prompt {
 // reply holds a completion to what [Reply] and [Call] promise.
 func (c *call) reply(done Completion) (Reply, error) {
 	m := done.Message
-	m.Role = RoleAssistant
+	stripped := c.strip(m.Text)
+	m.Role, m.Text = RoleAssistant, stripped.Text
 	if done.Cut {
 		m.Calls, m.Opaque = nil, nil
 	}
@@ -220,6 +242,8 @@ func (c *call) reply(done Completion) (Reply, error) {
 	switch {
 	case m.Text == "" && done.Cut:
 		return Reply{}, &Error{Failure: OutOfTokens, Detail: "raise max_tokens"}
+	case stripped.Called && len(m.Calls) == 0 && !done.Cut:
+		return Reply{}, errCallAsText
 	case m.Text == "" && len(m.Calls) == 0:
 		return Reply{}, &Error{Failure: Empty}
 	}

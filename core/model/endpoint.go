@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -42,6 +43,8 @@ type Endpoint struct {
 	refusedSchemas sync.Map
 	adaptations    adaptations
 	imageBytes     *semaphore.Weighted
+	// toolless reports that the model has refused a request for having tools.
+	toolless atomic.Bool
 
 	mu           sync.Mutex
 	answers      uint64

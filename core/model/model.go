@@ -77,6 +77,8 @@ type Request struct {
 	// Images loads those of the messages. Without it each becomes a note, as for a model that cannot see.
 	Images Images
 	Tools  []Tool
+	// ToolsOptional lets a model that takes no tools answer without them.
+	ToolsOptional bool
 	// NoCalls keeps the tools in the request, but forbids calling them.
 	NoCalls bool
 	// Schema, if set, is the JSON Schema that the answer should follow.

@@ -23,7 +23,7 @@ type Prompt struct {
 	NoCalls  bool
 	// Schema, if set, is to be sent as the format of the answer.
 	Schema json.RawMessage
-	// Preview, if set, is given the whole visible text each time it grows.
+	// Preview, if set, is given the whole text each time it grows. The [Chain] removes its markup.
 	Preview func(text string)
 }
 

@@ -135,6 +135,7 @@ func (b *builder) agent(cfg *config.Agent, modelName string, as station) *core.A
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
 		agent.FileTools = b.fileTools
+		agent.ToolsOptional = len(cfg.Tools)+len(cfg.Skills)+len(cfg.Subagents) == 0
 		if as == asTop {
 			agent.MaxIterations = cmp.Or(cfg.MaxIterations, topIterations)
 		}

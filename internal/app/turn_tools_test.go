@@ -16,7 +16,7 @@ import (
 func TestToolCallThatBreaksTheContractGoesBackToTheModel(t *testing.T) {
 	onOne(t, func(w *world) {
 		bad := []string{
-			`{}`, `{"amount":"5"}`, `{"amount":501}`, `{"amount":5,"asked_by":"boss"}`, `{"amount":`, `[5]`, `{"amount":5} {"amount":6}`,
+			`{}`, `{"amount":"1,5"}`, `{"amount":501}`, `{"amount":5,"asked_by":"boss"}`, `{"amount":`, `[5]`, `{"amount":5} {"amount":6}`,
 			`{"amount":-99999999999999999999999}`, `{"amount":5,"note":"` + strings.Repeat("x", 256<<10) + `"}`,
 		}
 		calls := []fakemodel.Call{{Name: "no such tool"}}

@@ -143,6 +143,22 @@ func (u *run) present(out core.Output) (string, error) {
 	return text, nil
 }
 
+// afterAnswerSoFar puts a notice of failure after what the model had answered beside its tool calls.
+func afterAnswerSoFar(out core.Output, notice string) string {
+	if out.Text == "" || out.JSON {
+		return notice
+	}
+	return closeFence(out.Text) + "\n\n" + notice
+}
+
+// finalReply returns an answer without what the model wrote beside its tool calls.
+func finalReply(out core.Output) string {
+	if last := len(out.Messages) - 1; last >= 0 && out.Messages[last].Role == model.RoleAssistant {
+		return out.Messages[last].Text
+	}
+	return out.Text
+}
+
 // closeFence ends a code block that the text leaves open.
 func closeFence(text string) string {
 	if strings.Count("\n"+text, "\n```")%2 == 1 {

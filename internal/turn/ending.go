@@ -22,6 +22,7 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	if cause != nil {
 		notice, end := u.apologise(out.Messages, done, unknown, cause)
 		if post.Text = notice; end.Outcome != store.Stopped {
+			post.Text = afterAnswerSoFar(out, notice)
 			u.attach(&post)
 		}
 		return u.end(end, cause, post)

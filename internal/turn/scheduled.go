@@ -24,5 +24,5 @@ func (u *run) scheduleNote() string {
 }
 
 func (u *run) silent(out core.Output) bool {
-	return u.scope.Scheduled && strings.EqualFold(strings.Trim(out.Text, " \t\r\n.*`\""), noReply)
+	return u.scope.Scheduled && strings.EqualFold(strings.Trim(finalReply(out), " \t\r\n.*`\""), noReply)
 }

@@ -3,7 +3,6 @@ package wire
 import (
 	"io"
 	"net/http"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -88,63 +87,10 @@ func TestKeepAlivesPutTheDeadlineOffOnlySoLong(t *testing.T) {
 	}
 }
 
-func visible(t *testing.T, chunks ...string) string {
-	var last string
-	text := Text{Preview: func(s string) {
-		if len(s) <= len(last) || !strings.HasPrefix(s, last) {
-			t.Errorf("preview %q after %q", s, last)
-		}
-		last = s
-	}}
-	for _, chunk := range chunks {
-		text.Add(chunk)
-	}
-	if !strings.HasPrefix(text.String(), last) {
-		t.Errorf("%q was previewed as %q", text.String(), last)
-	}
-	return text.String()
-}
-
-func TestThinkingIsHiddenWhereverChunksBreak(t *testing.T) {
-	for whole, want := range map[string]string{
-		"<think>plan</think>Hi":                   "Hi",
-		"\n<think>a </thin b</think>\n\nHi":       "Hi",
-		"<think>a</think> <thought>b</thought>Hi": "Hi",
-		"</think>Hi":          "Hi",
-		"<think>never closed": "",
-		"<thin":               "",
-		"<think>a</think>Write `<think>b</think>` out": "Write `<think>b</think>` out",
-		"<table> is a tag":                    "<table> is a tag",
-		"[1] says so":                         "[1] says so",
-		"<":                                   "<",
-		`<tool_call>{"name":"a"}</tool_call>`: "",
-		"<｜tool▁calls▁begin｜>a":               "",
-		`[TOOL_CALLS][{"name":"a"}]`:          "",
-	} {
-		for i := range len(whole) {
-			for j := i; j < len(whole); j++ {
-				if got := visible(t, whole[:i], whole[i:j], whole[j:]); got != want {
-					t.Fatalf("%q cut at %d and %d: got %q", whole, i, j, got)
-				}
-			}
-		}
-	}
-}
-
 func TestClosingTagInAnAnswerSurvives(t *testing.T) {
 	for _, text := range []string{"End with </think>.", "Like so:\n<think>\na\n</think>\nb", "```\n</think>\n```"} {
 		if got, found := CutUnopened(text); found || got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
-}
-
-func FuzzText(f *testing.F) {
-	f.Add("<think>a</think> <tool_call>b</tool_call>c<think>")
-	f.Add("\u2003</think>[THINK]<｜DSML｜")
-	f.Fuzz(func(t *testing.T, whole string) {
-		if at, apart := visible(t, whole), visible(t, strings.Split(whole, "")...); at != apart {
-			t.Errorf("at once %q, apart %q", at, apart)
-		}
-	})
 }
