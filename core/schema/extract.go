@@ -17,11 +17,11 @@ var fenced = regexp.MustCompile("(?s)```[a-zA-Z]*[ \t\r]*\n(.*?)```")
 func (s *Schema) Extract(reply string) (any, error) {
 	value, syntax := Decode(reply)
 	if syntax == nil {
-		return value, s.Check(value)
+		return value, s.checkAnswer(value)
 	}
 	var violation error
 	follows := func(value any) bool {
-		err := s.Check(value)
+		err := s.checkAnswer(value)
 		violation = cmp.Or(violation, err)
 		return err == nil
 	}
