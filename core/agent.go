@@ -105,6 +105,7 @@ type run struct {
 	offered  tools.Set
 	recalled *memory.Recollection // read ahead of the first model call, which a replay may never make
 	beside   besideCalls
+	date     string // the day that the model was last told
 	out      Output
 }
 
@@ -125,6 +126,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	log := r.in.Scope.Journal
 	step, _ := log.Step(path)
 	if r.hear(step.Images, step.Joined...); step.Reply != nil {
+		r.tellDate(step.Date)
 		return step, r.meetFiles(ctx)
 	}
 	if ctx.Err() != nil {
@@ -137,6 +139,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	if err := r.meetFiles(ctx); err != nil {
 		return step, err
 	}
+	step.Date = r.tellDate(r.today())
 	req, err := r.request(ctx)
 	if err != nil {
 		return step, err

@@ -23,7 +23,7 @@ type Input struct {
 	Path journal.Path
 	// Args are those of the call, for a sub-agent.
 	Args map[string]any
-	// Briefing extends the instructions.
+	// Briefing extends the instructions for this run. It is told in a note after the question, and is not remembered.
 	Briefing string
 	// Needs restricts ChatInput and Briefing, as in [model.Message].
 	Needs [][]string

@@ -9,7 +9,8 @@ import (
 	"github.com/spool-bot/spool/core/model"
 )
 
-// request puts what stays the same first, and what changes last, so that providers can cache it.
+// request keeps the instructions the same from one turn to the next, and tells what changes in notes after the
+// history. Providers cache the start of a request, and some bind a model's reasoning to it.
 func (r *run) request(ctx context.Context) (model.Request, error) {
 	scope := r.in.Scope
 	if r.recalled == nil {
@@ -22,11 +23,12 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 		}
 	}
 	req := model.Request{
-		Preface: r.recalled.Summary, History: r.recalled.Exchanges, Current: r.out.Messages,
+		Preface: r.recalled.Summary, History: r.recalled.Exchanges, Current: slices.Clone(r.out.Messages),
 		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations, Meter: scope.Meter, Images: scope.Files,
 	}
+	addNote(&req.Current[0], r.in.Briefing)
 	if r.in.Context != "" {
-		req.Current = slices.Insert(slices.Clone(req.Current), 1, model.Message{Role: model.RoleUser, Text: r.in.Context})
+		req.Current = slices.Insert(req.Current, 1, model.Message{Role: model.RoleUser, Text: r.in.Context})
 	}
 	system := append([]string{r.Instructions}, r.offered.Instructions()...)
 	if r.Structure != nil {
@@ -38,13 +40,25 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 	if r.top() && !scope.Address.Direct {
 		system = append(system, "Several people write in this chat. Each of their messages starts with the writer's name; yours do not.")
 	}
-	system = append(system, "Today is "+scope.Now().Format("Monday, 2006-01-02")+" ("+scope.Config.Timezone.String()+").")
-	if r.in.Briefing != "" {
-		system = append(system, r.in.Briefing)
-	}
 	if req.NoCalls && len(r.offered) > 0 {
-		system = append(system, "You may call no more tools. Answer with what you have, and say what is left undone.")
+		addNote(&req.Current[len(req.Current)-1], "You may call no more tools. Answer with what you have, and say what is left undone.")
 	}
 	req.System = strings.TrimSpace(strings.Join(system, "\n\n"))
 	return req, nil
 }
+
+func (r *run) today() string {
+	return r.in.Scope.Now().Format("Monday, 2006-01-02") + " (" + r.in.Scope.Config.Timezone.String() + ")"
+}
+
+// tellDate adds the date to the latest message, unless the model has been told it in this run. It returns what it has told.
+func (r *run) tellDate(date string) string {
+	if date == "" || date == r.date {
+		return ""
+	}
+	r.date = date
+	addNote(&r.out.Messages[len(r.out.Messages)-1], "Today is "+date+".")
+	return date
+}
+
+func addNote(m *model.Message, note string) { m.Note = strings.TrimSpace(m.Note + "\n\n" + note) }

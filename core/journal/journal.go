@@ -70,7 +70,9 @@ type Step struct {
 	Joined []string `json:"joined,omitempty"`
 	// Images are those that came with Joined.
 	Images []model.Image `json:"images,omitempty"`
-	Reply  *model.Reply  `json:"reply,omitempty"`
+	// Date is the day as the model was told it ahead of this call, if that was news. A turn that is run again tells the same.
+	Date  string       `json:"date,omitempty"`
+	Reply *model.Reply `json:"reply,omitempty"`
 	// Tools holds, for each call in Reply, the fingerprint that its tool had then.
 	Tools []string `json:"tools,omitempty"`
 

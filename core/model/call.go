@@ -15,6 +15,8 @@ import (
 const (
 	// maxShrinks bounds the attempts after a context overflow. The last sends the least it can.
 	maxShrinks = 5
+	// maxAdjustments bounds the attempts after a provider has changed the form of its requests.
+	maxAdjustments = 8
 	// maxBackoff bounds the doubling wait between tries, and the retry-after
 	// that is waited out although a fallback stands ready.
 	maxBackoff = 15 * time.Second
@@ -33,8 +35,8 @@ type call struct {
 
 	spent Usage
 	// budget is the tokens that the next prompt should stay within.
-	budget         int
-	tries, shrinks int
+	budget                   int
+	tries, shrinks, adjusted int
 	// What the provider has refused is left out from then on.
 	noSchema, noOpaque bool
 	// shed reports that images were given up after a refusal.
@@ -111,11 +113,19 @@ func (c *call) awaitRetry(ctx context.Context, failure *Error, answersBefore uin
 // adapt changes the request to meet a refusal, and reports whether it could.
 func (c *call) adapt(failure *Error, sent fitted) bool {
 	switch refused := failure.Failure == Refused || failure.Failure == BadReasoning; {
+	case failure.Adjusted != "" && c.adjusted < maxAdjustments:
+		c.adjusted++
+		if _, logged := c.adjustments.LoadOrStore(failure.Adjusted, true); !logged {
+			c.log.Warn(failure.Adjusted, "model", c.cfg.Name)
+		}
 	case failure.Failure == TooLong && c.shrink(failure.Window, sent):
 	case sent.hasImages() && (failure.Failure == TooLong || refused && aboutImages.MatchString(failure.Detail)):
 		c.shedImages(failure, sent)
 	case failure.Failure == BadReasoning && !c.noOpaque && sent.hasOpaque():
 		c.noOpaque = true
+		if aboutBinding.MatchString(failure.Detail) {
+			c.bindsReasoning.Store(true)
+		}
 	case refused && !c.noSchema:
 		c.noSchema = true
 	case (refused || failure.Failure == Filtered) && sent.hasImages():
@@ -180,6 +190,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	}
 
 	prompt, shown := c.prompt(f), false
+	afresh := c.chooseReasoning(prompt)
 	release, err := c.loadImages(ctx, prompt.Messages)
 	if err != nil {
 		return Reply{}, halted{err}
@@ -205,6 +216,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	var reply Reply
 	if err == nil {
 		reply, err = c.reply(done)
+		reply.Message.Opaque = stampReasoning(reply.Message.Opaque, prompt, afresh)
 	} else if ctx.Err() != nil {
 		err = halted{ctx.Err()}
 	}
@@ -216,14 +228,10 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 }
 
 func (c *call) prompt(f fitted) Prompt {
-	p := Prompt{System: c.system(), Messages: repair(f), Tools: c.adapted(repairTools(c.req.Tools)), NoCalls: c.req.NoCalls}
+	system, f := c.placeNotes(c.system(), f)
+	p := Prompt{System: system, Messages: repair(f), Tools: c.adapted(repairTools(c.req.Tools)), NoCalls: c.req.NoCalls}
 	if !c.noSchema {
 		p.Schema = c.req.Schema
-	}
-	if c.noOpaque {
-		for i := range p.Messages {
-			p.Messages[i].Opaque = nil
-		}
 	}
 	return p
 }

@@ -41,6 +41,10 @@ type Endpoint struct {
 	truncates bool
 	// refusedSchemas is a set of schema texts. They come from the config, which bounds it.
 	refusedSchemas sync.Map
+	// adjustments is the set of each [Error.Adjusted] that has been logged.
+	adjustments sync.Map
+	// bindsReasoning reports that the provider refuses reasoning once anything before it has changed.
+	bindsReasoning atomic.Bool
 	adaptations    adaptations
 	imageBytes     *semaphore.Weighted
 	// toolless reports that the model has refused a request for having tools.
@@ -62,6 +66,7 @@ func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
 	base, err := url.Parse(cfg.BaseURL)
 	e := &Endpoint{cfg: cfg, provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
 	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
+	e.bindsReasoning.Store(cfg.Protocol == config.Anthropic)
 	if cfg.MaxConcurrent > 0 {
 		e.slots = make(chan struct{}, cfg.MaxConcurrent)
 	}
@@ -162,8 +167,20 @@ func (e *Endpoint) learn(window int) {
 // room returns the tokens of the window that are left once the reply has its share.
 func (e *Endpoint) room() int {
 	window := e.window()
-	reply := cmp.Or(e.cfg.MaxTokens, min(window/8, 8192)+e.cfg.Thinking)
+	reply := cmp.Or(e.cfg.MaxTokens, min(window/8, 8192)+e.thinkingRoom(window))
 	return window - min(reply, window/2)
+}
+
+// thinkingRoom returns the tokens to keep free for thinking, where no max_tokens says how long a reply can be.
+func (e *Endpoint) thinkingRoom(window int) int {
+	thinksUnasked := e.cfg.Protocol == config.Anthropic
+	switch {
+	case e.cfg.Thinking > 0:
+		return e.cfg.Thinking
+	case e.cfg.Effort == "none", e.cfg.Effort == "" && !thinksUnasked:
+		return 0
+	}
+	return min(window/8, 24000)
 }
 
 // hopeless reports whether a request of the estimated size is not worth
@@ -195,8 +212,14 @@ func (e *Endpoint) usage(c Completion, promptTokens int) Usage {
 	u.Input, u.Output = min(u.Input, math.MaxInt32), min(u.Output, math.MaxInt32)
 	u.Cached = min(max(u.Cached, 0), u.Input)
 	price := e.cfg.Price
-	u.Cost = (float64(u.Input-u.Cached)*price.Input +
+	if price.Reported {
+		u.Cost = max(u.Cost, 0)
+		return u
+	}
+	written := min(max(c.CacheWrites, 0), u.Input-u.Cached)
+	u.Cost = (float64(u.Input-u.Cached-written)*price.Input +
 		float64(u.Cached)*cmp.Or(price.Cached, price.Input) +
+		float64(written)*cmp.Or(price.CacheWrite, price.Input) +
 		float64(u.Output)*price.Output) / 1e6
 	return u
 }

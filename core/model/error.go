@@ -5,7 +5,7 @@ import "time"
 // Failure says why a model gave no answer, and so what a [Chain] does next.
 type Failure int
 
-// The first four failures may pass, and are retried.
+// The first four failures and Discarded may pass, and are retried.
 const (
 	// Unavailable is a server that is unreachable, failing or broke off its reply.
 	Unavailable Failure = iota
@@ -35,11 +35,13 @@ const (
 	Oversized
 	// Unscripted is a request that no rule of a scripted model matches.
 	Unscripted
+	// Discarded is a reply that the provider says not to use, as it broke the schema that it was to follow.
+	Discarded
 )
 
 // transient reports whether the same request may yet succeed.
 func (f Failure) transient() bool {
-	return f == Unavailable || f == RateLimited || f == Silent || f == Empty
+	return f == Unavailable || f == RateLimited || f == Silent || f == Empty || f == Discarded
 }
 
 // general reports whether other requests would fail in the same way.
@@ -58,6 +60,9 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window is the context window that the provider stated, if any.
 	Window int
+	// Adjusted, if set, says how the [Provider] has changed its requests to meet this refusal.
+	// The request is then made again at once, and the text is logged the first time.
+	Adjusted string
 	// Explanation, if set, is the [Error.Reason]. It must be safe to show in a chat.
 	Explanation string
 
@@ -97,7 +102,7 @@ func (e *Error) Reason() string {
 	case BadKey:
 		return "the model rejected its API key"
 	case NoCredit:
-		return "the model's account is out of credit"
+		return "the model's account is out of credit or has reached its spending limit"
 	case NotFound:
 		return "the model was not found at its provider"
 	case Refused, BadReasoning:
@@ -110,6 +115,8 @@ func (e *Error) Reason() string {
 		return "the model reached its token limit before it wrote an answer"
 	case Oversized:
 		return "the model's reply was too large"
+	case Discarded:
+		return "the model's answer did not have the required form"
 	case Unscripted:
 		return "the scripted model has no rule for this message"
 	default:

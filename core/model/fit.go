@@ -26,7 +26,7 @@ func Tokens(messages []Message) int {
 	tokens := 0
 	for i := range messages {
 		m := &messages[i]
-		tokens += framing + estimate(len(m.Text)) + len(m.Images)*imageTokens
+		tokens += framing + estimate(len(m.Text)+len(m.Note)) + len(m.Images)*imageTokens
 		for _, c := range m.Calls {
 			tokens += framing + estimate(len(c.Name)+len(c.Args))
 		}
@@ -46,13 +46,6 @@ type fitted struct {
 	current []Message
 	// tokens estimates the whole prompt, and least the smallest that it could be made.
 	tokens, least int
-}
-
-func (f fitted) hasOpaque() bool {
-	has := func(messages []Message) bool {
-		return slices.ContainsFunc(messages, func(m Message) bool { return m.Opaque != nil })
-	}
-	return has(f.current) || slices.ContainsFunc(f.history, has)
 }
 
 // fit brings a request within budget tokens, or as near as it can. It gives up

@@ -24,6 +24,10 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
+	// Note is what Spool tells the model after this message, such as the date. It stands here and not in the
+	// instructions, so that the start of a request stays the same, and with it the provider's cache.
+	// In a [Prompt] it is part of Text.
+	Note string `json:"note,omitempty"`
 	// Images are those of a user's message or of a tool's result. In a [Prompt], only a user's message has any.
 	Images []Image `json:"images,omitempty"`
 	// FromTools marks, in a [Prompt], a user's message that only carries the images of the results before it.
@@ -55,6 +59,10 @@ type Call struct {
 type Opaque struct {
 	Origin string          `json:"origin"`
 	Data   json.RawMessage `json:"data"`
+	// After is a digest of the prompt that led to this reasoning. The [Chain] sets it.
+	After string `json:"after,omitempty"`
+	// Afresh reports that the prompt left out all earlier reasoning, so that later prompts must too. The [Chain] sets it.
+	Afresh bool `json:"afresh,omitempty"`
 }
 
 // Tool describes a tool to a model.

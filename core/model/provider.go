@@ -33,8 +33,10 @@ type Completion struct {
 	Message Message
 	// Cut reports that the token limit ended the reply.
 	Cut bool
-	// Usage is what the provider reported, if anything.
+	// Usage is what the provider reported, if anything. Its Cost counts where the config sets no price.
 	Usage Usage
+	// CacheWrites is how many of the input tokens were written to the provider's cache.
+	CacheWrites int64
 	// Accepted reports that the model began work, so that even a failure has a cost.
 	Accepted bool
 	// Generated is the bytes that the model wrote, thinking included.

@@ -84,9 +84,9 @@ func TestContextIsFreshUnlessCachedForThatPersonAndArguments(t *testing.T) {
 		} {
 			w.teamDoAs(fake.Thread(1), c.user, c.agent, `{"task":"`+c.task+`"}`)
 			asked := w.teamAsked("You know")
-			system := asked[len(asked)-1].System()
-			if w.teamWant(system, c.told); len(w.backend.hits()) != c.hits || strings.Contains(system, ".tail") {
-				w.Errorf("%+v: %d hits, and instructions of %d bytes", c, len(w.backend.hits()), len(system))
+			notes := strings.Join(asked[len(asked)-1].Notes, "")
+			if w.teamWant(notes, c.told); len(w.backend.hits()) != c.hits || strings.Contains(notes, ".tail") {
+				w.Errorf("%+v: %d hits, and notes of %d bytes", c, len(w.backend.hits()), len(notes))
 			}
 		}
 	})

@@ -16,8 +16,12 @@ type Request struct {
 	Messages []Message
 	// Tools is the names of the tools on offer.
 	Tools []string
+	// Notes are what Spool has added to the conversation, such as the date. Messages are without them.
+	Notes []string
 	// Raw is the body.
 	Raw string
+	// Responses reports a request of the Responses API, and not of Chat Completions.
+	Responses bool
 
 	stream bool
 }
@@ -63,9 +67,10 @@ func (r Request) Results() []string {
 	return results
 }
 
-// Has reports whether s occurs in the body, or in a message once it is decoded.
+// Has reports whether s occurs in the body, or in a message or a note once it is decoded.
 func (r Request) Has(s string) bool {
-	return strings.Contains(r.Raw, s) || slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content, s) })
+	return strings.Contains(r.Raw, s) || strings.Contains(strings.Join(r.Notes, "\n"), s) ||
+		slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content, s) })
 }
 
 // imageCaptions matches the text of a user's message that only carries the images of tools' results.
@@ -123,7 +128,21 @@ func parse(raw []byte) (Request, error) {
 		}
 		r.Tools = append(r.Tools, name)
 	}
-	return r, checkConversation(r.Messages)
+	err := checkConversation(r.Messages)
+	r.takeNotes()
+	return r, err
+}
+
+var note = regexp.MustCompile(`(?s)\n\n<system_note>\n(.*?)\n</system_note>`)
+
+// takeNotes moves the notes out of the messages.
+func (r *Request) takeNotes() {
+	for i, m := range r.Messages {
+		for _, found := range note.FindAllStringSubmatch(m.Content, -1) {
+			r.Notes = append(r.Notes, found[1])
+		}
+		r.Messages[i].Content = note.ReplaceAllString(m.Content, "")
+	}
 }
 
 func checkConversation(messages []Message) error {

@@ -62,6 +62,7 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	mux.HandleFunc("GET /v1/models", s.serveList)
+	mux.HandleFunc("POST /v1/responses", s.complete)
 	mux.HandleFunc("POST /v1/audio/", s.serveMedia)
 	mux.HandleFunc("POST /v1/images/", s.serveMedia)
 	s.server = httptest.NewServer(mux)
@@ -100,7 +101,11 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "Incorrect API key provided.")
 		return
 	}
-	req, err := parse(raw)
+	read := parse
+	if r.URL.Path == "/v1/responses" {
+		read = parseResponses
+	}
+	req, err := read(raw)
 	if err != nil {
 		s.t.Errorf("a strict provider would refuse this: %v\n%.2000s", err, raw)
 		refuse(w, http.StatusBadRequest, err.Error())
@@ -116,6 +121,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	case !await(r, reply.Wait):
 	case reply.Status != 0:
 		refuse(w, reply.Status, reply.Text)
+	case req.Responses && reply.Events == nil:
+		s.respond(w, req, reply)
 	default:
 		s.answer(w, r, req, reply)
 	}

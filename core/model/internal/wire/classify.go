@@ -50,6 +50,7 @@ func classify(status int, says func(phrases ...string) bool) model.Failure {
 	switch {
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credit", "out of credit", "billing_hard_limit", "billing_error"),
+		says("specified api usage limits", "spend_limit", "spend limit", "spending limit", "billing_not_active", "key limit exceeded", "used all available credits"),
 		// Gemini words a passing rate limit as OpenAI does an empty account.
 		says("exceeded your current quota") && !says("resource_exhausted"):
 		return model.NoCredit
@@ -66,6 +67,9 @@ func classify(status int, says func(phrases ...string) bool) model.Failure {
 		return model.Filtered
 	case status == http.StatusForbidden:
 		return model.BadKey
+	case says("items are not persisted"):
+		// The Responses API did not find the reasoning that an id refers to.
+		return model.BadReasoning
 	case status == http.StatusNotFound && !says("that support"), status == http.StatusMethodNotAllowed, status/100 == 3, says("model_not_found"):
 		return model.NotFound
 	case says("tool_use_failed"):
@@ -73,8 +77,8 @@ func classify(status int, says func(phrases ...string) bool) model.Failure {
 		return model.Empty
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooEarly:
 		return model.Unavailable
-	case status/100 == 4, status == 0 && says("invalid_request"):
-		if says("signature", "thinking", "reasoning", "extra_content") {
+	case status/100 == 4, status == 0 && says("invalid_request", "invalid_prompt", "invalid_image"):
+		if says("signature", "thinking", "reasoning", "extra_content", "encrypted") {
 			return model.BadReasoning
 		}
 		return model.Refused

@@ -1,0 +1,40 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spool-bot/spool/config"
+)
+
+// noteStart and noteEnd set a [Message.Note] apart from the words of people.
+const noteStart, noteEnd = "\n\n<system_note>\n", "\n</system_note>"
+
+// placeNotes returns the instructions and the conversation, in which each note has joined the text of its message.
+// A message of its own would not do: chat templates refuse a second system message, and some a user's message after a tool's.
+// A note that only repeats the one before it is left out.
+func (e *Endpoint) placeNotes(system string, f fitted) (string, fitted) {
+	if e.cfg.Protocol == config.Scripted {
+		// A script has no cache to keep, and its rules match the user's words exactly.
+		for _, m := range f.current {
+			system = strings.TrimSpace(system + "\n\n" + m.Note)
+		}
+		return system, f
+	}
+	previous := ""
+	place := func(messages []Message) []Message {
+		for i, m := range messages {
+			if m.Note != "" && m.Note != previous {
+				previous, messages = m.Note, slices.Clone(messages)
+				messages[i].Text += noteStart + m.Note + noteEnd
+			}
+		}
+		return messages
+	}
+	f.history = slices.Clone(f.history)
+	for i, exchange := range f.history {
+		f.history[i] = place(exchange)
+	}
+	f.current = place(f.current)
+	return system, f
+}
