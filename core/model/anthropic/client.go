@@ -14,6 +14,9 @@ import (
 type Client struct {
 	cfg  *config.Model
 	http *wire.Client
+	// These hold what the model's refusals have taught.
+	thinking    *wire.Ladder[thinking]
+	roomToThink *wire.Ladder[int]
 }
 
 var _ model.Provider = (*Client)(nil)
@@ -24,13 +27,22 @@ func New(cfg *config.Model) *Client {
 	if key := cfg.APIKey.Reveal(); key != "" {
 		header.Set("X-Api-Key", key)
 	}
-	return &Client{cfg, wire.NewClient(cfg, "/messages", header)}
+	return &Client{
+		cfg:         cfg,
+		http:        wire.NewClient(cfg, "/messages", header),
+		thinking:    wire.NewLadder(waysToThink(cfg)...),
+		roomToThink: wire.NewLadder(roomsToThink(cfg)...),
+	}
 }
 
 // Complete implements [model.Provider].
 func (c *Client) Complete(ctx context.Context, p model.Prompt) (model.Completion, error) {
 	r := reply{text: wire.Text{Preview: p.Preview}}
-	if err := c.http.Post(ctx, func() wire.Fields { return c.request(p) }, r.read); err != nil {
+	f := form{c.thinking.Current(), c.roomToThink.Current()}
+	if err := c.http.Post(ctx, func() wire.Fields { return c.request(p, f) }, r.read); err != nil {
+		if refusal := wire.Refusal(err); refusal != nil {
+			refusal.Adjusted = f.adjust(refusal)
+		}
 		return r.Completion, err
 	}
 	r.Message = r.message(c.http.Origin)

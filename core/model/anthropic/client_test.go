@@ -119,7 +119,7 @@ func TestSignedThinkingGoesBackInOrderToItsOriginOnly(t *testing.T) {
 func TestCacheBreakpointsAndOptions(t *testing.T) {
 	a, req := newAPI(t, append(hello(), stop("end_turn")...)...), ask()
 	a.cfg.MaxTokens, a.cfg.Params = 500, map[string]json.RawMessage{"output_config": []byte(`{"effort":"low"}`)}
-	req.System, req.NoCalls, req.Schema = "Be brief.", true, []byte(`{"type":"object"}`)
+	req.System, req.NoCalls, req.Schema = "Be brief.", true, []byte(`{"type":"object","properties":{"n":{"type":"integer","maximum":9}}}`)
 	for _, answer := range []string{"first", "second"} {
 		req.History = append(req.History, []model.Message{{Role: model.RoleUser, Text: "q"}, {Role: model.RoleAssistant, Text: answer}})
 	}
@@ -127,7 +127,7 @@ func TestCacheBreakpointsAndOptions(t *testing.T) {
 	const mark = `,"cache_control":{"type":"ephemeral"}`
 	wantAll(t, sent, `"Be brief."`+mark, `"properties":{}}`+mark, `"second"`+mark, `"hi"`+mark, `"first"}`,
 		`"tool_choice":{"type":"none"}`, `"max_tokens":2500`, `"budget_tokens"`,
-		`"output_config":{"effort":"low","format":{"schema":{"type":"object"},"type":"json_schema"}}`)
+		`"output_config":{"effort":"low","format":{"schema":{"type":"object","properties":{"n":{"type":"integer","description":"Maximum: 9."}},"additionalProperties":false},"type":"json_schema"}}`)
 }
 
 func TestCutReplyIsMarked(t *testing.T) {

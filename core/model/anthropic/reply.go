@@ -34,13 +34,6 @@ type event struct {
 	Error      json.RawMessage `json:"error"`
 }
 
-type usage struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-}
-
 // part is a block that is being streamed.
 type part struct {
 	block
@@ -58,7 +51,7 @@ type reply struct {
 	parts    []*part
 	open     map[int]*part
 	calls    int
-	usage    usage
+	tokens   tokens
 	finished bool
 }
 
@@ -94,6 +87,9 @@ func (r *reply) read(s *wire.Stream) error {
 func (r *reply) add(e *event) error {
 	switch e.Type {
 	case "message_start":
+		if len(r.parts) > 0 {
+			r.restart()
+		}
 		e.Message.Usage.Output = 0 // A token or two, which would pass for the count if the stream broke off.
 		r.count(e.Message.Usage)
 	case "content_block_start":
@@ -122,6 +118,13 @@ func (r *reply) add(e *event) error {
 		return r.stop(cmp.Or(e.StopReason, "end_turn"))
 	}
 	return nil
+}
+
+// restart forgets an unfinished message. A gateway that tries again in mid-stream sends the next one straight after it.
+func (r *reply) restart() {
+	r.text = wire.Text{Preview: r.text.Preview}
+	r.parts, r.calls = nil, 0
+	clear(r.open)
 }
 
 func (r *reply) start(index int, b block) error {
@@ -155,15 +158,6 @@ func (r *reply) write(text string, hidden int) error {
 	return nil
 }
 
-// count takes running totals, of which each event may carry only some.
-func (r *reply) count(u usage) {
-	r.usage = usage{
-		cmp.Or(u.Input, r.usage.Input), cmp.Or(u.CacheRead, r.usage.CacheRead),
-		cmp.Or(u.CacheWrite, r.usage.CacheWrite), cmp.Or(u.Output, r.usage.Output),
-	}
-	r.Usage = model.Usage{Input: r.usage.Input + r.usage.CacheRead + r.usage.CacheWrite, Cached: r.usage.CacheRead, Output: r.usage.Output}
-}
-
 func (r *reply) stop(reason string) error {
 	switch reason {
 	case "":
@@ -172,6 +166,10 @@ func (r *reply) stop(reason string) error {
 		r.Cut = true
 	case "refusal":
 		return &model.Error{Failure: model.Filtered, Detail: "stop reason " + reason}
+	case "schema_enforcement_failed":
+		return &model.Error{Failure: model.Discarded, Detail: "stop reason " + reason}
+	case "server_timeout", "pause_turn":
+		return &model.Error{Failure: model.Unavailable, Detail: "stop reason " + reason}
 	}
 	r.finished = true
 	return nil

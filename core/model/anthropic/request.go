@@ -1,17 +1,14 @@
 package anthropic
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/spool-bot/spool/core/internal/toolschema"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/internal/wire"
 )
-
-// defaultMaxTokens is for the answer, thinking aside. The API has no default of its own.
-const defaultMaxTokens = 8192
 
 type message struct {
 	Role    model.Role `json:"role"`
@@ -29,28 +26,25 @@ type tool struct {
 	Cache       *cacheControl   `json:"cache_control,omitempty"`
 }
 
-func (c *Client) request(p model.Prompt) wire.Fields {
+func (c *Client) request(p model.Prompt, f form) wire.Fields {
 	messages := c.messages(p.Messages)
-	maxTokens := cmp.Or(c.cfg.MaxTokens, defaultMaxTokens+c.cfg.Thinking)
-	if maxTokens <= c.cfg.Thinking {
-		maxTokens += c.cfg.Thinking // The budget must lie within the cap.
-	}
-	fields := wire.Fields{"model": c.cfg.Model, "messages": messages, "max_tokens": maxTokens, "stream": true}
+	fields := wire.Fields{"model": c.cfg.Model, "messages": messages, "max_tokens": f.maxTokens(c.cfg), "stream": true}
 	if strings.TrimSpace(p.System) != "" {
 		fields["system"] = []block{{Type: "text", Text: p.System, Cache: breakpoint()}}
 	}
-	if c.cfg.Thinking > 0 {
-		fields["thinking"] = wire.Fields{"type": "enabled", "budget_tokens": c.cfg.Thinking}
-	}
 	fields.With(c.cfg.Params)
 
-	if len(p.Schema) > 0 {
-		var output map[string]json.RawMessage
-		_ = json.Unmarshal(c.cfg.Params["output_config"], &output) // Mostly there is none.
-		fields["output_config"] = wire.Fields{"format": wire.Fields{"type": "json_schema", "schema": p.Schema}}.With(output)
+	// A budget among the params is sent as one under its own key would be. Any other thinking there stands as it is.
+	think := f.thinking.Value
+	_, inParams := c.cfg.Params["thinking"]
+	if think.Type != "" && (!inParams || configuredBudget(c.cfg) > 0) {
+		fields["thinking"] = think
+	} else if configuredBudget(c.cfg) > 0 {
+		delete(fields, "thinking")
 	}
-	if c.mustThinkFirst() && !beganWithThinking(messages) {
-		// The turn was begun elsewhere, so it has to be finished without thinking.
+	c.setOutput(fields, think.Effort, p.Schema)
+	if think.Type == "enabled" && !beganWithThinking(messages) {
+		// Under a budget every turn has to begin with thinking. This one was begun elsewhere, so it is finished without.
 		delete(fields, "thinking")
 		for i := range messages {
 			messages[i].Content = slices.DeleteFunc(messages[i].Content, block.sealed)
@@ -59,6 +53,25 @@ func (c *Client) request(p model.Prompt) wire.Fields {
 	setTools(fields, p)
 	markCache(messages)
 	return fields
+}
+
+// setOutput sets output_config: the effort, the form of the answer, and whatever the params have under that name.
+func (c *Client) setOutput(fields wire.Fields, effort string, schema json.RawMessage) {
+	output := wire.Fields{}
+	if effort != "" {
+		output["effort"] = effort
+	}
+	if len(schema) > 0 {
+		// A schema that the API would refuse is left to the instructions.
+		if narrowed, ok := toolschema.Anthropic(schema); ok {
+			output["format"] = wire.Fields{"type": "json_schema", "schema": narrowed}
+		}
+	}
+	if len(output) > 0 {
+		var params map[string]json.RawMessage
+		_ = json.Unmarshal(c.cfg.Params["output_config"], &params) // Mostly there is none.
+		fields["output_config"] = output.With(params)
+	}
 }
 
 // messages joins a call's results, and what a user said after them, into one user message.
@@ -83,16 +96,6 @@ func (c *Client) messages(conversation []model.Message) []message {
 		last.Content = append(last.Content, b)
 	}
 	return messages
-}
-
-// mustThinkFirst reports whether the kind of thinking is on that every turn has to begin with.
-func (c *Client) mustThinkFirst() bool {
-	param, set := c.cfg.Params["thinking"]
-	if !set {
-		return c.cfg.Thinking > 0
-	}
-	var thinking struct{ Type string }
-	return json.Unmarshal(param, &thinking) == nil && thinking.Type == "enabled"
 }
 
 // beganWithThinking reports whether the running turn, if the assistant has begun
