@@ -1,5 +1,5 @@
-// Package openai speaks the Chat Completions API, in the dialects of the many
-// servers that offer it. It reads tolerantly and writes strictly.
+// Package openai speaks OpenAI's two protocols, Responses and Chat Completions, in
+// the dialects of the many servers that offer them. It reads tolerantly and writes strictly.
 package openai
 
 import (
@@ -18,10 +18,16 @@ import (
 
 // Client is one model on an OpenAI-compatible server.
 type Client struct {
-	cfg            *config.Model
-	http           *wire.Client
-	dialect        string
-	maxTokensField string
+	cfg             *config.Model
+	chat, responses *wire.Client
+	dialect         string
+	maxTokensField  string
+
+	// These hold what the server's refusals have taught.
+	api       *wire.Ladder[string]
+	effort    *wire.Ladder[string]
+	encrypted *wire.Ladder[bool]
+
 	// unopened reports that the last answer began with thinking that no tag
 	// announced. Nothing can tell that from an answer as it streams, so there are no previews.
 	unopened atomic.Bool
@@ -31,7 +37,16 @@ var _ model.Provider = (*Client)(nil)
 
 // New returns the client of a model. It does no I/O.
 func New(cfg *config.Model) *Client {
-	return &Client{cfg: cfg, http: wire.NewClient(cfg, "/chat/completions", credential(cfg)), dialect: dialect(cfg), maxTokensField: maxTokensField(cfg)}
+	return &Client{
+		cfg:            cfg,
+		chat:           wire.NewClient(cfg, "/chat/completions", credential(cfg)),
+		responses:      wire.NewClient(cfg, "/responses", credential(cfg)),
+		dialect:        dialect(cfg),
+		maxTokensField: maxTokensField(cfg),
+		api:            wire.NewLadder(protocols(cfg)...),
+		effort:         wire.NewLadder(efforts(cfg.Effort)...),
+		encrypted:      wire.NewLadder(true, false),
+	}
 }
 
 func credential(cfg *config.Model) http.Header {
@@ -48,33 +63,59 @@ func credential(cfg *config.Model) http.Header {
 
 // dialect names the service, also where it is configured as a plain compatible server.
 func dialect(cfg *config.Model) string {
-	switch host, _, _ := strings.Cut(strings.TrimPrefix(cfg.BaseURL, "https://"), "/"); host {
+	host, _, _ := strings.Cut(strings.TrimPrefix(cfg.BaseURL, "https://"), "/")
+	switch host {
 	case "api.deepseek.com":
 		return "deepseek"
 	case "api.groq.com":
 		return "groq"
 	case "generativelanguage.googleapis.com":
 		return "gemini"
+	case "openrouter.ai":
+		return "openrouter"
 	}
 	return cfg.Provider
 }
 
-// AdaptSchema implements [model.SchemaAdapter]. Gemini is known by its name too, as gateways pass schemas on as they are.
+// servedByOpenAI reports whether a model is at OpenAI's own address, in any region, or on Azure.
+func servedByOpenAI(cfg *config.Model) bool {
+	host, _, _ := strings.Cut(strings.TrimPrefix(cfg.BaseURL, "https://"), "/")
+	return cfg.Provider == "azure" || host == "api.openai.com" ||
+		strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com")
+}
+
+// isGemini goes by the name too, as gateways pass schemas on as they are.
+func (c *Client) isGemini() bool {
+	return c.dialect == "gemini" || strings.Contains(strings.ToLower(c.cfg.Model), "gemini")
+}
+
+// AdaptSchema implements [model.SchemaAdapter].
 func (c *Client) AdaptSchema(schema json.RawMessage) (json.RawMessage, error) {
-	if c.dialect == "gemini" || strings.Contains(strings.ToLower(c.cfg.Model), "gemini") {
+	if c.isGemini() {
 		return toolschema.Gemini(schema)
 	}
 	return schema, nil
 }
 
+// answerFormat returns the fields that ask for an answer in a schema. The server
+// enforces a strict one, and takes any other as a hint.
+func (c *Client) answerFormat(schema json.RawMessage) wire.Fields {
+	if !c.isGemini() {
+		if strict, ok := toolschema.Strict(schema); ok {
+			return wire.Fields{"name": "answer", "schema": strict, "strict": true}
+		}
+	}
+	return wire.Fields{"name": "answer", "schema": schema, "strict": false}
+}
+
 // reasoningModel matches OpenAI's models that refuse max_tokens, wherever they are served.
-var reasoningModel = regexp.MustCompile(`(?i)(^|[/.:])(gpt-[5-9]|o[1-9]($|-))`)
+var reasoningModel = regexp.MustCompile(`(?i)(^|[/.:])(gpt-([5-9]|[12]\d)|o[1-9]($|-))`)
 
 func maxTokensField(cfg *config.Model) string {
 	switch {
 	case cfg.MaxTokensField != "":
 		return cfg.MaxTokensField
-	case cfg.Provider == "azure", strings.HasPrefix(cfg.BaseURL, "https://api.openai.com/"), reasoningModel.MatchString(cfg.Model):
+	case servedByOpenAI(cfg), reasoningModel.MatchString(cfg.Model):
 		return "max_completion_tokens"
 	}
 	return "max_tokens"
@@ -82,18 +123,40 @@ func maxTokensField(cfg *config.Model) string {
 
 // Complete implements [model.Provider].
 func (c *Client) Complete(ctx context.Context, p model.Prompt) (model.Completion, error) {
-	var r reply
-	if !c.unopened.Load() {
-		r.text.Preview = p.Preview
+	if c.unopened.Load() {
+		p.Preview = nil
 	}
-	if err := c.http.Post(ctx, func() wire.Fields { return c.request(p) }, r.read); err != nil {
-		return r.Completion, err
+	complete := c.completeChat
+	form := c.form()
+	if form.api.Value == responsesAPI {
+		complete = c.completeResponse
 	}
-	r.Message = r.message(c.http.Origin)
-	if r.Message.Text != "" {
+	done, err := complete(ctx, p, form)
+	if refusal := wire.Refusal(err); refusal != nil {
+		refusal.Adjusted = form.adjust(refusal)
+	}
+	if done.Message.Text != "" {
 		var unopened bool
-		r.Message.Text, unopened = wire.CutUnopened(r.Message.Text)
+		done.Message.Text, unopened = wire.CutUnopened(done.Message.Text)
 		c.unopened.Store(unopened)
 	}
+	return done, err
+}
+
+func (c *Client) completeChat(ctx context.Context, p model.Prompt, f form) (model.Completion, error) {
+	r := reply{text: wire.Text{Preview: p.Preview}}
+	if err := c.chat.Post(ctx, func() wire.Fields { return c.request(p, f) }, r.read); err != nil {
+		return r.Completion, err
+	}
+	r.Message = r.message(c.chat.Origin)
+	return r.Completion, nil
+}
+
+func (c *Client) completeResponse(ctx context.Context, p model.Prompt, f form) (model.Completion, error) {
+	r := response{text: wire.Text{Preview: p.Preview}}
+	if err := c.responses.Post(ctx, func() wire.Fields { return c.responseRequest(p, f) }, r.read); err != nil {
+		return r.Completion, err
+	}
+	r.Message = r.message(c.responses.Origin)
 	return r.Completion, nil
 }

@@ -29,12 +29,45 @@ func FuzzReply(f *testing.F) {
 		if other := bytewise.read(wire.NewStream(iotest.OneByteReader(strings.NewReader(body)))); (err == nil) != (other == nil) {
 			t.Fatalf("whole: %v; byte by byte: %v", err, other)
 		}
-		m := whole.message(c.http.Origin)
-		if other := bytewise.message(c.http.Origin); !reflect.DeepEqual(m, other) || !strings.HasPrefix(m.Text, preview) {
+		m := whole.message(c.chat.Origin)
+		if other := bytewise.message(c.chat.Origin); !reflect.DeepEqual(m, other) || !strings.HasPrefix(m.Text, preview) {
 			t.Fatalf("whole: %+v, previewed as %q; byte by byte: %+v", m, preview, other)
 		}
-		if _, err := json.Marshal([]any{m, c.request(model.Prompt{Messages: []model.Message{m}})}); err != nil {
+		if _, err := json.Marshal([]any{m, c.request(model.Prompt{Messages: []model.Message{m}}, c.form())}); err != nil {
 			t.Fatal(err)
+		}
+	})
+}
+
+// FuzzResponse checks that whatever a stream of the Responses API gives can be stored, and is sent back whole.
+func FuzzResponse(f *testing.F) {
+	const end = "\n\n" + `data: {"type":"response.completed"}`
+	f.Add(`data: {"type":"response.output_text.delta","delta":"<think>a</think>é"}` + end)
+	f.Add(`data: {"type":"response.output_item.done","item":{"type":"reasoning","encrypted_content":"a","summary":null}}` + "\n\n" +
+		`data: {"type":"response.output_item.done","output_index":1,"item":{"type":"function_call","name":"n","arguments":{}}}` + end)
+	f.Add(`{"status":"completed","output":[{"type":"message","phase":"commentary","content":[{"text":"a"}]},{"type":"message","content":[{"refusal":"b"}]}]}`)
+	c := New(&config.Model{API: "responses"})
+	f.Fuzz(func(t *testing.T, body string) {
+		var r response
+		if r.read(wire.NewStream(strings.NewReader(body))) != nil {
+			return
+		}
+		m := r.message(c.responses.Origin)
+		items := assistantItems(m, keptItems(m.Opaque, c.responses.Origin))
+		if _, err := json.Marshal([]any{m, items}); err != nil {
+			t.Fatal(err)
+		}
+		var text []string
+		calls := 0
+		for _, item := range items {
+			if item, _ := item.(inputItem); item.Type == "function_call" {
+				calls++
+			} else if said, ok := item.Content.(string); ok {
+				text = append(text, strings.Fields(said)...)
+			}
+		}
+		if calls != len(m.Calls) || strings.Join(text, "") != strings.Join(strings.Fields(m.Text), "") {
+			t.Fatalf("%+v is sent back as %+v", m, items)
 		}
 	})
 }

@@ -94,7 +94,7 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 	if failure := wantFailure(t, err, model.RateLimited); failure.RetryAfter != 7*time.Second || strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("got %v, and a wait of %v", err, failure.RetryAfter)
 	}
-	for _, want := range []string{"/v1/chat/completions?key=[redacted]", "Api-Key:[[redacted]]", "X-Token:[[redacted]]", "Basic [redacted]"} {
+	for _, want := range []string{"/v1/responses?key=[redacted]", "Api-Key:[[redacted]]", "X-Token:[[redacted]]", "Basic [redacted]"} {
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("%v lacks %s", err, want)
 		}

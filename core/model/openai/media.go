@@ -66,7 +66,7 @@ func tokens(text string) int64 { return int64(len(text)/bytesPerToken + 1) }
 
 // Transcribe returns what is said in a recording.
 func (m *Media) Transcribe(ctx context.Context, recording Upload) (string, model.Work, error) {
-	contentType, body := form(m.fields(wire.Fields{"response_format": "json"}), "file", recording)
+	contentType, body := multipartForm(m.fields(wire.Fields{"response_format": "json"}), "file", recording)
 	answer, err := m.transcriptions.Send(ctx, contentType, body, wire.MaxReply)
 	if err != nil {
 		return "", model.Work{}, err
@@ -110,7 +110,7 @@ func (m *Media) Draw(ctx context.Context, prompt string, original *Upload) ([]Pi
 	body, _ := json.Marshal(fields) // The params are valid JSON.
 	if original != nil {
 		client = m.edited
-		contentType, body = form(fields, "image", *original)
+		contentType, body = multipartForm(fields, "image", *original)
 	}
 	answer, err := client.Send(ctx, contentType, body, base64.StdEncoding.EncodedLen(m.limit)+wire.MaxReply)
 	if err != nil {
@@ -142,8 +142,8 @@ func (m *Media) fields(own wire.Fields) wire.Fields {
 	return own.With(m.cfg.Params)
 }
 
-// form encodes fields and a file as multipart/form-data. Writes to its buffer cannot fail.
-func form(fields wire.Fields, fileField string, file Upload) (contentType string, body []byte) {
+// multipartForm encodes fields and a file as multipart/form-data. Writes to its buffer cannot fail.
+func multipartForm(fields wire.Fields, fileField string, file Upload) (contentType string, body []byte) {
 	var out bytes.Buffer
 	out.Grow(len(file.Data) + 4<<10)
 	parts := multipart.NewWriter(&out)

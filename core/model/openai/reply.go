@@ -53,17 +53,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-type usage struct {
-	Prompt     int64 `json:"prompt_tokens"`
-	Completion int64 `json:"completion_tokens"`
-	Total      int64 `json:"total_tokens"`
-	CacheHit   int64 `json:"prompt_cache_hit_tokens"`
-	Details    struct {
-		Cached int64 `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-}
-
-// reply gathers a response.
+// reply gathers a reply of Chat Completions.
 type reply struct {
 	model.Completion
 	text     wire.Text
@@ -104,13 +94,7 @@ func (r *reply) read(s *wire.Stream) error {
 }
 
 func (r *reply) add(c *chunk) error {
-	if u := cmp.Or(c.Usage, c.Groq.Usage); u != nil && u.Prompt+u.Completion > 0 {
-		// Gemini counts thinking only in the total.
-		r.Usage = model.Usage{Input: u.Prompt, Cached: max(u.Details.Cached, u.CacheHit), Output: u.Completion}
-		if u.Prompt > 0 {
-			r.Usage.Output = max(u.Completion, u.Total-u.Prompt)
-		}
-	}
+	cmp.Or(c.Usage, c.Groq.Usage).report(&r.Completion)
 	for _, choice := range c.Choices {
 		if choice.Index != 0 {
 			continue

@@ -52,7 +52,8 @@ type function struct {
 // unsigned is what Gemini documents for a call that it did not make itself.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (c *Client) request(p model.Prompt) wire.Fields {
+// request returns the body of a Chat Completions request.
+func (c *Client) request(p model.Prompt, f form) wire.Fields {
 	messages := make([]message, 0, len(p.Messages)+1)
 	if p.System != "" {
 		messages = append(messages, message{Role: "system", Content: p.System})
@@ -70,7 +71,7 @@ func (c *Client) request(p model.Prompt) wire.Fields {
 		fields[c.maxTokensField] = c.cfg.MaxTokens
 	}
 	if len(p.Schema) > 0 {
-		fields["response_format"] = wire.Fields{"type": "json_schema", "json_schema": wire.Fields{"name": "answer", "schema": p.Schema}}
+		fields["response_format"] = wire.Fields{"type": "json_schema", "json_schema": c.answerFormat(p.Schema)}
 	}
 	if len(p.Tools) > 0 {
 		tools := make([]tool, len(p.Tools))
@@ -79,19 +80,27 @@ func (c *Client) request(p model.Prompt) wire.Fields {
 		}
 		fields["tools"] = tools
 	}
+	c.setChatEffort(fields, f.effort.Value)
 	fields.With(c.cfg.Params)
+	limitToolChoice(fields, p)
+	if stream, set := c.cfg.Params["stream"]; set && string(stream) != "true" {
+		delete(fields, "stream_options")
+	}
+	return fields
+}
 
-	// Params hold for every request, but these are valid only in some.
+// limitToolChoice has the last word over the params, which hold for every request although these two are valid only in some.
+func limitToolChoice(fields wire.Fields, p model.Prompt) {
 	if len(p.Tools) == 0 {
 		delete(fields, "tool_choice")
 		delete(fields, "parallel_tool_calls")
 	} else if p.NoCalls {
 		fields["tool_choice"] = "none"
 	}
-	if stream, set := c.cfg.Params["stream"]; set && string(stream) != "true" {
-		delete(fields, "stream_options")
-	}
-	return fields
+}
+
+func dataURL(image model.Image) string {
+	return "data:" + image.Type + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
 func (c *Client) message(m model.Message) message {
@@ -99,14 +108,14 @@ func (c *Client) message(m model.Message) message {
 	if len(m.Images) > 0 {
 		parts := []part{{Type: "text", Text: m.Text}}
 		for _, image := range m.Images {
-			parts = append(parts, part{Type: "image_url", Image: &imageURL{"data:" + image.Type + ";base64," + base64.StdEncoding.EncodeToString(image.Data)}})
+			parts = append(parts, part{Type: "image_url", Image: &imageURL{dataURL(image)}})
 		}
 		out.Content = parts
 	}
 	if m.Role != model.RoleAssistant {
 		return out
 	}
-	kept := restore(m.Opaque, c.http.Origin)
+	kept := restore(m.Opaque, c.chat.Origin)
 	out.reasoning = kept.reasoning
 	out.ToolCalls = make([]toolCall, len(m.Calls))
 	for i, call := range m.Calls {
