@@ -67,10 +67,10 @@ func (f *Filter) readArguments(prefix string, at int) (end int, isCall bool) {
 		return end, f.byteAt(end) != '(' // That would be a Markdown link.
 	case !f.atLineStart() || at < f.plainUntil:
 		return 0, false
-	case next == '(' && firstArgument.MatchString(f.line(at, maxTag)):
+	case next == '(' && firstArgument.MatchString(f.line(at)):
 		// A line that goes on is a sentence about the tool.
 		end = f.closingBracket(at)
-		isCall = strings.TrimSpace(f.line(end, maxTag)) == ""
+		isCall = strings.TrimSpace(f.line(end)) == ""
 		if !isCall && !f.undecided {
 			f.plainUntil = end
 		}

@@ -65,6 +65,7 @@ var blocks = []block{
 	{call, "<|tool_call|>", []string{"<|/tool_call|>"}},
 	// Solar, OpenThinker and Apriel
 	{thinking, "<|think|>", []string{"<|end|>"}},
+	{token, "<|begin|>assistant", nil},
 	{thinking, "<|begin_of_thought|>", []string{"<|end_of_thought|>"}},
 	{token, "[END FINAL RESPONSE]", nil},
 	// LM Studio's form, for models that have none

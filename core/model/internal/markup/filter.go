@@ -12,8 +12,8 @@ type Result struct {
 	Text string
 	// Called reports that the reply held a tool call.
 	Called bool
-	// AnswerAt, unless it is zero, is the offset just after thinking that no tag had opened.
-	AnswerAt int
+	// UnopenedEnd, unless it is zero, is the offset of a tag that closes thinking which no tag had opened.
+	UnopenedEnd int
 }
 
 // Strip filters a whole reply. A call without markup, such as bare JSON, counts only if it names one of the tools.
@@ -23,7 +23,7 @@ func Strip(text string, tools []string) Result {
 	if f.removed {
 		visible = strings.TrimRightFunc(visible, unicode.IsSpace)
 	}
-	return Result{Text: visible, Called: f.called, AnswerAt: f.answerAt}
+	return Result{Text: visible, Called: f.called, UnopenedEnd: f.unopenedEndAt}
 }
 
 // Filter filters a reply as it streams. It holds back whatever may yet turn out to be markup.
@@ -55,7 +55,7 @@ type Filter struct {
 	unclosed bool
 
 	removed, thought, called bool
-	answerAt                 int
+	unopenedEndAt            int
 }
 
 // kind says what a piece of a reply is.
@@ -132,7 +132,7 @@ func (f *Filter) take(p piece) {
 		f.muted = true
 	case unopenedEnd:
 		if f.visible.Len() > 0 {
-			f.answerAt = p.end
+			f.unopenedEndAt = p.end - len(text)
 		}
 		f.visible.Reset()
 		f.thought, f.called = true, false
@@ -171,11 +171,11 @@ func (f *Filter) skip(at int, set string) int {
 	return at
 }
 
-// line returns the rest of the line from an offset, up to a number of bytes.
-func (f *Filter) line(at, limit int) string {
-	rest := f.text[at:min(at+limit, len(f.text))]
+// line returns the rest of the line from an offset, up to maxTag bytes.
+func (f *Filter) line(at int) string {
+	rest := f.text[at:min(at+maxTag, len(f.text))]
 	line, _, whole := strings.Cut(rest, "\n")
-	if !whole && len(rest) < limit {
+	if !whole && len(rest) < maxTag {
 		f.starve()
 	}
 	return line

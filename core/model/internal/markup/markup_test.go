@@ -25,7 +25,7 @@ func check(t *testing.T, text, want string, called bool) {
 	if got.Text != want || got.Called != called {
 		t.Errorf("%q gave %+v, want %q", text, got, want)
 	}
-	for size := 1; size <= len(text) && got.AnswerAt == 0; size++ {
+	for size := 1; size <= len(text) && got.UnopenedEnd == 0; size++ {
 		for _, preview := range stream(text, size) {
 			if !strings.HasPrefix(want, strings.TrimSpace(preview)) {
 				t.Errorf("%q in chunks of %d was previewed as %q", text, size, preview)
@@ -63,6 +63,9 @@ func TestCallsAreRemoved(t *testing.T) {
 		"<TOOLCALL>[" + callJSON + "]</TOOLCALL>",
 		"<tool_calls:opensource>\n<tool_call:opensource>refund_order<tool_sep:opensource></tool_call:opensource></tool_calls:opensource>",
 		"<ifm|tool_calls><ifm|tool_call>refund_order</ifm|tool_call></ifm|tool_calls>",
+		"<|tool_calls|><|tool_call:begin|>0<|tool_call:name|>refund_order<|tool_call:args|>{}<|tool_call:end|>",
+		`<｜GCML｜tool_calls><｜GCML｜invoke name="refund_order"></｜GCML｜invoke></｜GCML｜tool_calls>`,
+		`<｜tool_calls_begin｜><｜tool_call_begin｜><steptml:invoke name="refund_order"></steptml:invoke><｜tool_call_end｜><｜tool_calls_end｜>`,
 		"<longcat_tool_call>" + callJSON + "</longcat_tool_call>",
 		`<|tools_prefix|>[{"refund_order": {}}]<|tools_suffix|>`,
 		"<|message_model|>refund_order<|content_invoke_tool_json|>{}<|end_message|>",
@@ -121,11 +124,15 @@ func TestThinkingIsRemoved(t *testing.T) {
 		"Here are my reasoning steps:\nplan\n[BEGIN FINAL RESPONSE]\nHi\n[END FINAL RESPONSE]",
 		"Here is my thought process: plan Here is my response: Hi",
 		"Hi\n<think>more</think>",
+		"<|think|>plan<|end|><|begin|>assistant<|content|>Hi<|end|>",
 	} {
 		check(t, text, "Hi", false)
 	}
 	check(t, "<think>never closed", "", false)
 	check(t, "<thin", "", false)
+	// This is all the text that comes with a call which the server has parsed.
+	check(t, "plan\n</think>\n\n", "", false)
+	check(t, "A plan.</think>", "", false)
 }
 
 func TestAnswersAreLeftAlone(t *testing.T) {
@@ -135,7 +142,7 @@ func TestAnswersAreLeftAlone(t *testing.T) {
 		"Like so:\n\n    <tool_call>\n    " + callJSON + "\n    </tool_call>",
 		"Calls go between <tool_call> and </tool_call>, and <|im_end|> ends a turn.",
 		"It writes <think>a plan</think> first.",
-		"End with </think>.", "用</think>结束。",
+		"End with </think>.", "The tag is </think>", "Use </think> (the closing tag).", "| <tool_call> | Qwen |", "用</think>结束。",
 		"Start with\n<think> on a line.",
 		"Here is my thought process: there is none.",
 		`{"name": "Ann", "arguments": ["<tool_call>{}</tool_call>"]}`,
@@ -173,7 +180,7 @@ func FuzzPreviewsAgreeWithTheResult(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		result := Strip(text, offered)
 		for _, preview := range stream(text, 1) {
-			if result.AnswerAt == 0 && !strings.HasPrefix(strings.TrimSpace(result.Text), strings.TrimSpace(preview)) {
+			if result.UnopenedEnd == 0 && !strings.HasPrefix(strings.TrimSpace(result.Text), strings.TrimSpace(preview)) {
 				t.Fatalf("%q was previewed as %q", result.Text, preview)
 			}
 		}

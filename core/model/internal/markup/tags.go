@@ -60,7 +60,7 @@ func (f *Filter) tagLine() string {
 	if end >= 0 && rest[end] == '>' && !strings.HasPrefix(rest, "<function name=") {
 		return rest[:end+1]
 	}
-	return f.line(f.pos, maxTag)
+	return f.line(f.pos)
 }
 
 // readElement reads what the tag at the start of a line opens or closes.
@@ -135,13 +135,20 @@ func (f *Filter) readIfClosed(body int, ends []string) (piece, bool) {
 func (f *Filter) readStrayEnd(k kind, tag string) (piece, bool) {
 	end := f.pos + len(tag)
 	switch {
-	case f.shownEnds[tag] || f.isMentioned(end):
+	case f.shownEnds[tag] || f.isMentioned(end) || f.endsSentence(end):
 		return piece{prose, end}, true
-	case f.thought || f.visible.Len() > 0 && f.skip(end, space) == len(f.text):
-		// What stands before the tag is then the answer.
+	case f.thought:
+		// The thinking has ended already, so what stands before the tag is the answer.
 		return piece{token, end}, true
 	}
 	return piece{k, end}, true
+}
+
+// endsSentence reports whether the tag that ends at an offset is the last word of a line, as in "The tag is </think>".
+func (f *Filter) endsSentence(end int) bool {
+	words, spaced := strings.CutSuffix(f.visible.String(), " ")
+	last, _ := utf8.DecodeLastRuneInString(words)
+	return spaced && (unicode.IsLetter(last) || last == ':') && f.line(end) == ""
 }
 
 // readTornTag hides a reply that consists of the beginning of a tag.
@@ -149,8 +156,8 @@ func (f *Filter) readTornTag(line string) (piece, bool) {
 	if f.visible.Len() > 0 || len(line) < 2 || f.pos+len(line) < len(f.text) {
 		return piece{}, false
 	}
-	torn := strings.HasPrefix("<thinking>", line) || strings.HasPrefix("<tool_calls>", line) ||
-		slices.ContainsFunc(blocks, func(b block) bool { return strings.HasPrefix(b.open, line) })
+	begins := func(tag string) bool { return strings.HasPrefix(tag, line) }
+	torn := begins("<thinking>") || begins("<tool_calls>") || slices.ContainsFunc(blocks, func(b block) bool { return begins(b.open) })
 	return piece{token, len(f.text)}, torn
 }
 
@@ -197,11 +204,12 @@ func (f *Filter) isMentioned(end int) bool {
 	if !strings.ContainsRune(">]▷", last) || strings.HasSuffix(f.text[:f.pos], ">") {
 		return false
 	}
-	rest := f.line(end, maxTag)
+	rest := f.line(end)
 	words := strings.TrimLeft(rest, " ")
 	after, _ := utf8.DecodeRuneInString(words)
 	if slices.ContainsFunc(f.Tools, func(name string) bool { return strings.HasPrefix(words, name+"<") || words == name }) {
 		return false
 	}
-	return strings.ContainsRune(`.,;:!?"')*…”」。，`, after) || unicode.IsLower(after) && words != rest || unicode.Is(unicode.Han, after)
+	goesOn := words != rest && (unicode.IsLower(after) || strings.ContainsRune("(|/–—-", after))
+	return goesOn || strings.ContainsRune(`.,;:!?"')*…”」。，`, after) || unicode.Is(unicode.Han, after)
 }

@@ -29,10 +29,8 @@ func (t *Text) Len() int { return t.text.Len() }
 func (t *Text) String() string { return t.text.String() }
 
 // CutUnopened removes thinking that has no opening tag, because the server's template wrote that.
+// The closing tag stays, and tells package model that what follows it comes after thinking.
 func CutUnopened(text string) (answer string, found bool) {
-	at := markup.Strip(text, nil).AnswerAt
-	if at == 0 {
-		return text, false
-	}
-	return strings.TrimLeft(text[at:], " \t\r\n"), true
+	at := markup.Strip(text, nil).UnopenedEnd
+	return text[at:], at > 0
 }
