@@ -16,6 +16,9 @@ const maxItems = 4 * wire.MaxCalls
 // commentary is the phase of a message in which the model says what it is about to do.
 const commentary = "commentary"
 
+// undeliveredImage stands for a reply that is nothing but an image. Taken for an empty reply, it would be drawn and paid for again.
+const undeliveredImage = "(The model answered with an image of its own, which cannot be shown here.)"
+
 // responseEvent is one event of a stream, or a whole response.
 type responseEvent struct {
 	Type string `json:"type"`
@@ -74,6 +77,8 @@ type response struct {
 	items []*item
 	// writing is the message that the preview ends with.
 	writing *item
+	// drew reports an image from a tool of the provider's own, which only a model's params can turn on.
+	drew bool
 }
 
 func (r *response) read(s *wire.Stream) error {
@@ -172,6 +177,7 @@ func (r *response) complete(it *item, final outputItem) {
 	case "reasoning":
 		r.Generated += len(final.Encrypted) + len(final.Summary) + len(final.Content)
 	default:
+		r.drew = r.drew || final.Type == "image_generation_call"
 		final = outputItem{} // An item of a kind that was never asked for is passed over.
 	}
 	if whole != "" && whole != it.body.String() {
@@ -247,6 +253,9 @@ func (r *response) message(origin string) model.Message {
 			kept = append(kept, keptItem{Reasoning: it.forReplay()})
 			worthKeeping = true
 		}
+	}
+	if r.drew && m.Text == "" && len(m.Calls) == 0 {
+		m.Text = undeliveredImage
 	}
 	if worthKeeping {
 		data, _ := json.Marshal(kept) // It holds only what was read from JSON.

@@ -81,6 +81,10 @@ func TestResponsesStreamsAreRead(t *testing.T) {
 			},
 			text: "Hello",
 		},
+		"nothing but an image": {
+			events: []string{itemDone(0, `"type":"image_generation_call","result":"AAAA"`), said(1, "", ""), completed},
+			text:   "(The model answered with an image of its own, which cannot be shown here.)",
+		},
 		"a refusal": {events: []string{itemDone(0, `"type":"message","content":[{"type":"refusal","refusal":"No."}]`), completed}, text: "No."},
 		"the token limit": {
 			events: []string{textDelta(0, "Hel"), called(1), event("incomplete", `"response":{"incomplete_details":{"reason":"max_output_tokens"}}`)},
