@@ -250,3 +250,13 @@ func TestAReportLinksToTheJobThatWasResumed(t *testing.T) {
 		}
 	})
 }
+
+func TestAPickedModelIsTracedByItsName(t *testing.T) {
+	onFakeClock(t, "", func(x *traced) {
+		x.end(store.Turn{Outcome: store.Answered}, journal.Step{Path: "1", Reply: &model.Reply{Model: "main", Picked: "current"}})
+		x.settle(0)
+		if spans := x.Spans(); len(spans) != 2 || spans[1].Name != "chat current" {
+			t.Errorf("the spans are %v", spans)
+		}
+	})
+}
