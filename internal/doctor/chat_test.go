@@ -86,3 +86,16 @@ func TestPicksShutdownsAndModelsThatAreGone(t *testing.T) {
 		"FAIL  model old: the model old is gone: it was shut down on 2020-01-02. The provider has fresh, m",
 		"fresh is picked", "ok    model any: fresh answers")
 }
+
+func TestAModelWithoutToolsFailsOnlyAnAgentThatListsSome(t *testing.T) {
+	p := newPatient(t)
+	p.model.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if len(r.Tools) > 0 {
+			return fakemodel.Reply{Status: http.StatusBadRequest, Text: "plain does not support tools"}
+		}
+		return fakemodel.Reply{Text: "OK"}
+	})
+	models := "models:\n" + p.entry("plain", "")
+	p.examineWhole(models+"agents: {a: {}}", 0, "plain answers a")
+	p.examineWhole(models+"agents: {a: {subagents: [b]}, b: {description: Helps.}}", 1, "plain answers b", "(sent by a)")
+}

@@ -23,16 +23,20 @@ var _ model.Provider = (*Client)(nil)
 
 // New returns the client of a model. It does no I/O.
 func New(cfg *config.Model) *Client {
+	return &Client{
+		cfg:         cfg,
+		http:        wire.NewClient(cfg, "/messages", headers(cfg)),
+		thinking:    wire.NewLadder(waysToThink(cfg)...),
+		roomToThink: wire.NewLadder(roomsToThink(cfg)...),
+	}
+}
+
+func headers(cfg *config.Model) http.Header {
 	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
 	if key := cfg.APIKey.Reveal(); key != "" {
 		header.Set("X-Api-Key", key)
 	}
-	return &Client{
-		cfg:         cfg,
-		http:        wire.NewClient(cfg, "/messages", header),
-		thinking:    wire.NewLadder(waysToThink(cfg)...),
-		roomToThink: wire.NewLadder(roomsToThink(cfg)...),
-	}
+	return header
 }
 
 // Complete implements [model.Provider].

@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 
 	"github.com/spool-bot/spool/config"
@@ -12,9 +11,5 @@ import (
 
 // ListModels asks the server which models it has. It fails with a [*model.Error], or with the context's error.
 func ListModels(ctx context.Context, cfg *config.Model) ([]model.Listing, error) {
-	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
-	if key := cfg.APIKey.Reveal(); key != "" {
-		header.Set("X-Api-Key", key)
-	}
-	return wire.NewClient(cfg, "/models", header).Models(ctx, url.Values{"limit": {"1000"}})
+	return wire.NewClient(cfg, "/models", headers(cfg)).Models(ctx, url.Values{"limit": {"1000"}})
 }
