@@ -7,9 +7,9 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// FromEnv builds the config that stands in for a file: the agent "assistant",
-// the model "main" if the variables name one, and a channel named after each
-// platform whose token is set. Models is empty if they name none.
+// FromEnv builds the config that stands in for a file: the agent "assistant", which
+// can delegate to a copy of itself, the model "main" if the variables name one, and a
+// channel named after each platform whose token is set. Models is empty if they name none.
 func FromEnv(env func(string) (string, bool)) (*Config, error) {
 	l := newLoader("environment", env)
 	l.implicit = true
@@ -29,7 +29,7 @@ func FromEnv(env func(string) (string, bool)) (*Config, error) {
 data_dir: "${SPOOL_DATA_DIR:-data}"
 database_url: "${SPOOL_DATABASE_URL:-}"
 http: {listen: "${SPOOL_LISTEN:-}"}
-agents: {assistant: {instructions: You are a helpful assistant in a chat. Keep your answers short.}}
+agents: {assistant: {instructions: You are a helpful assistant in a chat. Keep your answers short., subagents: [self]}}
 models: {` + modelFromEnv(get) + "}\nchannels:\n"
 	channel := func(platform, tokens string) {
 		document += fmt.Sprintf(`  %s: {type: %[1]s, %s, api_url: "${%s_API_URL:-}", allow: {users: "${SPOOL_ALLOW_USERS:-}"}}`+"\n",

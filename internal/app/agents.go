@@ -135,7 +135,9 @@ func (b *builder) agent(cfg *config.Agent, modelName string, as station) *core.A
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
 		agent.FileTools = b.fileTools
-		agent.ToolsOptional = len(cfg.Tools)+len(cfg.Skills)+len(cfg.Subagents) == 0
+		// A copy of the agent can do nothing that the agent cannot do itself.
+		needsOthers := slices.ContainsFunc(cfg.Subagents, func(name string) bool { return name != config.Self })
+		agent.ToolsOptional = len(cfg.Tools)+len(cfg.Skills) == 0 && !needsOthers
 		if as == asTop {
 			agent.MaxIterations = cmp.Or(cfg.MaxIterations, topIterations)
 		}
