@@ -92,7 +92,7 @@ func (r *run) hasNothingToAdd(err error) bool {
 	}
 	for _, m := range slices.Backward(r.out.Messages) {
 		if m.Role != model.RoleTool || m.Failed {
-			return m.Role == model.RoleAssistant && substance(m.Text) >= answerLength
+			return m.Role == model.RoleAssistant && standsAlone(m.Text)
 		}
 	}
 	return false

@@ -23,6 +23,7 @@ var (
 	word     = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|[^\p{Han}\p{Hiragana}\p{Katakana}\pP\pS\pZ\s]+`)
 	// announcement matches a sentence that says what the model is about to do.
 	announcement = regexp.MustCompile(`(?i)\b(let me|let['’]s|i['’]ll|i will|i(['’]m| am) (going to|now)|i need to|i should|(one|a) (moment|second)|hold on)\b|` +
+		`^\W*(checking|looking (up|into|for)|searching|fetching)\b[^,]{0,40}$|` +
 		`让我|讓我|我来|我來|我先|我将|我將|我需要|我去|稍等|稍候`)
 	backReference = regexp.MustCompile(`(?i)\b(above|as (i )?(just |already )?(said|explained|mentioned|noted|described)|my (previous|last|earlier) (message|answer|reply))\b|` +
 		`如上|上述|上面|上文|以上|如前|前面|上記`)
@@ -35,13 +36,13 @@ type besideCalls []string
 
 // answers returns the texts that are answers, given the final reply, which is empty while there is none.
 func (b besideCalls) answers(final string) []string {
-	enough := answerLength
+	isAnswer := standsAlone
 	if length(final) < answerLength && backReference.MatchString(final) && len(b.answers("")) == 0 {
-		enough = remarkLength
+		isAnswer = saysSomething
 	}
 	var found []string
 	for _, text := range b {
-		if substance(text) < enough || isReworded(text, final) {
+		if !isAnswer(text) || isReworded(text, final) {
 			continue
 		}
 		if !slices.ContainsFunc(found, func(earlier string) bool { return quotes(earlier, text) }) {
@@ -91,15 +92,29 @@ func (b besideCalls) preview(show func(string)) func(string) {
 	}
 }
 
-// substance returns the length of a text without the sentences that only announce something.
-func substance(text string) (total int) {
+// standsAlone reports whether a text is an answer by its length, without the sentences that only announce something.
+func standsAlone(text string) bool {
+	total := 0
 	for _, s := range sentence.FindAllString(text, -1) {
 		// A very long sentence says more than that.
 		if n := length(s); n > 2*answerLength || !announcement.MatchString(s) {
 			total += n
 		}
 	}
-	return total
+	return total >= answerLength
+}
+
+// saysSomething reports whether a text can be the answer that a final reply refers to.
+// An announcement can hold one too: if it is long, or after a colon, as in "Let me explain: returns are free."
+func saysSomething(text string) bool {
+	total := 0
+	for _, s := range sentence.FindAllString(text, -1) {
+		if length(s) < answerLength && announcement.MatchString(s) {
+			_, s, _ = strings.Cut(strings.ReplaceAll(s, "：", ": "), ": ")
+		}
+		total += length(s)
+	}
+	return total >= remarkLength
 }
 
 func length(text string) (total int) {
