@@ -24,7 +24,10 @@ var (
 )
 
 // callPrefixes are what remains ahead of a tool's name when a server removes only the special tokens of a call.
-var callPrefixes = []string{"functions.", "call:", "to=", "Action: ", "["}
+var callPrefixes = []string{"functions.", "call:", "to=", "Action: ", "[", ">>>"}
+
+// callFences open the code blocks that are calls, and not examples.
+var callFences = []string{"```tool_code\n", "```tool_call\n"}
 
 // readBareCall reads a call that has no markup around it. It also reads other JSON, whose strings may hold anything.
 func (f *Filter) readBareCall() (piece, bool) {
@@ -65,6 +68,8 @@ func (f *Filter) readArguments(prefix string, at int) (end int, isCall bool) {
 	case next == '(' && prefix == "[":
 		end = f.closingBracket(f.pos)
 		return end, f.byteAt(end) != '(' // That would be a Markdown link.
+	case prefix == ">>>" && f.has(at, "\n{"):
+		return f.closingBracket(at + 1), true
 	case !f.atLineStart() || at < f.plainUntil:
 		return 0, false
 	case next == '(' && firstArgument.MatchString(f.line(at)):
@@ -79,6 +84,17 @@ func (f *Filter) readArguments(prefix string, at int) (end int, isCall bool) {
 		return f.closingBracket(f.skip(at, space)), true
 	}
 	return 0, false
+}
+
+// readFencedCall reads a code block that is marked as a call, as Gemma writes one, and that names one of the tools.
+func (f *Filter) readFencedCall() (piece, bool) {
+	opens := func(fence string) bool { return f.has(f.pos, fence) }
+	if f.text[f.pos] != '`' || f.code.fence != "" || !f.atLineStart() || !slices.ContainsFunc(callFences, opens) {
+		return piece{}, false
+	}
+	end, _ := f.findEnd(f.pos+len("```"), []string{"\n```"})
+	isNamed := func(tool string) bool { return strings.Contains(f.text[f.pos:end], tool) }
+	return piece{call, end}, !f.undecided && slices.ContainsFunc(f.Tools, isNamed)
 }
 
 // findRest returns the end of the reply, once that has come.

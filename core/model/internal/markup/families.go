@@ -68,6 +68,8 @@ var blocks = []block{
 	{token, "<|begin|>assistant", nil},
 	{thinking, "<|begin_of_thought|>", []string{"<|end_of_thought|>"}},
 	{token, "[END FINAL RESPONSE]", nil},
+	// Qwen-Agent
+	{call, "✿FUNCTION✿", nil},
 	// LM Studio's form, for models that have none
 	{call, "[TOOL_REQUEST]", []string{"[END_TOOL_REQUEST]"}},
 }

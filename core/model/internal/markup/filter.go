@@ -101,6 +101,9 @@ func (f *Filter) Visible(text string) string {
 
 // next reads the piece at the filter's position.
 func (f *Filter) next() piece {
+	if found, ok := f.readFencedCall(); ok || f.undecided {
+		return found
+	}
 	if end, isCode := f.readCode(); isCode || f.undecided {
 		return piece{prose, end}
 	}

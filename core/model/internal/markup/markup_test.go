@@ -80,6 +80,8 @@ func TestCallsAreRemoved(t *testing.T) {
 		`refund_order{"order": "17"}`,
 		`functions.refund_order:0{"order": "17"}`,
 		"call:refund_order{order:17}",
+		"✿FUNCTION✿: refund_order\n✿ARGS✿: {}",
+		">>>refund_order\n{\"order\": \"17\"}",
 	} {
 		check(t, call, "", true)
 		for _, gap := range []string{"", " ", "\n\n"} {
@@ -92,6 +94,8 @@ func TestCallsAreRemoved(t *testing.T) {
 	}
 	check(t, "Now.\nrefund_order(order=\"17\")", "Now.", true)
 	check(t, "Now.\n<refund_order>\n<order>17</order>\n</refund_order>", "Now.", true)
+	check(t, "Now.\n```tool_code\nprint(refund_order(order=\"17\"))\n```", "Now.", true)
+	check(t, "```tool_call\n"+callJSON+"\n```\nAfter.", "After.", true)
 	check(t, "Action: weather\nAction Input: Paris", "", true)
 	check(t, "```\ncode\n```\nA ` mark.\n<tool_call>{}</tool_call>\nAfter.", "```\ncode\n```\nA ` mark.\n\nAfter.", true)
 	check(t, "<think>plan\n<tool_call>{}</tool_call>", "", true)
@@ -128,6 +132,8 @@ func TestThinkingIsRemoved(t *testing.T) {
 	} {
 		check(t, text, "Hi", false)
 	}
+	check(t, "Hi. <think>plan</think>Bye.", "Hi. Bye.", false)
+	check(t, "你好。<think>plan</think>", "你好。", false)
 	check(t, "<think>never closed", "", false)
 	check(t, "<thin", "", false)
 	// This is all the text that comes with a call which the server has parsed.
@@ -143,6 +149,8 @@ func TestAnswersAreLeftAlone(t *testing.T) {
 		"Calls go between <tool_call> and </tool_call>, and <|im_end|> ends a turn.",
 		"It writes <think>a plan</think> first.",
 		"End with </think>.", "The tag is </think>", "Use </think> (the closing tag).", "| <tool_call> | Qwen |", "用</think>结束。",
+		"Gemma writes:\n```tool_code\nother_tool(a=1)\n```", ">>> weather\n'sunny'",
+		"It has tags. <think> opens the plan, and </think> ends it.",
 		"Start with\n<think> on a line.",
 		"Here is my thought process: there is none.",
 		`{"name": "Ann", "arguments": ["<tool_call>{}</tool_call>"]}`,

@@ -20,7 +20,7 @@ func (f *Filter) readMarkup() (piece, bool) {
 		}
 	}
 	first := f.text[f.pos]
-	if strings.IndexByte("<[]t◁", first) < 0 || first == 't' && !f.has(f.pos, "to=") {
+	if strings.IndexByte("<[]t◁✿", first) < 0 || first == 't' && !f.has(f.pos, "to=") {
 		return piece{}, false
 	}
 	for _, b := range blocks {
@@ -93,12 +93,13 @@ func (f *Filter) readElement(line, name string, closing bool) (piece, bool) {
 }
 
 // readThinkingElement reads an element that an answer may also hold as text. Once the
-// answer has begun, it is thinking only if it begins a line and is closed.
+// answer has begun, it is thinking only if it begins a line or follows a sentence, and is closed.
 func (f *Filter) readThinkingElement(body int, endTag string) (piece, bool) {
 	if f.visible.Len() == 0 {
 		return f.readBlock(thinking, body, endTag)
 	}
-	if f.atLineStart() {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(f.visible.String(), " "))
+	if f.atLineStart() || strings.ContainsRune(".!?。！？", last) && !f.isMentioned(body) {
 		return f.readIfClosed(body, []string{endTag})
 	}
 	f.noteShown(endTag)
