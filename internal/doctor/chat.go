@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +14,9 @@ import (
 
 // requestsAtOnce bounds the requests that one model is sent side by side.
 const requestsAtOnce = 4
+
+// listenFor is how long a reply that has begun is read on, as it may yet break off or turn out to be unusable.
+const listenFor = 3 * time.Second
 
 // Request is what an agent sends a model first.
 type Request struct {
@@ -31,7 +35,7 @@ func (t trial) chat(ctx context.Context, requests []Request) {
 	}
 	// The first goes alone, as a failure of the model as a whole needs telling only once.
 	errs := make([]error, len(requests))
-	errs[0] = t.firstWord(ctx, requests[0].Request)
+	errs[0] = t.ask(ctx, requests[0].Request)
 	if errs[0] != nil && !dependsOnRequest(errs[0]) {
 		t.conclude("answers", errs[0])
 		return
@@ -40,7 +44,7 @@ func (t trial) chat(ctx context.Context, requests []Request) {
 	group.SetLimit(requestsAtOnce)
 	for i := 1; i < len(requests); i++ {
 		group.Go(func() error {
-			errs[i] = t.firstWord(ctx, requests[i].Request)
+			errs[i] = t.ask(ctx, requests[i].Request)
 			return nil
 		})
 	}
@@ -73,16 +77,22 @@ func dependsOnRequest(err error) bool {
 	return true
 }
 
-// firstWord makes a request as a turn does, and hangs up once the model has begun to answer. Calls in the reply are dropped.
-func (t trial) firstWord(ctx context.Context, req model.Request) error {
+// ask makes a request as a turn does, and hangs up on a long answer. Calls in the reply are dropped.
+func (t trial) ask(ctx context.Context, req model.Request) error {
 	answered := errors.New("answered")
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	var attempts lastFailure
 	req.Meter = &attempts
+	var listening *time.Timer
 	req.Preview = func(text string) {
-		if text != "" {
-			hangUp(answered)
+		switch {
+		case text != "" && listening == nil:
+			listening = time.AfterFunc(listenFor, func() { hangUp(answered) })
+		case text == "" && listening != nil:
+			// The attempt has failed, and the next one starts afresh.
+			listening.Stop()
+			listening = nil
 		}
 	}
 	_, err := model.Chain{t.entry.Endpoint()}.Call(ctx, req)

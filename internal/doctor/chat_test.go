@@ -99,3 +99,15 @@ func TestAModelWithoutToolsFailsOnlyAnAgentThatListsSome(t *testing.T) {
 	p.examineWhole(models+"agents: {a: {}}", 0, "plain answers a")
 	p.examineWhole(models+"agents: {a: {subagents: [b]}, b: {description: Helps.}}", 1, "plain answers b", "(sent by a)")
 }
+
+func TestAReplyThatBeginsWellAndAlwaysEndsBadlyFails(t *testing.T) {
+	p := newPatient(t)
+	text := "models:\n" + p.entry("flaky", "retry: 1") + "agents: {a: {}}"
+	for reason, reply := range map[string]fakemodel.Reply{
+		"the model is unavailable": {Events: []string{`data: {"choices":[{"delta":{"content":"Hello there. "}}]}`, `data: {"error":{"message":"boom"}}`}},
+		"a tool call as text":      {Text: "One moment.\n<tool_call>get_environment</tool_call>"},
+	} {
+		p.model.Script(func(fakemodel.Request) fakemodel.Reply { return reply })
+		p.examineWhole(text, 1, reason)
+	}
+}
