@@ -135,6 +135,10 @@ func (b *builder) agent(cfg *config.Agent, modelName string, as station) *core.A
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
 		agent.FileTools = b.fileTools
+		if len(cfg.Tools) > 0 && b.cfg.Models[modelName].Protocol == config.Anthropic {
+			// A tool may make the first file, and tools that join in mid-turn would cost that turn its thinking.
+			agent.Tools = append(agent.Tools, b.fileTools)
+		}
 		// A copy of the agent can do nothing that the agent cannot do itself.
 		needsOthers := slices.ContainsFunc(cfg.Subagents, func(name string) bool { return name != config.Self })
 		agent.ToolsOptional = len(cfg.Tools)+len(cfg.Skills) == 0 && !needsOthers
