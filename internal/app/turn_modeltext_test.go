@@ -46,7 +46,7 @@ func TestModelTextAnAnswerBesideACallSurvivesAnApprovalAndACrash(t *testing.T) {
 		w.see(at, "As explained above.")
 		w.ask(at, "apple")
 		w.shown(at, returnsPolicy, 1)
-		if got := strings.Count(string(w.latestRequest().Raw), returnsPolicy); got != 1 {
+		if got := strings.Count(w.latestRequest().Raw, returnsPolicy); got != 1 {
 			w.Errorf("the answer is remembered %d times", got)
 		}
 	})
