@@ -39,7 +39,7 @@ type (
 		Turn chat.TurnID
 		Step journal.Step
 	}
-	// DumpedExchange is as for [Records.PutExchange].
+	// DumpedExchange is as for [Tx.PutExchange].
 	DumpedExchange struct {
 		Thread        chat.ThreadID
 		Number, Index uint64

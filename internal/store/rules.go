@@ -14,9 +14,9 @@ import (
 // TurnIndex is the index of a turn's exchange. It puts that after the remarks which share its number.
 const TurnIndex = math.MaxUint64
 
-// Records is one transaction of a store. It keeps its first error to itself:
+// Tx is one transaction of a store. It keeps its first error to itself:
 // after one, reads give empty records and nothing is committed.
-type Records interface {
+type Tx interface {
 	// Thread returns a thread, which no other transaction changes until this one has ended.
 	Thread(id chat.ThreadID) *ThreadInfo
 	// PutThread stores a thread that has just been active, and offers the turns that can run.
@@ -43,7 +43,7 @@ type Records interface {
 
 // Rules is what the operations of a [Store] do to its records, whichever database
 // holds them. The store has by then checked the arrival's key, or the claim's fence.
-type Rules struct{ Records }
+type Rules struct{ Tx }
 
 // Accept applies an arrival.
 func (r Rules) Accept(a chat.Arrival) {

@@ -37,7 +37,7 @@ type Store interface {
 	Files
 	Bus
 	Archive
-	Desk
+	Admin
 	Gauge
 
 	// State returns the wires' notes.

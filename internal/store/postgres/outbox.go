@@ -29,7 +29,7 @@ func (t *tx) delivery(sql string, arguments ...any) (d chat.Delivery, found bool
 	return d, found
 }
 
-// PutPost implements [store.Records]. The card that has taken a preview's place keeps its home until it is delivered.
+// PutPost implements [store.Tx]. The card that has taken a preview's place keeps its home until it is delivered.
 func (t *tx) PutPost(p chat.Post) {
 	t.exec(`INSERT INTO outbox AS o (thread, id, channel, place, post, loading, home, home_until)
 		VALUES ($1, $2, $3, nextval('outbox_places'), $4, $5, $6, now() + $7)

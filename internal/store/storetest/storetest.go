@@ -45,7 +45,7 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		{"files", fileTests()},
 		{"bus", busTests()},
 		{"archive", archiveTests()},
-		{"desk", deskTests()},
+		{"admin", adminTests()},
 		{"gauge", gaugeTests()},
 		{"erase", eraseTests()},
 		{"restart", restartTests()},

@@ -30,7 +30,7 @@ type runnable struct {
 	inherited       bool
 }
 
-func (t *tx) rules() store.Rules { return store.Rules{Records: t} }
+func (t *tx) rules() store.Rules { return store.Rules{Tx: t} }
 
 // lock reads a thread under its lock and, in the same round trip, those of its turns that will be needed.
 // Its rows in runnable are locked too, so that none is claimed meanwhile.
@@ -77,7 +77,7 @@ func (t *tx) loadTurn(id chat.TurnID) {
 	t.each(`SELECT record FROM turns WHERE id = $1`, args{id}, func() { *t.turns[id] = decode[store.Turn](t, data) }, &data)
 }
 
-// The rest implements [store.Records].
+// The rest implements [store.Tx].
 
 func (t *tx) Thread(id chat.ThreadID) *store.ThreadInfo { return &t.lock(id).ThreadInfo }
 

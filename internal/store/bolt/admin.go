@@ -10,7 +10,7 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// Recent implements [store.Desk].
+// Recent implements [store.Admin].
 func (s *Store) Recent(_ context.Context, q store.TurnQuery) ([]store.Turn, error) {
 	b, prefix := bucketTurns, ""
 	if q.Thread != "" {
@@ -57,7 +57,7 @@ func (t *tx) latest(b bucket, after store.Mark, limit int) (keys []string) {
 	return keys
 }
 
-// Undecided implements [store.Desk].
+// Undecided implements [store.Admin].
 func (s *Store) Undecided(_ context.Context, after store.Mark, limit int) ([]chat.Approval, error) {
 	return fetch(s, func(t *tx) (open []chat.Approval) {
 		for _, id := range t.latest(bucketApprovals, after, limit) {
@@ -69,7 +69,7 @@ func (s *Store) Undecided(_ context.Context, after store.Mark, limit int) ([]cha
 	})
 }
 
-// Refusals implements [store.Desk].
+// Refusals implements [store.Admin].
 func (s *Store) Refusals(_ context.Context, after store.Mark, limit int) ([]store.Refusal, error) {
 	return fetch(s, func(t *tx) (refusals []store.Refusal) {
 		for _, key := range t.latest(bucketRefusals, after, limit) {
@@ -79,7 +79,7 @@ func (s *Store) Refusals(_ context.Context, after store.Mark, limit int) ([]stor
 	})
 }
 
-// Daily implements [store.Desk].
+// Daily implements [store.Admin].
 func (s *Store) Daily(_ context.Context, kind string, from store.Day) ([]store.Entry, error) {
 	return fetch(s, func(t *tx) (entries []store.Entry) {
 		for k, v := range t.scan(bucketLedger, under(kind), "") {
@@ -91,13 +91,13 @@ func (s *Store) Daily(_ context.Context, kind string, from store.Day) ([]store.E
 	})
 }
 
-// Retry implements [store.Desk].
+// Retry implements [store.Admin].
 func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried bool, err error) {
 	err = s.update(ctx, func(t *tx) { retried = s.rules(t).Retry(t.trace(t.turn(id)), round) })
 	return retried && err == nil, err
 }
 
-// Redeliver implements [store.Desk].
+// Redeliver implements [store.Admin].
 func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string) (found bool, err error) {
 	key := under(thread) + post
 	err = s.update(ctx, func(t *tx) {

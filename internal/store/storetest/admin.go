@@ -9,7 +9,7 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-func deskTests() []test {
+func adminTests() []test {
 	return []test{
 		{"turns are paged newest first, of all threads, of one, or the failed", func(r *rig) {
 			r.equal("an empty store", r.recent(store.TurnQuery{}), nil)

@@ -11,8 +11,8 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 )
 
-// Desk is what an operator looks up and sets right. Its lists come a page at a time, the latest first.
-type Desk interface {
+// Admin is what an operator looks up and sets right. Its lists come a page at a time, the latest first.
+type Admin interface {
 	// Recent returns turns without their journals. Its cost does not depend on how many there are.
 	Recent(ctx context.Context, q TurnQuery) ([]Turn, error)
 	// Undecided returns open approvals by when they expire, from after a mark.
@@ -47,13 +47,13 @@ type Mark struct {
 	ID     string
 }
 
-// ApprovalMark returns an approval's place in [Desk.Undecided].
+// ApprovalMark returns an approval's place in [Admin.Undecided].
 func ApprovalMark(a chat.Approval) Mark { return Mark{At: a.Expires, ID: a.ID} }
 
-// Mark returns its place in [Desk.Refusals].
+// Mark returns its place in [Admin.Refusals].
 func (r Refusal) Mark() Mark { return Mark{r.At, r.To.ThreadID(), r.ID} }
 
-// Retry is [Desk.Retry], given a turn that was read under its thread's lock.
+// Retry is [Admin.Retry], given a turn that was read under its thread's lock.
 func (r Rules) Retry(trace Trace, round int) bool {
 	turn := &trace.Turn
 	if turn.Outcome != Failed || turn.Round != round {

@@ -8,7 +8,7 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// Recent implements [store.Desk].
+// Recent implements [store.Admin].
 func (s *Store) Recent(ctx context.Context, q store.TurnQuery) ([]store.Turn, error) {
 	which, arguments := `id < $1 ORDER BY id DESC`, args{cmp.Or(q.Before, "\xff"), q.Limit}
 	if q.Thread != "" {
@@ -25,7 +25,7 @@ func (s *Store) Recent(ctx context.Context, q store.TurnQuery) ([]store.Turn, er
 // markTime is the time of a mark, given that in $1 and its id in $2.
 const markTime = `CASE WHEN $2::bytea = '' THEN 'infinity' ELSE $1::timestamptz END`
 
-// Undecided implements [store.Desk].
+// Undecided implements [store.Admin].
 func (s *Store) Undecided(ctx context.Context, after store.Mark, limit int) ([]chat.Approval, error) {
 	return fetch(ctx, s, func(t *tx) (open []chat.Approval) {
 		var id, record []byte
@@ -40,7 +40,7 @@ func (s *Store) Undecided(ctx context.Context, after store.Mark, limit int) ([]c
 	})
 }
 
-// Refusals implements [store.Desk].
+// Refusals implements [store.Admin].
 func (s *Store) Refusals(ctx context.Context, after store.Mark, limit int) ([]store.Refusal, error) {
 	return fetch(ctx, s, func(t *tx) []store.Refusal {
 		return records[store.Refusal](t, `SELECT record FROM refusals WHERE (at, thread, id) < (`+markTime+`, $3, $2)
@@ -48,14 +48,14 @@ func (s *Store) Refusals(ctx context.Context, after store.Mark, limit int) ([]st
 	})
 }
 
-// Daily implements [store.Desk].
+// Daily implements [store.Admin].
 func (s *Store) Daily(ctx context.Context, kind string, from store.Day) ([]store.Entry, error) {
 	return fetch(ctx, s, func(t *tx) []store.Entry {
 		return t.entries(`kind = $1 AND day >= $2 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, kind, from)
 	})
 }
 
-// Retry implements [store.Desk].
+// Retry implements [store.Admin].
 func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried bool, err error) {
 	err = s.asMember(ctx, func(t *tx) {
 		var thread []byte
@@ -70,7 +70,7 @@ func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried b
 	return retried && err == nil, err
 }
 
-// Redeliver implements [store.Desk].
+// Redeliver implements [store.Admin].
 func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string) (found bool, err error) {
 	err = s.asMember(ctx, func(t *tx) {
 		var record []byte

@@ -11,22 +11,22 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// records implements [store.Records].
-type records struct {
+// rulesTx implements [store.Tx].
+type rulesTx struct {
 	*tx
 	s *Store
 }
 
-func (s *Store) rules(t *tx) store.Rules { return store.Rules{Records: records{t, s}} }
+func (s *Store) rules(t *tx) store.Rules { return store.Rules{Tx: rulesTx{t, s}} }
 
 // apply commits what the rules do.
 func (s *Store) apply(ctx context.Context, change func(store.Rules)) error {
 	return s.update(ctx, func(t *tx) { change(s.rules(t)) })
 }
 
-func (r records) Thread(id chat.ThreadID) *store.ThreadInfo { return r.thread(id) }
+func (r rulesTx) Thread(id chat.ThreadID) *store.ThreadInfo { return r.thread(id) }
 
-func (r records) PutThread(thread *store.ThreadInfo) {
+func (r rulesTx) PutThread(thread *store.ThreadInfo) {
 	thread.Active = time.Now()
 	thread.Running(r.s.claimOn(thread.ID).turn)
 	r.put(bucketThreads, string(thread.ID), r.encode(thread))
@@ -41,16 +41,16 @@ func (r records) PutThread(thread *store.ThreadInfo) {
 	}
 }
 
-func (r records) Turn(id chat.TurnID) *store.Turn { return r.turn(id) }
+func (r rulesTx) Turn(id chat.TurnID) *store.Turn { return r.turn(id) }
 
-func (r records) AddTurn(turn *store.Turn) {
+func (r rulesTx) AddTurn(turn *store.Turn) {
 	r.putTurn(turn)
 	r.put(bucketThreadTurns, under(turn.Address.ThreadID())+string(turn.ID), []byte(turn.Sender.Key()))
 }
 
-func (r records) PutTurn(turn *store.Turn) { r.putTurn(turn) }
+func (r rulesTx) PutTurn(turn *store.Turn) { r.putTurn(turn) }
 
-func (r records) Interrupt(turn *store.Turn) {
+func (r rulesTx) Interrupt(turn *store.Turn) {
 	r.then(func() {
 		if c := r.s.claimOn(laneOf(turn.Address.ThreadID(), turn.ID, turn.Job != "")); c.turn == turn.ID {
 			c.interrupt(store.ErrStopped)
@@ -58,7 +58,7 @@ func (r records) Interrupt(turn *store.Turn) {
 	})
 }
 
-func (r records) PutStep(turn chat.TurnID, step journal.Step) {
+func (r rulesTx) PutStep(turn chat.TurnID, step journal.Step) {
 	key := under(turn) + string(step.Path)
 	r.put(bucketSteps, key, r.encode(step))
 	if step.Call != nil && step.Call.Whole != "" {
@@ -66,30 +66,30 @@ func (r records) PutStep(turn chat.TurnID, step journal.Step) {
 	}
 }
 
-func (r records) DeleteStep(turn chat.TurnID, path journal.Path) {
+func (r rulesTx) DeleteStep(turn chat.TurnID, path journal.Path) {
 	r.delete(bucketSteps, under(turn)+string(path))
 	r.delete(bucketResults, under(turn)+string(path))
 }
 
-func (r records) Awaiting(approval string) *store.Turn { return r.awaiting(approval) }
+func (r rulesTx) Awaiting(approval string) *store.Turn { return r.awaiting(approval) }
 
-func (r records) ListApproval(turn *store.Turn, a chat.Approval) {
+func (r rulesTx) ListApproval(turn *store.Turn, a chat.Approval) {
 	r.put(bucketApprovals, a.ID, expiring(a.Expires, string(turn.ID)))
 }
 
-func (r records) UnlistApproval(id string) { r.delete(bucketApprovals, id) }
+func (r rulesTx) UnlistApproval(id string) { r.delete(bucketApprovals, id) }
 
-func (r records) PutPost(p chat.Post) { r.s.putPost(r.tx, p) }
+func (r rulesTx) PutPost(p chat.Post) { r.s.putPost(r.tx, p) }
 
-func (r records) PutExchange(thread chat.ThreadID, number, index uint64, e memory.Exchange) {
+func (r rulesTx) PutExchange(thread chat.ThreadID, number, index uint64, e memory.Exchange) {
 	r.put(bucketMemory, exchangeKey(thread, number, index), r.encode(e))
 }
 
-func (r records) DeleteExchange(thread chat.ThreadID, number, index uint64) {
+func (r rulesTx) DeleteExchange(thread chat.ThreadID, number, index uint64) {
 	r.delete(bucketMemory, exchangeKey(thread, number, index))
 }
 
-func (r records) Charge(turn *store.Turn, day store.Day, spent model.Usage) {
+func (r rulesTx) Charge(turn *store.Turn, day store.Day, spent model.Usage) {
 	for _, account := range store.Accounts(turn.Request) {
 		key := accountPrefix(account) + string(day)
 		r.put(bucketLedger, key, r.encode(decode[model.Usage](r.tx, r.get(bucketLedger, key)).Plus(spent)))
