@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-const editorSchemaFile = "../cmd/spool/schema.json"
+const editorSchemaFile = "../internal/cli/schema.json"
 
 var updateSchema = flag.Bool("schema.update", false, "writes "+editorSchemaFile)
 

@@ -6,38 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 )
-
-func TestCompletionFollowsTheModel(t *testing.T) {
-	for line, want := range map[string]string{
-		"ch":                      "chat check",
-		"au":                      "audit",
-		"threads ":                "list show export delete",
-		"-c threads thr":          "threads",
-		"threads list --":         "--help --config --terminal --json --user",
-		"usage --json --every ":   "day month",
-		"usage --every=m":         "--every=month",
-		"usage --every =":         "day month",
-		"usage --every = day --j": "--json",
-		"completion ":             "bash zsh fish",
-		"completion zsh ":         "",
-		"chat --agent ":           "",
-		"nonsense ":               "",
-		"serve -c ":               ":files",
-		"serve --config=sp":       ":files",
-		"restore --replace ":      ":files",
-		"backup - ":               "",
-	} {
-		var out strings.Builder
-		run(t.Context(), append([]string{completeCommand}, strings.Split(line, " ")...), nil, &out, &out)
-		if got := strings.Join(strings.Fields(regexp.MustCompile(`\t.*`).ReplaceAllString(out.String(), "")), " "); got != want {
-			t.Errorf("%q gives %q, want %q", line, got, want)
-		}
-	}
-}
 
 func TestCompletionInRealShells(t *testing.T) {
 	for shell, script := range map[string]string{

@@ -25,6 +25,12 @@ import (
 	"github.com/spool-bot/spool/internal/fake/faketelegram"
 )
 
+// The exit codes other than 0.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
 // binary is the program under test. TestMain sets it once.
 var binary string
 

@@ -3,95 +3,22 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	_ "time/tzdata" // Small containers have no zone files.
 
-	"github.com/alecthomas/kong"
-
 	"github.com/spool-bot/spool/core/document"
 	"github.com/spool-bot/spool/core/tools/code"
+	"github.com/spool-bot/spool/internal/cli"
 )
 
-// The exit codes other than 0.
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
-
-type cli struct {
-	Config string `help:"The config file. Default: spool.yaml if there is one, and otherwise the environment." short:"c" placeholder:"FILE" env:"SPOOL_CONFIG"`
-
-	Auto        autoCmd        `cmd:"" default:"1" hidden:""`
-	Init        initCmd        `cmd:"" help:"Write a first config, and verify its tokens."`
-	Serve       serveCmd       `cmd:"" help:"Run the bots."`
-	Chat        chatCmd        `cmd:"" help:"Talk to an agent in the terminal, or through a pipe."`
-	Check       checkCmd       `cmd:"" help:"Validate the config, offline."`
-	Doctor      doctorCmd      `cmd:"" help:"Try every token, permission, model and server."`
-	Test        testCmd        `cmd:"" help:"Run conversation tests."`
-	Replay      replayCmd      `cmd:"" help:"Write a conversation test from a stored turn."`
-	Tool        toolCmd        `cmd:"" help:"List tools, or try one."`
-	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
-	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
-	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
-	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
-	Backup      backupCmd      `cmd:"" help:"Write a backup, whether or not the daemon runs."`
-	Restore     restoreCmd     `cmd:"" help:"Put a backup back."`
-	Migrate     migrateCmd     `cmd:"" help:"Copy the bbolt store into the database at database_url."`
-	Schema      schemaCmd      `cmd:"" help:"Print the config's JSON Schema, for editors."`
-	Completion  completionCmd  `cmd:"" help:"Print a shell's completion script."`
-	Version     versionCmd     `cmd:"" help:"Print the version."`
-}
-
-// env is what every command is given.
-type env struct {
-	ctx        context.Context
-	configPath string
-	in         io.Reader
-	out, err   io.Writer
-}
+//go:generate go test ../../config -count=1 -run TestEditorSchemaIsCurrent -schema.update
 
 func main() {
 	code.Enter(os.Exit)
 	document.Enter(os.Exit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-}
-
-func newParser(c *cli, options ...kong.Option) *kong.Kong {
-	return kong.Must(c, append(options, kong.Name("spool"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Description("Spool puts LLM agents into Slack, Discord and Telegram."))...)
-}
-
-func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
-	var c cli
-	helped := false
-	parser := newParser(&c, kong.Writers(out, errOut), kong.Exit(func(int) { helped = true }))
-	if len(args) > 0 && args[0] == completeCommand {
-		complete(parser.Model.Node, args[1:], out)
-		return 0
-	}
-	if len(args) > 0 && args[0] == "help" {
-		args = append(args[1:], "--help")
-	}
-	command, err := parser.Parse(args)
-	if helped {
-		return 0
-	} else if err != nil {
-		_, _ = fmt.Fprintf(errOut, "spool: %v\nRun spool --help for the commands and their flags.\n", err)
-		return exitUsage
-	}
-	if err := command.Run(&env{ctx, c.Config, in, out, errOut}); err != nil {
-		if _, positioned := errors.AsType[configError](err); !positioned {
-			err = fmt.Errorf("spool: %w", err)
-		}
-		_, _ = fmt.Fprintln(errOut, err)
-		return exitFailure
-	}
-	return 0
+	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -1,11 +1,9 @@
-package main
+package cli
 
 import (
 	_ "embed"
 	"io"
 )
-
-//go:generate go test ../../config -count=1 -run TestEditorSchemaIsCurrent -schema.update
 
 // configSchema is made from the types in config and their comments.
 //

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import "strings"
 
@@ -7,7 +7,7 @@ func examples(text string, lines ...string) string {
 	return strings.TrimSpace(text + "\n\nExamples:\n\n\t" + strings.Join(lines, "\n\t"))
 }
 
-func (cli) Help() string {
+func (rootCmd) Help() string {
 	return examples("Without a command it serves if a channel is set up, and otherwise chats.",
 		"spool init      # write spool.yaml and .env",
 		"spool doctor    # try every token and permission",

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -72,7 +72,7 @@ func (s *toolShop) write(name, text string) string {
 func (s *toolShop) expect(code int, want string, args ...string) (out, errOut string) {
 	s.Helper()
 	var stdout, stderr strings.Builder
-	got := run(s.Context(), append([]string{"-c", filepath.Join(s.dir, "spool.yaml")}, args...), nil, &stdout, &stderr)
+	got := Run(s.Context(), append([]string{"-c", filepath.Join(s.dir, "spool.yaml")}, args...), nil, &stdout, &stderr)
 	out, errOut = strings.TrimSpace(stdout.String()), stderr.String()
 	if got != code || code == 0 && want != "" && out != want || code != 0 && !strings.Contains(errOut, want) {
 		s.Errorf("%q: exit %d\n%s\n%.2000s\nwant exit %d and %s", args, got, out, errOut, code, want)
