@@ -22,7 +22,7 @@ import (
 )
 
 // stage is a shell on the real store and a fake clock. It is its own platform, which notes each call and when it came.
-// What does not depend on the clock is tested on the real platforms' shells, in internal/app.
+// What does not depend on the clock is tested on the real platforms' shells, in internal/daemontest.
 type stage struct {
 	*testing.T
 	shell  *Shell

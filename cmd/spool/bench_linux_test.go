@@ -18,7 +18,7 @@ import (
 
 // These measure the binary from outside, with a plain agent between the fake Telegram and the fake model. Run each once.
 
-var storedIn = flag.String("stored-in", "", "the folder in which internal/app's BenchmarkFullStore has left its store")
+var storedIn = flag.String("stored-in", "", "the folder in which internal/daemontest's BenchmarkFullStore has left its store")
 
 // subject is a daemon that is measured.
 type subject struct {

@@ -24,7 +24,7 @@ type app struct {
 	telemetry *telemeter
 	// watchesModels is set in the daemon, which looks out for their shutdown.
 	watchesModels bool
-	// intercept, if set, is given to each generation's toolbox.
+	// intercept, if set, is given to each generation's builder.
 	intercept func(entry *config.Tool, own func() tools.Source) tools.Source
 	// announce, if set, tells the person at the terminal something that is no part of the conversation.
 	announce func(text string)
@@ -44,6 +44,11 @@ type app struct {
 
 func newApp(st store.Store, log *slog.Logger) *app {
 	return &app{store: st, log: log, successors: make(chan *generation), hungUp: make(chan struct{}, 1)}
+}
+
+// RunOn runs a config that is never replaced, on an open store and with a platform for each of its channels. It starts no listener.
+func RunOn(ctx context.Context, cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) error {
+	return newApp(st, log).runOn(ctx, cfg, platforms)
 }
 
 // runOn is run for a config that is never replaced, with a platform for each of its channels.

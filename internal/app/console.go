@@ -76,7 +76,7 @@ func (a *app) examine(ctx context.Context, g *generation) (checks []console.Chec
 		database = "PostgreSQL"
 	}
 	add(database, "store", a.store.Health(ctx))
-	outages := g.toolbox.outages()
+	outages := g.builder.Outages()
 	for _, name := range slices.Sorted(maps.Keys(outages)) {
 		add(name, "tool", outages[name])
 	}

@@ -24,8 +24,8 @@ func databaseOptions(cfg *config.Config, log *slog.Logger) postgres.Options {
 	return postgres.Options{URL: cfg.DatabaseURL.Reveal(), Lease: cfg.Cluster.Lease, Log: log}
 }
 
-// openStore opens the daemon's store.
-func openStore(ctx context.Context, cfg *config.Config, log *slog.Logger) (store.Store, error) {
+// OpenStore opens the daemon's store.
+func OpenStore(ctx context.Context, cfg *config.Config, log *slog.Logger) (store.Store, error) {
 	if !clustered(cfg) {
 		return openBolt(ctx, cfg, log)
 	}

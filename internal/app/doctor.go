@@ -11,7 +11,9 @@ import (
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/channels/telegram"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/doctor"
+	"github.com/spool-bot/spool/internal/trial"
 )
 
 // SlackManifest describes the Slack app that a channel needs.
@@ -25,9 +27,9 @@ func Probes(cfg *config.Config) []doctor.Probe {
 			probes = append(probes, ChannelProbe(c))
 		}
 	}
-	requestsOf := sharedRequests(cfg)
+	requestsOf := trial.SharedRequests(cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
-		probes = append(probes, doctor.Model(cfg, cfg.Models[name], provider, requestsOf(name)))
+		probes = append(probes, doctor.Model(cfg, cfg.Models[name], agents.Provider, requestsOf(name)))
 	}
 	file := StorePath(cfg)
 	st := doctor.File(file)
@@ -43,7 +45,7 @@ func Probes(cfg *config.Config) []doctor.Probe {
 
 // ModelProbe returns the probe of an entry under models.
 func ModelProbe(cfg *config.Config, name string) doctor.Probe {
-	return doctor.Model(cfg, cfg.Models[name], provider, sharedRequests(cfg)(name))
+	return doctor.Model(cfg, cfg.Models[name], agents.Provider, trial.SharedRequests(cfg)(name))
 }
 
 // ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.

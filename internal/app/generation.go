@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/modellist"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
@@ -24,7 +25,7 @@ type generation struct {
 	former channelSet
 	// scheduler is nil where no schedule runs.
 	scheduler *schedule.Scheduler
-	toolbox   *toolbox
+	builder   *agents.Builder
 	setup     *turn.Setup
 	models    []*modellist.Entry
 
@@ -46,11 +47,13 @@ type generation struct {
 // A channel whose platform is the one that it had there keeps its connection.
 func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, previous *generation) *generation {
 	g := &generation{cfg: cfg, loaded: cfg, channels: channelSet{}, former: channelSet{}, started: make(chan struct{})}
-	b := newBuilder(cfg, a.store, a.log)
-	b.channels, b.intercept, g.toolbox = g.channels, a.intercept, b.toolbox
-	b.alert, b.announce = a.alert, a.announce
+	b := agents.NewBuilder(agents.Options{
+		Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue, Intercept: a.intercept,
+	})
+	g.builder = b
 	if previous != nil {
-		b.inherited = previous.toolbox.parts
+		built := b.Inherit(previous.builder)
+		defer built()
 		maps.Copy(g.former, previous.former)
 		maps.Copy(g.former, previous.channels)
 	}
@@ -58,22 +61,21 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	for name, platform := range platforms {
 		g.channels[name] = newChannel(g.former[name], shell.Options{
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: a.store, Outbox: a.store, Files: a.store,
-			Alert: a.alert, Log: a.log.With("channel", name), Outages: b.outages, Cluster: cluster, Tried: a.telemetry.deliveries(name),
+			Alert: a.alert, Log: a.log.With("channel", name), Outages: b.Outages, Cluster: cluster, Tried: a.telemetry.deliveries(name),
 		})
 		delete(g.former, name)
 	}
 	if g.channels[config.Terminal] == nil {
 		g.scheduler = schedule.New(cfg, a.store, a.store.State(), g.channels, a.log)
-		b.scheduler = g.scheduler
+		b.Scheduler = g.scheduler
 	}
 	g.setup = &turn.Setup{
-		Config: cfg, Agents: b.agents(), Delegates: b.delegates, Transcribe: b.transcriber(),
+		Config: cfg, Agents: b.Agents(), Delegates: b.Delegates, Transcribe: b.Transcriber(),
 		Admits: g.channels.Admits, Show: g.channels.show, Fetch: g.channels.fetch, Alert: a.alert,
 	}
 	for name := range cfg.Models {
-		g.models = append(g.models, b.model(name))
+		g.models = append(g.models, b.Model(name))
 	}
-	b.inherited = nil
 	return g
 }
 
@@ -81,7 +83,7 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 func (a *app) start(g *generation) {
 	var serving context.Context
 	serving, g.retire = context.WithCancel(a.life)
-	for _, service := range g.toolbox.services {
+	for _, service := range g.builder.Services {
 		a.tasks.Go(func() { service(serving) })
 	}
 	for _, c := range g.channels {

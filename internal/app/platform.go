@@ -12,6 +12,7 @@ import (
 	slackwire "github.com/spool-bot/spool/channels/slack"
 	telegramwire "github.com/spool-bot/spool/channels/telegram"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/fingerprint"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
 	"github.com/spool-bot/spool/shell/discord"
@@ -22,7 +23,8 @@ import (
 // loginTrial is how long a reload waits for a platform to judge a token.
 const loginTrial = 10 * time.Second
 
-func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Platform {
+// NewPlatform returns the platform of a channel.
+func NewPlatform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Platform {
 	switch cfg.Type {
 	case "slack":
 		return slack.New(cfg, slackwire.New(cfg, state, log), log)
@@ -36,7 +38,7 @@ func platform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Pl
 // platformAfter returns the platform that a channel has in the previous generation, if that can go on, or else a new one.
 // On a reload, it fails if the platform refuses settings that have changed.
 func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *generation) (shell.Platform, error) {
-	fresh := platform(c, d.store.State(), d.log.With("channel", c.Name))
+	fresh := NewPlatform(c, d.store.State(), d.log.With("channel", c.Name))
 	if previous == nil {
 		return fresh, nil
 	}
@@ -91,5 +93,5 @@ func wireSettings(c *config.Channel) string {
 			wire.Routes = append(wire.Routes, config.Route{Chat: r.Chat, Command: r.Command, Description: r.Description, Reaction: r.Reaction, Event: r.Event})
 		}
 	}
-	return fingerprint(wire)
+	return fingerprint.Of(wire)
 }

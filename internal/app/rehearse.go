@@ -5,6 +5,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/rehearsal"
 )
 
@@ -12,7 +13,7 @@ import (
 func Rehearse(ctx context.Context, cast rehearsal.Cast, play func()) error {
 	a := newApp(cast.Store, NewLogger(cast.Config, cast.Log, rehearsal.LogLevel))
 	// Its tools are offered as the real ones are, but nothing starts their services.
-	idle := newBuilder(cast.Config, a.store, a.log)
+	idle := agents.NewBuilder(agents.Options{Config: cast.Config, Store: a.store, Log: a.log, Venue: channelSet{}.venue})
 	a.intercept = func(entry *config.Tool, own func() tools.Source) tools.Source {
 		switch {
 		case cast.Allowed(entry):
@@ -20,11 +21,11 @@ func Rehearse(ctx context.Context, cast rehearsal.Cast, play func()) error {
 		case entry.MCP != nil:
 			return cast.Declared[entry.Name]
 		}
-		return idle.entry(entry, nil)
+		return idle.Entry(entry, nil)
 	}
 	g := a.build(cast.Config, cast.Platforms, nil)
 	a.current, g.scheduler = g, nil // Reminders can be set, and never fall due.
-	awaitServers := (&builder{toolbox: g.toolbox}).firstAttempts()
+	awaitServers := g.builder.FirstAttempts()
 
 	ctx, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/fingerprint"
 )
 
 // Reload is a config that was read anew, or why it could not be.
@@ -57,14 +58,14 @@ func (d daemon) reload(ctx context.Context, cfg *config.Config) error {
 		d.logs.release(cfg)
 		return err
 	}
-	next.toolbox.services = append(next.toolbox.services, func(ctx context.Context) {
+	next.builder.Services = append(next.builder.Services, func(ctx context.Context) {
 		<-ctx.Done()
 		d.logs.release(cfg)
 	})
 	select {
 	case d.successors <- next:
 	case <-ctx.Done():
-		for _, service := range next.toolbox.services {
+		for _, service := range next.builder.Services {
 			service(ctx) // It lets go of what it has inherited.
 		}
 		return ctx.Err()
@@ -90,7 +91,7 @@ func needsRestart(old, cfg *config.Config) error {
 		{"limits.turns", old.Limits.Turns, cfg.Limits.Turns},
 		{"limits.file_mb", old.Limits.FileMB, cfg.Limits.FileMB},
 	} {
-		if fingerprint(setting.was) != fingerprint(setting.is) {
+		if fingerprint.Of(setting.was) != fingerprint.Of(setting.is) {
 			keys = append(keys, setting.key)
 		}
 	}

@@ -45,7 +45,7 @@ func (a *app) ready(w http.ResponseWriter, r *http.Request) {
 	for _, name := range slices.Sorted(maps.Keys(g.loaded.Channels)) {
 		check("channel "+name, g.channels[name].health())
 	}
-	outages := g.toolbox.outages()
+	outages := g.builder.Outages()
 	for _, name := range slices.Sorted(maps.Keys(outages)) {
 		fmt.Fprintf(report, "tool %s: %v\n", name, outages[name])
 	}

@@ -25,11 +25,11 @@ func Serve(ctx context.Context, cfg *config.Config, log *Log, reloads <-chan Rel
 	if err := servable(cfg); err != nil {
 		return err
 	}
-	st, err := openStore(ctx, cfg, log.Logger)
+	st, err := OpenStore(ctx, cfg, log.Logger)
 	if err != nil {
 		return err
 	}
-	return errors.Join(serve(ctx, cfg, st, log, reloads), st.Close())
+	return errors.Join(ServeOn(ctx, cfg, st, log, reloads), st.Close())
 }
 
 func servable(cfg *config.Config) error {
@@ -48,7 +48,8 @@ type daemon struct {
 	logs *Log
 }
 
-func serve(ctx context.Context, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
+// ServeOn is [Serve] on a store that is open.
+func ServeOn(ctx context.Context, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
 	d := daemon{newApp(st, log.Logger), log}
 	d.watchesModels = true
 	d.telemetry = newTelemeter(d.app, cfg)
@@ -89,7 +90,7 @@ func (d daemon) prepare(ctx context.Context, loaded *config.Config, previous *ge
 	if err != nil {
 		return nil, err
 	}
-	platforms, site := map[string]shell.Platform{}, newWebServer(cfg, d.store, d.log)
+	platforms, site := map[string]shell.Platform{}, NewWebServer(cfg, d.store, d.log)
 	for name, c := range cfg.Channels {
 		if c.Web != nil {
 			platforms[name] = site.Platform(name)

@@ -3,10 +3,13 @@ package app
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/tools/workspace"
+	"github.com/spool-bot/spool/internal/store"
 )
 
 const (
@@ -75,6 +78,20 @@ func (a *app) sweep(ctx context.Context, cfg *config.Config) {
 		if err := a.store.Sweep(ctx, time.Now(), cfg.Retention); err != nil && ctx.Err() == nil {
 			a.log.Error("cannot remove what has expired", "err", err)
 		}
-		a.pruneWorkspaces(ctx, cfg)
+		PruneWorkspaces(ctx, cfg, a.store, a.log)
+	}
+}
+
+// PruneWorkspaces removes the folders of the threads that retention has taken, also if the config no longer has a workspace.
+func PruneWorkspaces(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Logger) {
+	err := workspace.Prune(cfg, time.Now(), func(yield func(chat.ThreadID, error) bool) {
+		for thread, err := range st.Threads(ctx) {
+			if !yield(thread.ID, err) {
+				return
+			}
+		}
+	})
+	if err != nil && ctx.Err() == nil {
+		log.Error("cannot remove expired workspaces", "err", err)
 	}
 }

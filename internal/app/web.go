@@ -12,7 +12,8 @@ import (
 	"github.com/spool-bot/spool/shell/web"
 )
 
-func newWebServer(cfg *config.Config, st store.Store, log *slog.Logger) *web.Server {
+// NewWebServer returns the server of a config's web channels.
+func NewWebServer(cfg *config.Config, st store.Store, log *slog.Logger) *web.Server {
 	return web.New(cfg, webStore{st, st.State()}, log)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/trial"
 )
 
 // configError is a list of mistakes, each of which starts with its own position.
@@ -110,7 +111,7 @@ func (checkCmd) Run(e *env) error {
 	for _, warning := range slices.Concat(cfg.Warnings, cfg.Advice()) {
 		_, _ = fmt.Fprintln(e.err, "warning:", warning)
 	}
-	prompts, err := app.Prompts(e.ctx, cfg)
+	prompts, err := trial.Prompts(e.ctx, cfg)
 	if err != nil {
 		// The config is no less valid where, say, no temporary folder can be made.
 		_, _ = fmt.Fprintln(e.err, "warning: the prompts cannot be measured:", scrubbed(cfg, err))

@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools/workflow"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/trial"
 )
 
 // maxJSONFile is the most bytes that an @FILE may have.
@@ -49,7 +50,7 @@ func (c toolRunCmd) Run(e *env) error {
 		level = cfg.Log.Level
 	}
 	o.Trace = e.err
-	result, err := app.Try(e.ctx, cfg, o, app.NewLogger(cfg, e.err, level))
+	result, err := trial.Try(e.ctx, cfg, o, app.NewLogger(cfg, e.err, level))
 	if err != nil {
 		return scrubbed(cfg, err)
 	}
@@ -57,12 +58,12 @@ func (c toolRunCmd) Run(e *env) error {
 	return err
 }
 
-func (c toolRunCmd) options() (o app.TryOptions, err error) {
+func (c toolRunCmd) options() (o trial.Options, err error) {
 	channel, id, _ := strings.Cut(c.User, ":")
 	if c.User != "" && id == "" {
 		return o, errors.New("--user takes a channel's name and the platform's id, as in work:U024BE7LH")
 	}
-	o = app.TryOptions{
+	o = trial.Options{
 		Tool: c.Name, User: chat.Sender{Channel: channel, ID: id, Email: c.Email}, Roles: c.Role,
 		Approve: c.Approve, Model: c.Model, Pins: map[string]workflow.Pin{},
 	}

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/trial"
 )
 
 type toolListCmd struct {
@@ -17,5 +18,5 @@ func (c toolListCmd) Run(e *env) error {
 	}
 	// The list itself says what the log would warn of.
 	log := app.NewLogger(cfg, e.err, slog.LevelError)
-	return scrubbed(cfg, app.ListTools(e.ctx, cfg, c.Entry, e.out, log))
+	return scrubbed(cfg, trial.ListTools(e.ctx, cfg, c.Entry, e.out, log))
 }

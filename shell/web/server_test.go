@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// The statuses and bodies are held to the file in internal/app, where the whole daemon runs.
+// The statuses and bodies are held to the file in internal/daemontest, where the whole daemon runs.
 func TestRoutesAreThoseOfTheOpenAPIFile(t *testing.T) {
 	var spec struct {
 		Paths map[string]map[string]any `yaml:"paths"`

@@ -1,0 +1,81 @@
+// Package agents assembles the agents of one config, with their models and tools.
+package agents
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/builtin"
+	"github.com/spool-bot/spool/internal/schedule"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Options is what a [Builder] works with.
+type Options struct {
+	Config *config.Config
+	Store  store.Store
+	Log    *slog.Logger
+	// Alert tells the operator something, and Announce the person at the terminal. Either may be nil.
+	Alert    func(ctx context.Context, topic, text string)
+	Announce func(text string)
+	// Venue returns the platform behind a channel, or nil if that channel does not run.
+	Venue func(channel string) builtin.Venue
+	// Scheduler is nil where no schedule runs.
+	Scheduler *schedule.Scheduler
+	// Intercept, if set, decides what stands for each entry but a workflow. Own makes the entry's own tools.
+	Intercept func(entry *config.Tool, own func() tools.Source) tools.Source
+}
+
+// Builder makes agents from a config. They share one endpoint for each model.
+// An entry under tools is made once, and only if something uses it.
+type Builder struct {
+	Options
+	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
+	Delegates map[string]tools.Set
+	// Services keep the tools that were made working. Each runs from the start until the last turn has ended.
+	Services []Service
+	// OnBuild, if set, is told of each agent that is built.
+	OnBuild func(Placement)
+
+	fileTools tools.Set
+	// made holds the tools of each entry, by the entry's name.
+	made map[string]tools.Source
+	// resources is what this config shares with its neighbours in a reload, and inherited the same of the config before.
+	resources, inherited map[string]*resource
+}
+
+// NewBuilder returns a builder that has made nothing yet.
+func NewBuilder(o Options) *Builder {
+	return &Builder{
+		Options: o, Delegates: map[string]tools.Set{}, fileTools: tools.FileTools(),
+		made: map[string]tools.Source{}, resources: map[string]*resource{},
+	}
+}
+
+// Inherit has the builder reuse the sessions and the like of the config before, where their settings are unchanged.
+// Call done once everything is built, so that the rest can be freed.
+func (b *Builder) Inherit(previous *Builder) (done func()) {
+	b.inherited = previous.resources
+	return func() { b.inherited = nil }
+}
+
+// Made returns the tools of each entry that has been made, by the entry's name.
+func (b *Builder) Made() map[string]tools.Source { return b.made }
+
+// Position is the place in which an agent runs.
+type Position int
+
+// The positions.
+const (
+	AsTop  Position = iota // answering a chat, with its memory
+	AsSub                  // as a tool
+	AsCopy                 // as its own sub-agent, which makes no further copy
+)
+
+// Placement is one way in which an agent runs. An agent that takes its parent's model may have several.
+type Placement struct {
+	Agent, Model string
+	As           Position
+}

@@ -1,0 +1,29 @@
+package agents
+
+import (
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/modellist"
+)
+
+// Model returns an entry under models. What it has picked and learned outlasts a reload that leaves its settings alone.
+func (b *Builder) Model(name string) *modellist.Entry {
+	settings, kind := b.Config.Models[name], modellist.KindOf(b.Config, name)
+	return shared(b, []any{settings, kind}, func() (*modellist.Entry, Service) {
+		return modellist.New(modellist.Options{
+			Settings: settings, Kind: kind, Connect: Provider, Log: b.Log, Alert: b.Alert, Announce: b.announcer(settings),
+		}), nil
+	})
+}
+
+func (b *Builder) announcer(settings *config.Model) func(string) {
+	announce := b.Announce
+	if announce == nil {
+		return nil
+	}
+	return func(name string) {
+		announce("The model " + settings.Name + " is " + name + ", picked from its provider's list.")
+	}
+}
+
+func (b *Builder) endpoint(name string) *model.Endpoint { return b.Model(name).Endpoint() }

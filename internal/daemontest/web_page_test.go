@@ -1,0 +1,297 @@
+package daemontest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/spool-bot/spool/internal/fake/fakemodel"
+)
+
+// strictPreferences block third-party cookies and, for Spool inside a page of localhost, partitioned storage too.
+const strictPreferences = `{"profile": {"cookie_controls_mode": 1, "content_settings": {"exceptions": {"cookies": {"127.0.0.1,localhost": {"setting": 2}}}}}}`
+
+// browser is headless Chromium. It can reach nothing but loopback.
+type browser struct {
+	*website
+	ctx context.Context
+	// world is where scripts run: zero for the tab's own page, or else in its frame.
+	world runtime.ExecutionContextID
+}
+
+// onBrowser runs one test at a time, as a browser is heavy.
+func onBrowser(t *testing.T, test func(*browser)) {
+	var path string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, _ = exec.LookPath(name); path != "" {
+			break
+		}
+	}
+	if path == "" && os.Getenv("CI") != "" {
+		t.Fatal("chromium is not on PATH")
+	} else if path == "" {
+		t.Skip("chromium is not on PATH")
+	}
+	w := newWebsite(newWorld(t, "telegram"))
+	// Chromium's children may write here for a moment after it has ended, which t.TempDir would count as a failure.
+	profile, err := os.MkdirTemp("", "spool-chromium") //nolint:usetesting // See above.
+	w.must(err)
+	defer os.RemoveAll(profile)
+	w.must(os.Mkdir(filepath.Join(profile, "Default"), 0o700))
+	w.must(os.WriteFile(filepath.Join(profile, "Default", "Preferences"), []byte(strictPreferences), 0o600))
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	ctx, end := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.UserDataDir(profile), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-site-isolation-trials", true), // so that a frame is part of its tab's target
+	)...)
+	defer end()
+	ctx, closeTab := chromedp.NewContext(ctx)
+	defer closeTab()
+	b := &browser{website: w, ctx: ctx}
+	b.act(chromedp.EmulateViewport(1280, 800))
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	w.must(err)
+
+	listening, stop := context.WithCancel(ctx)
+	console := chromedp.Console(listening)
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		for m, err := range console {
+			if err != nil {
+				return
+			} else if m.IsException() || m.Source == "security" && !strings.Contains(m.Text, "frame-ancestors") {
+				t.Errorf("the console says: %s", m)
+			}
+		}
+	})
+	defer reading.Wait()
+	defer stop()
+	test(b)
+}
+
+func (b *browser) act(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	b.must(chromedp.Do(b.ctx, steps...))
+}
+
+// holds waits until a script's expression is true. In it, $ is querySelector, and text gives what an element shows.
+func (b *browser) holds(expression string) {
+	b.Helper()
+	script := `new Promise((resolve, reject) => {
+		const $ = (selector) => document.querySelector(selector), text = (selector) => $(selector)?.innerText ?? "";
+		const look = () => (` + expression + `) ? resolve(true) : setTimeout(look, 20);
+		setTimeout(() => reject(new Error("the page shows: " + document.body.innerText)), 30000);
+		look();
+	})`
+	if _, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](script, chromedp.EvalAwaitPromise, func(p *runtime.EvaluateParams) { p.ContextID = b.world })); err != nil {
+		b.Fatalf("gave up waiting for %s: %v", expression, err)
+	}
+}
+
+func (b *browser) shows(selector, text string) {
+	b.Helper()
+	b.holds(fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.innerText.includes(%q))", selector, text))
+}
+
+// write types into the box, which must have the focus by itself.
+func (b *browser) write(text string) {
+	b.Helper()
+	b.holds(`document.activeElement?.localName === "textarea" && document.hasFocus()`)
+	b.act(chromedp.KeyEvent(text))
+	// KeyEvent would type a line break even after the page has prevented that, as no keyboard does.
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r"})
+	b.must(err)
+}
+
+// shoot checks that the page fits a phone and a desktop. Where SPOOL_SCREENSHOTS names a folder, it leaves pictures there.
+func (b *browser) shoot(name string) {
+	b.Helper()
+	for _, screen := range []struct {
+		name, scheme  string
+		width, height int64
+	}{{"phone", "light", 360, 740}, {"phone", "dark", 360, 740}, {"desktop", "dark", 1280, 800}, {"desktop", "light", 1280, 800}} {
+		b.act(chromedp.EmulateViewport(screen.width, screen.height))
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
+		b.must(err)
+		b.holds(fmt.Sprintf(`(getComputedStyle(document.body).backgroundColor === "rgb(255, 255, 255)") === %v`, screen.scheme == "light"))
+		b.holds(`[$("html"), $(".scroller")].every((e) => e.scrollWidth <= e.clientWidth) && $("form").getBoundingClientRect().bottom <= innerHeight`)
+		b.holds(`$(".scroller").scrollHeight - $(".scroller").scrollTop - $(".scroller").clientHeight < 2`)
+		if dir := os.Getenv("SPOOL_SCREENSHOTS"); dir != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			b.must(err)
+			b.must(os.WriteFile(filepath.Join(dir, name+"-"+screen.name+"-"+screen.scheme+".png"), picture, 0o600))
+		}
+	}
+}
+
+const shopWords = "title: Acme support, greeting: 'Hello! Ask me about **orders** and refunds.', "
+
+func TestPageStreamsStopsAndSurvivesReloadsAndRestarts(t *testing.T) {
+	onBrowser(t, func(b *browser) {
+		b.open(shopWords+"page: true", setup{})
+		b.holdAnswer()
+		b.act(chromedp.Navigate(b.url + "/chat/site"))
+		b.write("hello")
+		b.shows(".bot", "echo: hello")
+		b.holds(`$("textarea").value === ""`)
+		b.write("slow one")
+		b.shows(".live", "first half")
+		b.shoot("streaming")
+		b.act(chromedp.Reload())
+		b.shows(".bot", "echo: hello")
+		b.shows(".live", "first half")
+		b.act(chromedp.KeyEvent(kb.Tab + kb.Enter))
+		b.shows(".note", "Stopped.")
+		b.holds(`$(".stop").hidden && !$(".live")`)
+
+		release := b.holdAnswer()
+		b.write("slow two")
+		b.shows(".live", "first half")
+		b.crash()
+		b.write("during the outage")
+		release()
+		b.cfg.HTTP.Listen = strings.TrimPrefix(b.url, "http://")
+		b.reopen()
+		b.shows("[data-status=answered]", "first half, second half")
+		b.shows(".bot", "echo: during the outage")
+		b.holds(`document.querySelectorAll(".user").length === 4`)
+
+		b.holds(`$("textarea").value = "a".repeat(40000)`)
+		b.write("")
+		b.shows(".problem", "32 KiB")
+		b.holds(`$("textarea").value.length === 40000`)
+		b.act(chromedp.Click(chromedp.CSS("#fresh")))
+		b.holds(`!$(".user")`)
+		b.write("afresh")
+		if b.request("afresh").Has("hello") {
+			t.Error("a new chat remembers the old one")
+		}
+	})
+}
+
+func TestPageAsksForApprovalAndShowsFiles(t *testing.T) {
+	onBrowser(t, func(b *browser) {
+		s := webRefund("approval: true")
+		s.agent, s.tools = "tools: [refund, chart]", s.tools+", "+webChartTool
+		b.open(shopWords+"page: true", s)
+		b.scriptRefund()
+		b.act(chromedp.Navigate(b.url + "/chat/site/"))
+		b.write("Please refund order 17")
+		b.shows(".card pre", `"order": "17"`)
+		b.shoot("approval")
+		b.act(chromedp.Click(chromedp.CSS(".deny")))
+		b.shows(".bot", "denied")
+		b.refunds(0)
+		b.write("I mean it")
+		b.holds(`$(".approve")`)
+		b.act(chromedp.Reload(), chromedp.Click(chromedp.CSS(".approve")))
+		b.shows(".bot", "backend-ok")
+		b.holds(`!$(".approve")`)
+		b.refunds(1)
+
+		b.serveChart()
+		b.model.Script(callThenReport(fakemodel.Call{Name: "chart", Args: "{}"}))
+		b.write("Draw it")
+		b.holds(`$(".file img")?.naturalWidth === 240 && text(".download").includes(".png")`)
+		b.shoot("file")
+	})
+}
+
+func TestPageShowsTextAsText(t *testing.T) {
+	onBrowser(t, func(b *browser) {
+		b.open(shopWords+"page: true", setup{})
+		const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`
+		b.model.Script(func(r fakemodel.Request) fakemodel.Reply {
+			if strings.Contains(r.Input(), "order") {
+				return fakemodel.Reply{Text: "## Order 17\nIt **shipped** _today_, with `retry_count` and snake_case_name as 2 * 3 * 4. See https://shop.example/orders/17.\n\n" +
+					"3. Open the [tracking page](https://shop.example/t_(1))\n4. Choose:\n   - home\n   - a locker\n\n| Item | Price |\n|---|--:|\n| Lamp \\| red | 25 € |\n\n" +
+					"> Keep the receipt\\.\n\n```sh\ncurl " + strings.Repeat("long-", 30) + "\n```"}
+			}
+			return fakemodel.Reply{Text: markup + "\n\n[a](javascript:alert(1)) [b](data:text/html,x) [c](//shop.example) ![d](" + b.backend.URL + "/pixel)\n\n" +
+				strings.Repeat("> ", 500) + "deep\n\n" + strings.Repeat("**a [b `c _d ", 2000) + "end"}
+		})
+		b.act(chromedp.Navigate(b.url + "/chat/site/"))
+		b.write("Where is my order?")
+		b.holds(`text("[data-status=answered] h2") === "Order 17" && text(".turn strong") === "shipped" && text("em") === "today" && text("code") === "retry_count"`)
+		b.shows(".bot p", "snake_case_name as 2 * 3 * 4.")
+		b.holds(`$("ol").start === 3 && $("ol a").href === "https://shop.example/t_(1)" && $(".turn p a").href === "https://shop.example/orders/17"`)
+		b.holds(`$("ol ul").children.length === 2 && text("td") === "Lamp | red" && text("blockquote") === "Keep the receipt."`)
+		b.shoot("markdown")
+
+		b.write(markup + " **mine**")
+		b.shows(".user", markup+" **mine**")
+		b.shows("[data-status=answered] .bot", markup)
+		b.shows(".bot", "[a](javascript:alert(1))")
+		b.holds(`!$("main img, main b, main script") && document.title === "Acme support"`)
+		b.holds(`[...document.links].every((a) => /^https?:\/\//.test(a.getAttribute("href")))`)
+		if hits := b.backend.hits(); len(hits) > 0 {
+			t.Errorf("the page loaded %v", hits)
+		}
+	})
+}
+
+// enterFrame opens the embedded chat by keyboard, and runs later scripts in its frame. It returns the frame's URL.
+func (b *browser) enterFrame(host string) string {
+	b.Helper()
+	b.world = 0
+	b.act(chromedp.Navigate(host))
+	b.holds(`(window.shadow = $("#spool-chat")?.shadowRoot)`)
+	b.holds(`(shadow.addEventListener("load", () => window.framed = true, true), true)`)
+	b.act(chromedp.KeyEvent(kb.Tab + kb.Enter))
+	b.holds(`window.framed`)
+	tree, err := chromedp.Call(b.ctx, page.GetFrameTree, struct{}{})
+	b.must(err)
+	frame := tree.FrameTree.ChildFrames[0].Frame
+	world, err := chromedp.Call(b.ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame.ID})
+	b.must(err)
+	b.world = world.ExecutionContextID
+	return frame.URL
+}
+
+func TestPageIsEmbeddedOnAllowedSitesWithoutCookies(t *testing.T) {
+	onBrowser(t, func(b *browser) {
+		host := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Security-Policy", fmt.Sprintf("default-src 'none'; img-src 'self'; script-src %s; frame-src %[1]s", b.url))
+			fmt.Fprintf(w, `<!doctype html><meta name="viewport" content="width=device-width"><h1>The Acme shop</h1><script src="%s/chat/site/embed.js" async></script>`, b.url)
+		}))
+		allowed := strings.Replace("http://"+host.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
+		b.open(shopWords+"allowed_origins: ['"+allowed+"']", setup{})
+		host.Start()
+		defer host.Close()
+
+		b.enterFrame(allowed)
+		b.holds(`(() => { try { localStorage.length } catch { return true } })()`)
+		b.write("hello")
+		b.shows(".bot", "echo: hello")
+		b.enterFrame(allowed)
+		b.shows(".bot", "echo: hello")
+		b.shoot("embed")
+		b.act(chromedp.KeyEvent(kb.Escape))
+		b.world = 0
+		b.holds(`shadow.querySelector("iframe").hidden && shadow.activeElement?.localName === "button"`)
+
+		if url := b.enterFrame(host.URL); strings.HasPrefix(url, b.url) {
+			t.Error("a site that is not allowed can frame the page")
+		}
+	})
+}

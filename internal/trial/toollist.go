@@ -1,0 +1,85 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/mcp"
+)
+
+// ListTools prints the tools of one entry, or of all if entry is empty, under the names that [Try] takes.
+// It says why an MCP server's other tools are not offered. It calls no tool, and fails if a server is down.
+func ListTools(ctx context.Context, cfg *config.Config, entry string, out io.Writer, log *slog.Logger) (err error) {
+	names := slices.Sorted(maps.Keys(cfg.Tools))
+	if entry != "" {
+		if cfg.Tools[entry] == nil {
+			return unknown("tool", entry, names)
+		}
+		names = []string{entry}
+	}
+	if len(names) == 0 {
+		_, err := fmt.Fprintln(out, "The config has no entries under tools.")
+		return err
+	}
+	b, discard, err := scratchBuilder(cfg, log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, discard()) }()
+	sources := map[string]tools.Source{}
+	for _, name := range names {
+		sources[name] = b.trialSource(name, cfg.DefaultModel(), nil)
+	}
+	defer b.startServices(ctx)()
+
+	scope := new(standInTurn).scope(b.Config, Options{}.asker(cfg))
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	row := func(name, words string) {
+		_, _ = fmt.Fprintf(table, "%s\t%s\n", tableCell(cfg.Scrub(name)), tableCell(cfg.Scrub(words))) // Flush reports an error.
+	}
+	var outages []error
+	for _, name := range names {
+		offered := sources[name].Offer(ctx, scope)
+		for _, tool := range offered {
+			row(cmp.Or(tool.Rule, tool.Name), tool.Description)
+		}
+		server, isServer := sources[name].(*mcp.Server)
+		if isServer && server.Health() != nil {
+			outages = append(outages, fmt.Errorf("the MCP server %s is unavailable: %w", name, server.Health()))
+			continue
+		}
+		if len(offered) == 0 {
+			row(name, "offers no tool here")
+		}
+		if isServer {
+			leftOut := server.LeftOut()
+			for _, tool := range slices.Sorted(maps.Keys(leftOut)) {
+				row(name+"/"+tool, "not offered: "+leftOut[tool])
+			}
+		}
+	}
+	return errors.Join(table.Flush(), errors.Join(outages...))
+}
+
+// tableCell returns the start of a server's text on one line, without characters that a terminal would act on.
+func tableCell(text string) string {
+	const longest = 200
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	line := strings.Join(words, " ")
+	if len(line) > longest {
+		return chat.Prefix(line, longest) + "…"
+	}
+	return line
+}
