@@ -28,7 +28,8 @@ type MediaTool struct {
 
 func (m *MediaTool) check(l *loader, entry *Tool) {
 	l.need(entry, &m.Action, "the tool %q needs an action: generate_image, edit_image or speak", entry.Name)
-	if l.need(entry, &m.Model, "the tool %q needs a model", entry.Name); m.Model != "" {
+	l.need(entry, &m.Model, "the tool %q needs a model", entry.Name)
+	if m.Model != "" {
 		l.checkMediaModel(&m.Model, "makes neither images nor speech")
 	}
 	if settings := l.config.Models[m.Model]; settings != nil && len(settings.Fallback) > 0 {

@@ -183,7 +183,8 @@ func (m *Model) WithName(name string) *Model {
 }
 
 func (m *Model) checkAccess(l *loader, preset preset) {
-	if m.BaseURL = cmp.Or(m.BaseURL, preset.baseURL); m.BaseURL == "" {
+	m.BaseURL = cmp.Or(m.BaseURL, preset.baseURL)
+	if m.BaseURL == "" {
 		l.need(m, &m.BaseURL, "the model %q needs a base_url, as in https://NAME.openai.azure.com/openai/v1", m.Name)
 		return
 	}

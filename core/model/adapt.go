@@ -43,7 +43,8 @@ func (e *Endpoint) adapted(tools []Tool) []Tool {
 			}
 			a.known[string(t.Schema)] = schema
 		}
-		if t.Schema = schema; schema != nil {
+		t.Schema = schema
+		if schema != nil {
 			kept = append(kept, t)
 		}
 	}

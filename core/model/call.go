@@ -69,7 +69,8 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 		reply, err := c.attempt(ctx, f)
 		if err == nil {
 			c.answered()
-			if reply.Saw = hasImages(f.current); wantedSchema && c.noSchema && !c.shed {
+			reply.Saw = hasImages(f.current)
+			if wantedSchema && c.noSchema && !c.shed {
 				c.log.Warn("the model refused an output schema, which is no longer sent natively", "model", c.cfg.Name)
 				c.refusedSchemas.Store(string(c.req.Schema), true)
 			}
@@ -112,7 +113,8 @@ func (c *call) awaitRetry(ctx context.Context, failure *Error, answersBefore uin
 
 // adapt changes the request to meet a refusal, and reports whether it could.
 func (c *call) adapt(failure *Error, sent fitted) bool {
-	switch refused := failure.Failure == Refused || failure.Failure == BadReasoning; {
+	refused := failure.Failure == Refused || failure.Failure == BadReasoning
+	switch {
 	case failure.Adjusted != "" && c.adjusted < maxAdjustments:
 		c.adjusted++
 		if _, logged := c.adjustments.LoadOrStore(failure.Adjusted, true); !logged {
@@ -146,7 +148,8 @@ func (c *call) shrink(statedWindow int, sent fitted) bool {
 	}
 	c.learn(cmp.Or(statedWindow, sent.tokens))
 	c.shrinks++
-	switch room := c.room(); {
+	room := c.room()
+	switch {
 	case c.shrinks == maxShrinks:
 		c.budget = sent.least
 	case statedWindow > 0 && room < sent.tokens:

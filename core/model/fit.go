@@ -74,7 +74,8 @@ func fit(req Request, budget int) fitted {
 
 	start, room := len(req.History), budget-f.tokens
 	for ; start > 0; start-- {
-		if room -= Tokens(req.History[start-1]); room < 0 {
+		room -= Tokens(req.History[start-1])
+		if room < 0 {
 			break
 		}
 	}

@@ -129,7 +129,8 @@ func (c *call) loadImages(ctx context.Context, messages []Message) (release func
 	for i, m := range messages {
 		messages[i].Images = nil
 		for _, image := range m.Images {
-			switch image.Type, image.Data, err = c.req.Images.Image(ctx, image.Key); {
+			image.Type, image.Data, err = c.req.Images.Image(ctx, image.Key)
+			switch {
 			case err != nil:
 				c.imageBytes.Release(size)
 				return nil, err

@@ -84,7 +84,8 @@ func (t *transcript) say(m Message) {
 	if blank(m.Text) && len(m.Images) > 0 {
 		m.Text = noMessage
 	} else if blank(m.Text) {
-		if m.Text = ""; len(m.Calls) == 0 {
+		m.Text = ""
+		if len(m.Calls) == 0 {
 			return
 		}
 	}
@@ -174,7 +175,8 @@ func repairTools(tools []Tool) []Tool {
 	repaired := make([]Tool, 0, len(tools))
 	seen := make(map[string]bool, len(tools))
 	for _, t := range tools {
-		if t.Name = wireName(t.Name); seen[t.Name] {
+		t.Name = wireName(t.Name)
+		if seen[t.Name] {
 			continue
 		}
 		seen[t.Name] = true

@@ -65,7 +65,8 @@ func (restoreCmd) Help() string {
 func (c restoreCmd) Run(e *env) (err error) {
 	o := app.RestoreOptions{Replace: c.Replace, Resume: c.Resume}
 	if c.Stopped != "" {
-		if o.Stopped, err = time.Parse(time.RFC3339, c.Stopped); err != nil || o.Stopped.After(time.Now()) {
+		o.Stopped, err = time.Parse(time.RFC3339, c.Stopped)
+		if err != nil || o.Stopped.After(time.Now()) {
 			return errors.New("--stopped takes a time in the past with its zone, as in 2026-01-31T09:30:00+01:00")
 		}
 	}
@@ -77,8 +78,10 @@ func (c restoreCmd) Run(e *env) (err error) {
 		}
 		defer file.Close()
 		in = file
-	} else if c.File = "standard input"; isTerminal(in) {
+	} else if isTerminal(in) {
 		return errors.New("a backup does not come from a terminal: name a file, or redirect the input")
+	} else {
+		c.File = "standard input"
 	}
 	if c.Check {
 		contents, err := backup.Check(e.ctx, in)

@@ -23,7 +23,8 @@ type configError struct{ error }
 
 // load returns the config, and the file that it came from, or "" for the environment.
 func (e *env) load() (cfg *config.Config, path string, err error) {
-	if path = e.configFile(); path != "" {
+	path = e.configFile()
+	if path != "" {
 		cfg, err = config.Load(path)
 	} else if variables, envErr := config.Environment("."); envErr != nil {
 		err = envErr
@@ -104,7 +105,8 @@ func (checkCmd) Run(e *env) error {
 		return err
 	}
 	if path == "" {
-		if path = "the environment"; len(cfg.Models) == 0 {
+		path = "the environment"
+		if len(cfg.Models) == 0 {
 			return errors.New("there is no spool.yaml here, and the environment names no model")
 		}
 	}

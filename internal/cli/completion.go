@@ -60,7 +60,8 @@ func (l *commandLine) flag(word string) *kong.Flag {
 
 func (l *commandLine) advance(word string) {
 	child := slices.IndexFunc(l.command.Children, func(n *kong.Node) bool { return n.Name == word })
-	switch f := l.flag(word); {
+	f := l.flag(word)
+	switch {
 	case word == "=": // Bash makes three words of --flag=value.
 	case l.open != nil:
 		l.open = nil
@@ -98,7 +99,8 @@ func complete(root *kong.Node, words []string, out io.Writer) {
 		}
 	}
 	name, _, joined := strings.Cut(typed, "=")
-	switch args := l.command.Positional; {
+	args := l.command.Positional
+	switch {
 	case l.open != nil:
 		values("", l.open.Value)
 	case joined && l.flag(name) != nil:

@@ -64,7 +64,8 @@ func (c testCmd) Run(e *env) error {
 	})
 	if c.JUnit != "" {
 		var report bytes.Buffer
-		if err = rehearsal.WriteJUnit(&report, results); err == nil {
+		err = rehearsal.WriteJUnit(&report, results)
+		if err == nil {
 			err = os.WriteFile(c.JUnit, report.Bytes(), 0o644) //nolint:gosec // CI reads it, often as another user.
 		}
 		if err != nil {

@@ -76,7 +76,8 @@ func (c toolRunCmd) options() (o trial.Options, err error) {
 			return o, errors.New(`--pin takes a step's id and its value, as in order='{"total":40}'`)
 		}
 		var pin workflow.Pin
-		if text, err = inlineOrFile(text); err == nil {
+		text, err = inlineOrFile(text)
+		if err == nil {
 			pin.Value, err = schema.Decode(text)
 		}
 		if err != nil {

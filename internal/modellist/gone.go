@@ -34,7 +34,8 @@ func (e *Entry) Explain(ctx context.Context, name string, failure *model.Error) 
 	}
 	listing, listed := list.find(name)
 	blamed := mentionsModel.MatchString(failure.Detail) && saysAbsent.MatchString(failure.Detail)
-	if gone := blamed || isShutDown(listing, time.Now()) || len(list) > 0 && !listed; !gone {
+	gone := blamed || isShutDown(listing, time.Now()) || len(list) > 0 && !listed
+	if !gone {
 		return failure
 	}
 

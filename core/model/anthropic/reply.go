@@ -151,7 +151,8 @@ func (r *reply) start(index int, b block) error {
 
 // write adds visible text, and counts it with the hidden bytes that came along.
 func (r *reply) write(text string, hidden int) error {
-	if r.Generated += len(text) + hidden; r.Generated > wire.MaxReply {
+	r.Generated += len(text) + hidden
+	if r.Generated > wire.MaxReply {
 		return wire.Oversized(wire.MaxReply, "bytes")
 	}
 	r.text.Add(text)

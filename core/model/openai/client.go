@@ -51,7 +51,8 @@ func New(cfg *config.Model) *Client {
 
 func credential(cfg *config.Model) http.Header {
 	header := http.Header{}
-	switch key := cfg.APIKey.Reveal(); {
+	key := cfg.APIKey.Reveal()
+	switch {
 	case key == "":
 	case cfg.Provider == "azure":
 		header.Set("Api-Key", key)

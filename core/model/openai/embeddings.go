@@ -65,7 +65,8 @@ func inOrder(data []embedding, want int) ([][]float32, error) {
 	slices.SortStableFunc(data, func(a, b embedding) int { return a.Index - b.Index })
 	vectors := make([][]float32, len(data))
 	for i, item := range data {
-		if vectors[i] = item.Vector; len(item.Vector) == 0 || len(item.Vector) != len(vectors[0]) {
+		vectors[i] = item.Vector
+		if len(item.Vector) == 0 || len(item.Vector) != len(vectors[0]) {
 			return nil, fmt.Errorf("the server sent embeddings of %d and %d dimensions", len(vectors[0]), len(item.Vector))
 		}
 	}

@@ -76,7 +76,8 @@ func (m *Media) Transcribe(ctx context.Context, recording Upload) (string, model
 		Text *string `json:"text"`
 	}
 	format := string(m.cfg.Params["response_format"])
-	switch err := json.Unmarshal(answer, &reply); {
+	err = json.Unmarshal(answer, &reply)
+	switch {
 	case slices.Contains([]string{`"text"`, `"srt"`, `"vtt"`}, format):
 		reply.Text = new(string(answer))
 	case wire.Present(reply.Error):

@@ -134,7 +134,8 @@ func (r *reply) addDelta(d *delta) error {
 }
 
 func (r *reply) finish(reason string) error {
-	switch reason = strings.ToLower(reason); reason {
+	reason = strings.ToLower(reason)
+	switch reason {
 	case "", "null":
 		return nil
 	case "length", "max_tokens", "model_length":

@@ -139,7 +139,8 @@ func applyResponseParams(fields, reasoning, text wire.Fields, params map[string]
 		delete(params, name)
 	}
 	for name, object := range map[string]wire.Fields{"reasoning": reasoning, "text": text} {
-		if object.With(members(params[name])); len(object) > 0 && string(params[name]) != "null" {
+		object.With(members(params[name]))
+		if len(object) > 0 && string(params[name]) != "null" {
 			fields[name] = object
 		}
 		delete(params, name)

@@ -59,7 +59,8 @@ func (f *Filter) readArguments(prefix string, at int) (end int, isCall bool) {
 	if prefix == "functions." && f.byteAt(at) == ':' {
 		at = f.skip(at+1, digits)
 	}
-	switch next := f.byteAt(at); {
+	next := f.byteAt(at)
+	switch {
 	case next == '<' && (f.has(at, "<|") || f.has(at, "<arg_key")), f.has(at, "[ARGS]"),
 		prefix == "Action: " && f.has(f.skip(at, space), "Action Input:"):
 		return f.findRest(at), true
@@ -156,7 +157,8 @@ func (f *Filter) namesTool(value string) bool {
 func (f *Filter) closingBracket(at int) int {
 	depth, quoted := 0, false
 	for ; at < len(f.text); at++ {
-		switch c := f.text[at]; {
+		c := f.text[at]
+		switch {
 		case quoted && c == '\\':
 			at++
 		case c == '"':

@@ -187,7 +187,8 @@ func encode(fields Fields) (*payload, error) {
 
 func (p *payload) Read(b []byte) (int, error) {
 	n := copy(b, p.data)
-	if p.data = p.data[n:]; len(p.data) == 0 {
+	p.data = p.data[n:]
+	if len(p.data) == 0 {
 		p.data = nil
 		return n, io.EOF
 	}

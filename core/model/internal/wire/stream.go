@@ -92,7 +92,8 @@ func (s *Stream) Next() ([]byte, error) {
 	for lines := 0; s.held || s.lines.Scan(); {
 		s.held = false
 		line := s.lines.Bytes()
-		if s.total += len(line) + 1; s.total > maxStream {
+		s.total += len(line) + 1
+		if s.total > maxStream {
 			return nil, Oversized(maxStream, "bytes in the response")
 		}
 		value, isData := s.field(line)
@@ -113,7 +114,8 @@ func (s *Stream) Next() ([]byte, error) {
 		s.data = append(s.data, value...)
 		lines++
 	}
-	switch err := s.lines.Err(); {
+	err := s.lines.Err()
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, Oversized(maxEvent, "bytes in one line")
 	case len(s.data) > 0 && (err == nil || json.Valid(s.data)):
