@@ -40,6 +40,7 @@ func (c *Config) Builtins(a *Agent) (entries []*Tool) {
 
 func newBuiltin(name string) *Tool {
 	t := &Tool{Name: name, Type: "builtin", Builtin: &BuiltinTool{}}
+	t.Settings = t.Builtin
 	t.defaults()
 	return t
 }

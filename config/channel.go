@@ -13,17 +13,17 @@ import (
 type Channel struct {
 	Name string `yaml:"-"`
 	// Type is "slack", "discord", "telegram" or "web".
-	Type string `yaml:"type" oneof:"slack discord telegram web"`
+	Type string `yaml:"type"`
 	// Token is Discord's or Telegram's, or the one that a web channel's callers must show.
-	Token Secret `yaml:"token" for:"discord telegram web"`
+	Token Secret `yaml:"token" optional:"y"`
 	// BotToken and AppToken are Slack's.
-	BotToken Secret `yaml:"bot_token" for:"slack"`
-	AppToken Secret `yaml:"app_token" for:"slack"`
+	BotToken Secret `yaml:"bot_token" optional:"y"`
+	AppToken Secret `yaml:"app_token" optional:"y"`
 	// Webhook has the platform call /webhooks/<name>, in place of Socket Mode or polling.
 	// Slack's requests are then checked against SigningSecret, and Telegram's against SecretToken.
-	Webhook       bool   `yaml:"webhook" for:"slack telegram"`
-	SigningSecret Secret `yaml:"signing_secret" for:"slack"`
-	SecretToken   Secret `yaml:"secret_token" for:"telegram"`
+	Webhook       bool   `yaml:"webhook" optional:"y"`
+	SigningSecret Secret `yaml:"signing_secret" optional:"y"`
+	SecretToken   Secret `yaml:"secret_token" optional:"y"`
 	// WebhookURL is where the platform reaches the webhook. It is empty without [Config.PublicURL].
 	WebhookURL string `yaml:"-"`
 	// APIURL has no trailing slash. Default: the platform's own.
@@ -44,8 +44,10 @@ type Channel struct {
 	// Routes are tried in order. The first match wins.
 	Routes []Route `yaml:"routes"`
 
-	// Web is set for the type web.
-	Web *WebChannel `yaml:",inline" for:"web"`
+	// Settings points to the settings of its type, if that has any. In YAML, their keys stand beside those above.
+	Settings any `yaml:"-" json:",omitempty"`
+	// Web is Settings for the type web, and otherwise nil.
+	Web *WebChannel `yaml:"-"`
 }
 
 // Respond says which messages in a shared chat the bot answers.
@@ -114,6 +116,9 @@ func (ch *Channel) check(l *loader, tokens map[string]string) {
 		l.fail(key, "%q is the channel of spool chat: choose another name", Terminal)
 	}
 	l.need(ch, &ch.Type, "the channel %q needs a type: slack, discord, telegram or web", ch.Name)
+	if check := l.types.Channel(ch.Type).Check; check != nil {
+		check(&Checker{l, ch}, ch)
+	}
 	ch.Web.check(l, ch, tokens)
 	ch.checkTokens(l, tokens)
 	if ch.APIURL = cmp.Or(ch.APIURL, platformURL(ch.Type)); ch.APIURL != "" {

@@ -1,10 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -12,8 +10,8 @@ import (
 
 // The decoder is driven by the types of the settings and by these tags:
 //
-//	yaml:"name"    the key; "-" for none; ",inline" for a struct whose keys stand beside its owner's
-//	for:"a b"      the key exists only where the type key has one of these values
+//	yaml:"name"    the key; "-" for none
+//	optional:"y"   the key exists only for the types that list it among their Keys
 //	oneof:"a b"    the values that text may have
 //	min:"1"        zero, or an empty list, is refused; no number is ever negative
 //	short:"key"    a single value stands for a mapping of that key
@@ -180,71 +178,6 @@ func (l *loader) fillMap(v reflect.Value, s source) {
 		l.places[mapKey{v.Addr().Interface(), key.Value}] = key
 		v.SetMapIndex(reflect.ValueOf(key.Value), item)
 	}
-}
-
-// field is a key that a struct has.
-type field struct {
-	tag reflect.StructTag
-	// types lists the values of the type key for which it exists. Empty means all.
-	types []string
-	value reflect.Value
-}
-
-// fields lists the keys of a struct whose type key has the value kind, and those that other values would give it.
-func fields(v reflect.Value, kind string) map[string]field {
-	all := map[string]field{}
-	for i := range v.NumField() {
-		tag := v.Type().Field(i).Tag
-		types := strings.Fields(tag.Get("for"))
-		switch name := tag.Get("yaml"); name {
-		case "", "-":
-		case ",inline":
-			inner, chosen := v.Field(i), slices.Contains(types, kind)
-			if !chosen {
-				inner = reflect.New(inner.Type()).Elem()
-			}
-			for name, f := range fields(allocate(inner), kind) {
-				if _, taken := all[name]; chosen || !taken {
-					all[name] = field{f.tag, types, f.value}
-				}
-			}
-		default:
-			all[name] = field{tag, types, v.Field(i)}
-		}
-	}
-	return all
-}
-
-func (l *loader) fillStruct(v reflect.Value, s source) {
-	kind, known := l.kindOf(v, s.Node)
-	all := fields(v, kind)
-	for key, value := range pairs(s.Node) {
-		f, exists := all[key.Value]
-		switch {
-		case exists && (len(f.types) == 0 || slices.Contains(f.types, kind)):
-			l.decode(f.value, source{value, key.Value, f.tag}, key)
-		case exists && known:
-			l.reject(key, "%q is a key of the type %s, not of %s", key.Value, strings.Join(f.types, " or "), kind)
-		case kind != "" && !known, exists:
-			// Which keys there are depends on the type, whose mistake is reported.
-		case v.Type() == reflect.TypeFor[Config]() && strings.HasPrefix(key.Value, "x-"):
-			// A home for anchors.
-		default:
-			l.unknownKey(key, all)
-		}
-	}
-}
-
-// kindOf returns the value of a struct's type key, and whether it is one of those allowed.
-func (l *loader) kindOf(v reflect.Value, node *yaml.Node) (string, bool) {
-	f, typed := v.Type().FieldByName("Type")
-	value := member(node, "type")
-	if !typed || value == nil {
-		return "", false
-	}
-	kind, _ := expand(value.Value, l.env)
-	kind = strings.ToLower(strings.TrimSpace(kind))
-	return cmp.Or(kind, "?"), slices.Contains(strings.Fields(f.Tag.Get("oneof")), kind)
 }
 
 func (l *loader) unknownKey(key *yaml.Node, all map[string]field) {

@@ -55,7 +55,7 @@ func TestDocumentedConfigsLoad(t *testing.T) {
 
 // loadBlock returns the mistakes of a script, a file of tests, a whole config, or an excerpt of one.
 func loadBlock(text string) string {
-	l := newLoader("block", dummies(text))
+	l := StandardTypes().newLoader("block", dummies(text))
 	l.read = func(string) ([]byte, error) { return []byte("- say: hi"), nil }
 	root := newLoader("block", nil).parse([]byte(text))
 	if root != nil && member(root, "display_information") != nil {

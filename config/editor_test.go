@@ -78,7 +78,7 @@ func TestEditorAcceptsTheExamplesAndTheDocs(t *testing.T) {
 
 // isConfig tells a config, or an excerpt of one, from the docs' other YAML.
 func isConfig(text string) bool {
-	l := newLoader("block", dummies(text))
+	l := StandardTypes().newLoader("block", dummies(text))
 	root := l.parse([]byte(text))
 	if root == nil || root.Kind != yaml.MappingNode {
 		return false

@@ -59,7 +59,7 @@ func editorSchema(t *testing.T) []byte {
 func (w schemaWriter) value(typ reflect.Type, tag reflect.StructTag) object {
 	forms := w.forms(typ, tag)
 	if key, inner := tag.Get("short"), indirect(typ); key != "" && inner.Kind() == reflect.Struct {
-		f := fields(reflect.New(inner).Elem(), "")[key]
+		f := fields(reflect.New(inner).Elem())[key]
 		forms = append(forms, w.forms(f.value.Type(), f.tag)...)
 	}
 	if _, switched := tag.Lookup("on"); switched {
@@ -146,19 +146,23 @@ func (w schemaWriter) scalar(typ reflect.Type, tag reflect.StructTag) []any {
 
 // structure follows [loader.fillStruct].
 func (w schemaWriter) structure(typ reflect.Type) object {
-	schema := object{"type": "object", "properties": w.properties(typ, ""), "additionalProperties": false}
+	schema := object{"type": "object", "properties": w.properties(typ, nil), "additionalProperties": false}
 	if text := w.comment(typ, typ.Name()); text != "" {
 		schema["description"] = text
 	}
-	f, typed := typ.FieldByName("Type")
-	if !typed || f.Tag.Get("oneof") == "" {
+	entry, typed := reflect.TypeAssert[typedEntry](reflect.New(typ))
+	if !typed || typ == reflect.TypeFor[Model]() {
 		return schema
 	}
+	_, variants := entry.variants(StandardTypes())
 	// A merge may bring the type. Where it or a variable hides that, other keys are not judged.
 	delete(schema, "additionalProperties")
 	cases := []any{object{"if": object{"required": []string{"<<"}}, "else": object{"required": []string{"type"}}}}
-	for kind := range strings.FieldsSeq(f.Tag.Get("oneof")) {
-		properties := w.properties(typ, kind)
+	for _, v := range variants {
+		kind, properties := v.name, w.properties(typ, v.keys)
+		if v.settings != nil {
+			maps.Copy(properties, w.properties(reflect.TypeOf(v.settings()).Elem(), nil))
+		}
 		for common := range schema["properties"].(object) {
 			properties[common] = true
 		}
@@ -172,20 +176,17 @@ func (w schemaWriter) structure(typ reflect.Type) object {
 }
 
 // properties follows [fields].
-func (w schemaWriter) properties(typ reflect.Type, kind string) object {
+func (w schemaWriter) properties(typ reflect.Type, optional []string) object {
 	all := object{"<<": true}
 	for f := range typ.Fields() {
-		key, types := f.Tag.Get("yaml"), strings.Fields(f.Tag.Get("for"))
-		switch {
-		case key == "", key == "-", len(types) > 0 && !slices.Contains(types, kind):
-			continue
-		case key == ",inline":
-			maps.Copy(all, w.properties(indirect(f.Type), kind))
+		key, tag := f.Tag.Get("yaml"), f.Tag
+		if key == "" || key == "-" || tag.Get("optional") != "" && !slices.Contains(optional, key) {
 			continue
 		}
-		tag := f.Tag
-		if typ == reflect.TypeFor[Model]() && f.Name == "Provider" {
-			tag = reflect.StructTag(`oneof:"` + strings.Join(names(presets()), " ") + `"`)
+		if entry, typed := reflect.TypeAssert[typedEntry](reflect.New(typ)); typed {
+			if decidingKey, variants := entry.variants(StandardTypes()); key == decidingKey {
+				tag = oneOfTag(variants)
+			}
 		}
 		schema := w.value(f.Type, tag)
 		if text := w.describe(typ, f); text != "" {

@@ -10,8 +10,11 @@ import (
 // FromEnv builds the config that stands in for a file: the agent "assistant", which
 // can delegate to a copy of itself, the model "main" if the variables name one, and a
 // channel named after each platform whose token is set. Models is empty if they name none.
-func FromEnv(env func(string) (string, bool)) (*Config, error) {
-	l := newLoader("environment", env)
+func FromEnv(env func(string) (string, bool)) (*Config, error) { return StandardTypes().FromEnv(env) }
+
+// FromEnv is the function [FromEnv] for these types.
+func (t Types) FromEnv(env func(string) (string, bool)) (*Config, error) {
+	l := t.newLoader("environment", env)
 	l.implicit = true
 	l.locate = func(node *yaml.Node) string {
 		if parts := variableForm.FindStringSubmatch(node.Value); parts != nil {

@@ -11,7 +11,10 @@ import (
 )
 
 // Load reads a config file. Variables come from [Environment] of its folder.
-func Load(path string) (*Config, error) {
+func Load(path string) (*Config, error) { return StandardTypes().Load(path) }
+
+// Load is the function [Load] for a config that may use these types.
+func (t Types) Load(path string) (*Config, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read config: %w", err)
@@ -20,7 +23,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data, env)
+	return t.Parse(path, data, env)
 }
 
 // Parse reads a config from memory. Its name stands in messages, and relative
@@ -28,15 +31,22 @@ func Load(path string) (*Config, error) {
 //
 // The error lists every mistake, one on each line, in the order of the file.
 func Parse(name string, data []byte, env func(string) (string, bool)) (*Config, error) {
-	return newLoader(name, env).load(data)
+	return StandardTypes().Parse(name, data, env)
+}
+
+// Parse is the function [Parse] for a config that may use these types.
+func (t Types) Parse(name string, data []byte, env func(string) (string, bool)) (*Config, error) {
+	return t.newLoader(name, env).load(data)
 }
 
 // loader is the state of reading one file. Its methods record a mistake and
 // carry on, so that one run finds them all.
 type loader struct {
 	report
-	env  func(string) (string, bool)
-	read func(path string) ([]byte, error)
+	// types is empty for a file that has no channels, tools or models.
+	types Types
+	env   func(string) (string, bool)
+	read  func(path string) ([]byte, error)
 	// verbatim turns the expansion of variables off.
 	verbatim bool
 	// implicit is set when the settings come from variables, without a file.
@@ -50,6 +60,14 @@ type loader struct {
 	expressions map[any][]*Expression // by entry
 }
 
+// newLoader returns a loader for a config.
+func (t Types) newLoader(name string, env func(string) (string, bool)) *loader {
+	l := newLoader(name, env)
+	l.types = t
+	return l
+}
+
+// newLoader returns a loader for any other file.
 func newLoader(name string, env func(string) (string, bool)) *loader {
 	if env == nil {
 		env = func(string) (string, bool) { return "", false }

@@ -239,7 +239,7 @@ func FuzzParse(f *testing.F) {
 	}
 	const secret = "hunter-two-hunter"
 	f.Fuzz(func(t *testing.T, data []byte) {
-		l := newLoader("spool.yaml", func(name string) (string, bool) {
+		l := StandardTypes().newLoader("spool.yaml", func(name string) (string, bool) {
 			if credentialName.MatchString(name) {
 				return secret + name, true
 			}

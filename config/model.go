@@ -71,6 +71,9 @@ type Model struct {
 	// Script is the rules of a scripted model, read from ScriptFile.
 	Script     []ScriptRule `yaml:"-"`
 	ScriptFile string       `yaml:"script"`
+
+	// Settings points to the settings of its protocol, if that has any. In YAML, their keys stand beside those above.
+	Settings any `yaml:"-" json:",omitempty"`
 }
 
 // Price is money for a million tokens.
@@ -126,7 +129,7 @@ func (m *Model) check(l *loader) {
 		m.Price.CacheWrite = m.Price.Input * cacheWriteFactor
 	}
 
-	all := presets()
+	all := l.types.presets()
 	m.Provider = strings.ToLower(m.Provider)
 	preset, known := all[m.Provider]
 	if !known {
@@ -134,9 +137,9 @@ func (m *Model) check(l *loader) {
 			strings.Join(names(all), ", "), m.Provider, l.hint(m.Provider, names(all)))
 		return
 	}
-	m.Protocol, m.ContextWindow = preset.protocol, cmp.Or(m.ContextWindow, preset.contextWindow)
+	m.Protocol, m.ContextWindow = preset.protocol.Name, cmp.Or(m.ContextWindow, preset.ContextWindow)
 	if !l.given(&m.NativeSchema) {
-		m.NativeSchema = preset.nativeSchema
+		m.NativeSchema = preset.NativeSchema
 	}
 	if !l.given(&m.Vision) {
 		m.Vision, m.VisionPending = m.seesImages(), m.Model == ""
@@ -155,6 +158,9 @@ func (m *Model) check(l *loader) {
 	}
 	m.checkAccess(l, preset)
 	m.checkTokens(l)
+	if check := preset.protocol.Check; check != nil {
+		check(&Checker{l, m}, m)
+	}
 }
 
 // reportsCost reports whether the model's provider is known to state the cost of each call.
@@ -183,7 +189,7 @@ func (m *Model) WithName(name string) *Model {
 }
 
 func (m *Model) checkAccess(l *loader, preset preset) {
-	m.BaseURL = cmp.Or(m.BaseURL, preset.baseURL)
+	m.BaseURL = cmp.Or(m.BaseURL, preset.BaseURL)
 	if m.BaseURL == "" {
 		l.need(m, &m.BaseURL, "the model %q needs a base_url, as in https://NAME.openai.azure.com/openai/v1", m.Name)
 		return
@@ -194,20 +200,20 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 			l.fail(&m.BaseURL, "base_url must end before %s", endpoint)
 		}
 	}
-	own := m.BaseURL == preset.baseURL || m.BaseURL == preset.baseURL+"/v1"
-	if !own || preset.keyVariable == "" || l.broken[l.node(&m.BaseURL)] {
+	own := m.BaseURL == preset.BaseURL || m.BaseURL == preset.BaseURL+"/v1"
+	if !own || preset.KeyVariable == "" || l.broken[l.node(&m.BaseURL)] {
 		return
 	}
 	if !l.given(&m.APIKey) {
-		key, _ := l.lookup(preset.keyVariable)
+		key, _ := l.lookup(preset.KeyVariable)
 		var err error
 		if m.APIKey, err = l.secret(source{Node: l.node(m)}, strings.TrimSpace(key)); err != nil {
-			l.fail(m, "%s %v", preset.keyVariable, err)
+			l.fail(m, "%s %v", preset.KeyVariable, err)
 			return
 		}
 	}
 	if !slices.ContainsFunc(names(m.Headers), credentialName.MatchString) {
-		l.need(m, &m.APIKey, "the model %q needs a key: set api_key, or the variable %s", m.Name, preset.keyVariable)
+		l.need(m, &m.APIKey, "the model %q needs a key: set api_key, or the variable %s", m.Name, preset.KeyVariable)
 	}
 }
 

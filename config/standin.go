@@ -23,6 +23,11 @@ type Staged struct {
 
 // Stage reads a config file for tests, or with "" builds one as [FromEnv] does. Variables take precedence over the environment.
 func Stage(path string, variables map[string]string) (*Staged, error) {
+	return StandardTypes().Stage(path, variables)
+}
+
+// Stage is the function [Stage] for a config that may use these types.
+func (t Types) Stage(path string, variables map[string]string) (*Staged, error) {
 	outer, err := Environment(filepath.Dir(path))
 	if err != nil {
 		return nil, err
@@ -34,7 +39,7 @@ func Stage(path string, variables map[string]string) (*Staged, error) {
 		return outer(name)
 	}
 	if path == "" {
-		cfg, err := FromEnv(env)
+		cfg, err := t.FromEnv(env)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +53,7 @@ func Stage(path string, variables map[string]string) (*Staged, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read config: %w", err)
 	}
-	l := newLoader(path, env)
+	l := t.newLoader(path, env)
 	s := &standIns{l: l, Staged: Staged{Unset: map[string][]string{}, Public: map[string]string{}}, private: map[string]bool{}}
 	l.standIns = s
 	if s.Config, err = l.load(data); err != nil && len(s.Unset) > 0 {
@@ -110,13 +115,13 @@ func (s *standIns) fillKey(entry string, model *yaml.Node) {
 		value, _ := expand(cmp.Or(member(model, key), &yaml.Node{}).Value, s.l.env)
 		return strings.TrimSpace(value)
 	}
-	preset := presets()[strings.ToLower(text("provider"))]
-	key, _ := s.l.env(preset.keyVariable)
-	own := slices.Contains([]string{"", preset.baseURL, preset.baseURL + "/v1"}, strings.TrimRight(text("base_url"), "/"))
+	preset := s.l.types.presets()[strings.ToLower(text("provider"))]
+	key, _ := s.l.env(preset.KeyVariable)
+	own := slices.Contains([]string{"", preset.BaseURL, preset.BaseURL + "/v1"}, strings.TrimRight(text("base_url"), "/"))
 	headers := cmp.Or(member(model, "headers"), &yaml.Node{}).Content
 	inHeader := slices.ContainsFunc(headers, func(n *yaml.Node) bool { return credentialName.MatchString(n.Value) })
-	if preset.keyVariable != "" && own && strings.TrimSpace(key) == "" && member(model, "api_key") == nil && !inHeader {
-		model.Content = append(model.Content, scalarAt(model, "api_key"), scalarAt(model, s.makeUp(entry, "api_key", preset.keyVariable, true)))
+	if preset.KeyVariable != "" && own && strings.TrimSpace(key) == "" && member(model, "api_key") == nil && !inHeader {
+		model.Content = append(model.Content, scalarAt(model, "api_key"), scalarAt(model, s.makeUp(entry, "api_key", preset.KeyVariable, true)))
 	}
 }
 

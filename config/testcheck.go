@@ -12,24 +12,34 @@ const maxTestSteps = 1000
 
 // LoadTests reads a file of tests, and with its variables the config at a path, as [Stage] does.
 func LoadTests(path, configPath string) (*TestFile, error) {
+	return StandardTypes().LoadTests(path, configPath)
+}
+
+// LoadTests is the function [LoadTests] for a config that may use these types.
+func (t Types) LoadTests(path, configPath string) (*TestFile, error) {
 	data, err := readRegularFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read tests: %w", err)
 	}
-	return ParseTests(path, data, configPath)
+	return t.ParseTests(path, data, configPath)
 }
 
 // ParseTests is [LoadTests] for a file in memory. Mistakes are reported as by [Parse].
 func ParseTests(name string, data []byte, configPath string) (*TestFile, error) {
+	return StandardTypes().ParseTests(name, data, configPath)
+}
+
+// ParseTests is the function [ParseTests] for a config that may use these types.
+func (t Types) ParseTests(name string, data []byte, configPath string) (*TestFile, error) {
 	l, f := decodeTests(name, data)
 	err := l.err()
 	if err != nil {
 		return nil, err
 	}
-	if f.Config, err = Stage(configPath, f.Env); err != nil {
+	if f.Config, err = t.Stage(configPath, f.Env); err != nil {
 		return nil, err
 	}
-	l.config = f.Config.Config
+	l.config, l.types = f.Config.Config, t
 	f.refer(l)
 	if err := l.err(); err != nil {
 		return nil, err

@@ -10,15 +10,15 @@ import (
 // Tool is one entry under tools: what every tool has, and the settings of its type.
 type Tool struct {
 	Name string `yaml:"-"`
-	// Type says which of the settings at the end is set.
-	Type string `yaml:"type" oneof:"http workflow mcp code workspace knowledge media builtin"`
+	// Type says what sort of tool it is, and so which further keys it takes.
+	Type string `yaml:"type"`
 	// Description tells the model when to use the tool.
 	Description string `yaml:"description"`
-	Params      Params `yaml:"params" for:"http workflow code"`
+	Params      Params `yaml:"params" optional:"y"`
 	// Schema is the JSON Schema that params add up to: an object, closed to other properties.
 	Schema json.RawMessage `yaml:"-"`
 	// Idempotent reports that a repeated call does no harm. Default: for GET and HEAD.
-	Idempotent bool `yaml:"idempotent" for:"http"`
+	Idempotent bool `yaml:"idempotent" optional:"y"`
 	// ReadOnly reports an idempotent tool that has no side effect at all.
 	ReadOnly bool `yaml:"-"`
 	// Roles limits the tool to people who hold one of them.
@@ -35,19 +35,21 @@ type Tool struct {
 	// what it sends. Descriptions, secrets, roles and approval leave it alone.
 	Fingerprint string `yaml:"-"`
 
-	// In YAML, the keys of these stand beside those above.
-	HTTP      *HTTPTool      `yaml:",inline" for:"http"`
-	Workflow  *WorkflowTool  `yaml:",inline" for:"workflow"`
-	MCP       *MCPTool       `yaml:",inline" for:"mcp"`
-	Code      *CodeTool      `yaml:",inline" for:"code"`
-	Workspace *WorkspaceTool `yaml:",inline" for:"workspace"`
-	Knowledge *KnowledgeTool `yaml:",inline" for:"knowledge"`
-	Media     *MediaTool     `yaml:",inline" for:"media"`
-	Builtin   *BuiltinTool   `yaml:",inline" for:"builtin"`
+	// Settings points to the settings of its type, if that has any. In YAML, their keys stand beside those above.
+	Settings any `yaml:"-" json:",omitempty"`
+	// The settings of a standard type are also in the field of that name.
+	HTTP      *HTTPTool      `yaml:"-"`
+	Workflow  *WorkflowTool  `yaml:"-"`
+	MCP       *MCPTool       `yaml:"-"`
+	Code      *CodeTool      `yaml:"-"`
+	Workspace *WorkspaceTool `yaml:"-"`
+	Knowledge *KnowledgeTool `yaml:"-"`
+	Media     *MediaTool     `yaml:"-"`
+	Builtin   *BuiltinTool   `yaml:"-"`
 }
 
-// toolType is the settings of one type of tool.
-type toolType interface {
+// toolSettings is the settings of one type of tool.
+type toolSettings interface {
 	// check also sets the entry's Idempotent and ReadOnly, and any defaults of the type's own.
 	check(l *loader, entry *Tool)
 	// effect returns the settings that decide what a call does.
@@ -56,19 +58,11 @@ type toolType interface {
 
 // toolSet is a type whose entry gives several tools, its members, which bring their own descriptions and parameters.
 type toolSet interface {
-	toolType
+	toolSettings
 	// members returns the names that a model is shown, as far as they are known offline.
 	members(entry *Tool) []string
 	// approvalOf returns the rule of a member, which the entry knows by this name.
 	approvalOf(entry *Tool, member string) *Approval
-}
-
-// settings returns nil for an unknown type.
-func (t *Tool) settings() toolType {
-	return map[string]toolType{
-		"http": t.HTTP, "workflow": t.Workflow, "mcp": t.MCP, "code": t.Code, "workspace": t.Workspace, "knowledge": t.Knowledge,
-		"media": t.Media, "builtin": t.Builtin,
-	}[t.Type]
 }
 
 // offers returns the names of the tools that the entry gives.
@@ -121,17 +115,20 @@ func (t *Tool) defaults() {
 func (t *Tool) check(l *loader) {
 	l.checkToolName(mapKey{&l.config.Tools, t.Name}, t.Name)
 	l.need(t, &t.Type, "the tool %q needs a type", t.Name)
+	if check := l.types.Tool(t.Type).Check; check != nil {
+		check(&Checker{l, t}, t)
+	}
 	_, isSet := t.settings().(toolSet)
 	if !isSet {
 		l.need(t, &t.Description, "the tool %q needs a description, which tells the model when to use it", t.Name)
 	}
-	if settings := t.settings(); settings != nil {
-		settings.check(l, t)
-	}
+	t.settings().check(l, t)
 	if t.Retry.Tries > 1 && !t.Idempotent && t.Type != "" && !isSet {
 		l.fail(&t.Retry, "retry could repeat a side effect: set idempotent: true if a repeated call does no harm")
 	}
-	t.Schema = t.Params.schema()
+	if t.Schema == nil {
+		t.Schema = t.Params.schema()
+	}
 	l.compileSchema(&t.Params, t.Schema)
 	params := make([]string, len(t.Params))
 	for i, param := range t.Params {

@@ -1,0 +1,42 @@
+// Package catalog is the one list of the kinds that are built into Spool.
+package catalog
+
+import (
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/kind"
+)
+
+// Builtin returns a new catalogue of the built-in kinds, to which a program may add its own.
+func Builtin() kind.Catalog {
+	return kind.Catalog{Platforms: platforms(), Tools: tools(), Protocols: protocols()}
+}
+
+func platforms() []kind.Platform {
+	return []kind.Platform{
+		{Type: config.StandardTypes().Channel("slack")},
+		{Type: config.StandardTypes().Channel("discord")},
+		{Type: config.StandardTypes().Channel("telegram")},
+		{Type: config.StandardTypes().Channel("web")},
+	}
+}
+
+func tools() []kind.Tool {
+	return []kind.Tool{
+		{Type: config.StandardTypes().Tool("http")},
+		{Type: config.StandardTypes().Tool("workflow")},
+		{Type: config.StandardTypes().Tool("mcp")},
+		{Type: config.StandardTypes().Tool("code")},
+		{Type: config.StandardTypes().Tool("workspace")},
+		{Type: config.StandardTypes().Tool("knowledge")},
+		{Type: config.StandardTypes().Tool("media")},
+		{Type: config.StandardTypes().Tool("builtin")},
+	}
+}
+
+func protocols() []kind.Protocol {
+	return []kind.Protocol{
+		{Type: config.StandardTypes().Protocol(config.OpenAI)},
+		{Type: config.StandardTypes().Protocol(config.Anthropic)},
+		{Type: config.StandardTypes().Protocol(config.Scripted)},
+	}
+}
