@@ -15,10 +15,10 @@ const (
 	quietBytes = 8 << 20
 )
 
-// Keep trims the process once it has started, and after each quiet minute, until ctx ends.
-func Keep(ctx context.Context) { keep(ctx, allocated, trim) }
+// Keep returns the heap's free pages to the system once the process has started, and after each quiet minute, until ctx ends.
+func Keep(ctx context.Context) { trimWhenQuiet(ctx, allocated, debug.FreeOSMemory) }
 
-func keep(ctx context.Context, allocated func() uint64, trim func()) {
+func trimWhenQuiet(ctx context.Context, allocated func() uint64, trim func()) {
 	var before uint64
 	for wait := startedAfter; ; wait = time.Minute {
 		select {
@@ -37,11 +37,4 @@ func allocated() uint64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
-}
-
-// trim returns the heap's free pages to the system. On Linux it also unmaps the program's own pages,
-// most of which hold libraries that the config never calls. Those come back from the page cache on use.
-func trim() {
-	debug.FreeOSMemory()
-	unmapProgram()
 }

@@ -11,7 +11,7 @@ func TestOnlyAQuietProcessIsTrimmed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var allocated, trims atomic.Uint64
 		allocated.Store(10 * quietBytes)
-		go keep(t.Context(), allocated.Load, func() { trims.Add(1) })
+		go trimWhenQuiet(t.Context(), allocated.Load, func() { trims.Add(1) })
 		time.Sleep(time.Second)
 		for minute, step := range []struct{ allocates, trims uint64 }{{quietBytes, 1}, {quietBytes - 1, 2}, {2 * quietBytes, 2}, {0, 3}} {
 			allocated.Add(step.allocates)
