@@ -17,6 +17,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/spool-bot/spool/internal/atomicfile"
 )
 
 // Source is what goes into a backup.
@@ -188,20 +190,8 @@ func Save(name string, write func(io.Writer) error) error {
 	if err := replaceable(name); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(name), ".spool-backup-*")
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("write in %s: %w", filepath.Dir(name), e.Err)
-	} else if err != nil {
+	if err := atomicfile.Write(name, 0o600, write); err != nil {
 		return err
-	}
-	if err = write(f); err == nil {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return syncFolder(os.Open, filepath.Dir(name))
 }

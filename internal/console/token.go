@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/atomicfile"
 )
 
 // minToken is what the config asks of a token too.
@@ -48,20 +49,8 @@ func writePrivate(path, text string, replace bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".console-*")
-	if err != nil {
-		return err
+	if replace {
+		return atomicfile.Write(path, 0o600, atomicfile.Bytes([]byte(text)))
 	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	if !replace {
-		// Any other error is from a file system without links.
-		if err := os.Link(f.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Create(path, 0o600, atomicfile.Bytes([]byte(text)))
 }

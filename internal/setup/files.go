@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/atomicfile"
 )
 
 // DefaultPath is the config that Spool finds by itself.
@@ -77,14 +78,5 @@ func replace(path string, data []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not a regular file")
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".spool-init-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Write(path, mode, atomicfile.Bytes(data))
 }
