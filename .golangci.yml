@@ -40,6 +40,8 @@ linters:
           allow:
             - github.com/spool-bot/spool/channels$
             - github.com/spool-bot/spool/config$
+            - github.com/spool-bot/spool/internal/backoff$
+            - github.com/spool-bot/spool/internal/cache$
           deny: *project
         shell:
           list-mode: lax
@@ -47,6 +49,8 @@ linters:
           allow:
             - github.com/spool-bot/spool/config$
             - github.com/spool-bot/spool/core/chat$
+            - github.com/spool-bot/spool/internal/backoff$
+            - github.com/spool-bot/spool/internal/cache$
           deny: *project
         platform-shells:
           list-mode: lax
@@ -57,6 +61,8 @@ linters:
             - github.com/spool-bot/spool/core/chat$
             - github.com/spool-bot/spool/shell$
             - github.com/spool-bot/spool/shell/markdown$
+            - github.com/spool-bot/spool/internal/backoff$
+            - github.com/spool-bot/spool/internal/cache$
           deny: *project
         only-slack-shell:
           files: ["**/shell/**", "!**/shell/slack/**", "!$test"]
@@ -73,6 +79,8 @@ linters:
           allow:
             - github.com/spool-bot/spool/config$
             - github.com/spool-bot/spool/core
+            - github.com/spool-bot/spool/internal/backoff$
+            - github.com/spool-bot/spool/internal/cache$
           deny: *project
         internal:
           files: ["**/internal/**", "!**/internal/app/**", "!$test"]

@@ -13,7 +13,7 @@ func TestBackoffDoublesUpToItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var b Backoff
 		for n := range 12 {
-			most, start := min(firstBackoff<<n, maxBackoff), time.Now()
+			most, start := min(2*delays.First<<n, 2*delays.Max), time.Now()
 			if !b.Wait(t.Context(), nil) || time.Since(start) < most/2 || time.Since(start) > most {
 				t.Errorf("wait %d took %v, want %v to %v", n, time.Since(start), most/2, most)
 			}

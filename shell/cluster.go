@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 // Cluster is what a shell shares with its like on other nodes.
@@ -43,7 +44,7 @@ func (s *Shell) receive(ctx context.Context) (fatal error) {
 		if errors.Is(err, chat.ErrNotClaimed) {
 			s.o.Log.Warn("this node has given up the connection, as its lease ran out")
 		}
-		if err == nil || fatal != nil || !sleep(ctx, backoff(min(try, 1))) {
+		if err == nil || fatal != nil || !backoff.Sleep(ctx, retryDelays.Delay(min(try, 1))) {
 			return fatal
 		}
 	}

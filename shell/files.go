@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 const (
@@ -56,7 +57,7 @@ func (s *Shell) Fetch(ctx context.Context, at chat.Address, a chat.Attachment, l
 			return data, err
 		}
 		wait, _ := classify(err).RetryAfter()
-		if classify(err).Permanent() || try == fetchTries || wait > maxFetchWait || !sleep(ctx, max(wait, backoff(try-1))) {
+		if classify(err).Permanent() || try == fetchTries || wait > maxFetchWait || !backoff.Sleep(ctx, max(wait, retryDelays.Delay(try-1))) {
 			return nil, err
 		}
 	}

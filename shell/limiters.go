@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 // recent is the age up to which an event counts against a cluster's limit. Older ones are being caught up on, by one node.
@@ -71,7 +73,7 @@ func (l *limiters) wait(ctx context.Context, key string) error {
 	if !booked {
 		return l.get(key).Wait(ctx)
 	}
-	sleep(ctx, wait)
+	backoff.Sleep(ctx, wait)
 	return ctx.Err()
 }
 

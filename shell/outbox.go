@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *Shell) persist(ctx context.Context, use func() error) bool {
 		if ctx.Err() == nil && try == 0 {
 			s.o.Log.Error("cannot use the outbox; trying again", "err", err)
 		}
-		if !sleep(ctx, backoff(min(try, 2))) {
+		if !backoff.Sleep(ctx, retryDelays.Delay(min(try, 2))) {
 			return false
 		}
 	}
@@ -85,7 +86,7 @@ func (c *courier) run(ctx context.Context) {
 		c.o.Tried("retried")
 		c.o.Log.Warn("cannot deliver yet; trying again", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
 		if !c.pacer.heed(ctx, c.To, err) {
-			sleep(ctx, backoff(try))
+			backoff.Sleep(ctx, retryDelays.Delay(try))
 		}
 		if c.pacer.outwait(ctx, c.To) != nil || !c.save(ctx) {
 			return
@@ -268,7 +269,7 @@ func (c *courier) clearLoading(ctx context.Context) bool {
 			return true
 		}
 		if c.record(ctx); !c.signs.heed(ctx, c.To, err) {
-			sleep(ctx, backoff(try))
+			backoff.Sleep(ctx, retryDelays.Delay(try))
 		}
 	}
 	return false

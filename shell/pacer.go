@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 // burst is how many writes may follow one another at once before pacing sets in.
@@ -83,7 +84,7 @@ func (p *pacer) held(ctx context.Context, to chat.Address) time.Duration {
 
 // outwait returns once the platform's retry-after for a chat has passed.
 func (p *pacer) outwait(ctx context.Context, to chat.Address) error {
-	for held := p.held(ctx, to); held > 0 && sleep(ctx, held); {
+	for held := p.held(ctx, to); held > 0 && backoff.Sleep(ctx, held); {
 		held = p.held(ctx, to)
 	}
 	return ctx.Err()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 // Inbox is where a shell takes events.
@@ -133,7 +133,7 @@ func (s *Shell) login(ctx context.Context) error {
 		}
 		s.o.Log.Warn("cannot log in; trying again", "err", err)
 		wait, _ := f.RetryAfter()
-		sleep(ctx, max(wait, backoff(try)))
+		backoff.Sleep(ctx, max(wait, retryDelays.Delay(try)))
 	}
 }
 
@@ -161,18 +161,5 @@ func (unclassified) RetryAfter() (time.Duration, bool) { return 0, false }
 func (unclassified) BadMarkup() bool                   { return false }
 func (unclassified) Gone() bool                        { return false }
 
-// backoff is the wait after a failed try, counted from 0: about half a second, doubling to about half a minute.
-func backoff(try int) time.Duration {
-	d := 400 * time.Millisecond << min(try, 6)
-	return d + rand.N(d/2) //nolint:gosec // Jitter needs no secrecy.
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+// retryDelays begin at about half a second, and double to about half a minute.
+var retryDelays = backoff.Policy{First: 400 * time.Millisecond, Max: 25 * time.Second, Jitter: 0.5}

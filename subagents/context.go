@@ -2,9 +2,6 @@ package subagents
 
 import (
 	"context"
-	"maps"
-	"sync"
-	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
@@ -13,39 +10,33 @@ import (
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 const (
 	// maxContext is how many bytes of one result go into the instructions.
 	maxContext = 32000
-	// maxCached bounds an agent's cache, which starts afresh when it is full.
+	// maxCached bounds an agent's cache of results.
 	maxCached = 1000
 )
 
 // Briefed returns an agent whose instructions are extended, on each call, by
 // the results of its context tools. Sources hold those tools.
 func Briefed(items []config.ContextTool, sources []tools.Source, agent core.Answerer) core.Answerer {
-	return &briefed{items: items, sources: sources, agent: agent, cache: map[cacheKey]cached{}}
+	return &briefed{items: items, sources: sources, agent: agent, cache: cache.New[cacheKey, journal.Call](maxCached, 0)}
 }
 
 type briefed struct {
 	items   []config.ContextTool
 	sources []tools.Source
 	agent   core.Answerer
-
-	mu    sync.Mutex
-	cache map[cacheKey]cached
+	cache   *cache.Cache[cacheKey, journal.Call]
 }
 
 // cacheKey has the asker and the thread in it, because any tool may depend on them.
 type cacheKey struct {
 	asker, tool, args string
 	thread            chat.ThreadID
-}
-
-type cached struct {
-	call  journal.Call
-	until time.Time
 }
 
 func (b *briefed) Run(ctx context.Context, in core.Input) (core.Output, error) {
@@ -77,7 +68,7 @@ func (b *briefed) fetch(ctx context.Context, in core.Input, set tools.Set, path 
 		key.args = schema.Encode(args)
 	}
 	_, begun := in.Scope.Journal.Step(path)
-	if call, ok := b.lookUp(key); ok && !begun && memory.Cleared(in.Scope.Asker, call.Needs) {
+	if call, ok := b.cache.Get(key); ok && !begun && memory.Cleared(in.Scope.Asker, call.Needs) {
 		return call, nil
 	}
 	call, err := set.Invoke(ctx, in.Scope, path, item.Tool, key.args)
@@ -85,24 +76,7 @@ func (b *briefed) fetch(ctx context.Context, in core.Input, set tools.Set, path 
 		call.Result = chat.Prefix(call.Result, maxContext) + "\n[The rest is cut.]"
 	}
 	if err == nil && !begun && call.Outcome == journal.Done && item.Cache > 0 {
-		b.keep(key, cached{call, time.Now().Add(item.Cache)})
+		b.cache.PutFor(key, call, item.Cache)
 	}
 	return call, err
-}
-
-func (b *briefed) lookUp(key cacheKey) (journal.Call, bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	entry := b.cache[key]
-	return entry.call, time.Now().Before(entry.until)
-}
-
-func (b *briefed) keep(key cacheKey, entry cached) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	now := time.Now()
-	if maps.DeleteFunc(b.cache, func(_ cacheKey, old cached) bool { return now.After(old.until) }); len(b.cache) >= maxCached {
-		clear(b.cache)
-	}
-	b.cache[key] = entry
 }

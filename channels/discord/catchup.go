@@ -25,7 +25,7 @@ func (c *Client) remember(ctx context.Context, ch Channel) error {
 	} else if !ch.IsThread() {
 		return nil
 	}
-	_, err := c.remembered.load(ch.ID, func() (bool, error) {
+	_, err := c.remembered.Load(ch.ID, func() (bool, error) {
 		return true, c.state.Put(ctx, c.key("known/"+ch.ID), "1", ttl)
 	})
 	if err != nil {
@@ -44,7 +44,7 @@ func (l *listener) Chats(ctx context.Context, since time.Time) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	l.guilds.put("", guilds)
+	l.guilds.Put("", guilds)
 	var chats []string
 	for _, guild := range guilds {
 		all, err := l.listChannels(ctx, guild)

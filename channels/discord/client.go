@@ -16,6 +16,7 @@ import (
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 // Client is one bot. Its methods are safe for concurrent use once Login has
@@ -29,13 +30,13 @@ type Client struct {
 	pulse channels.Pulse
 	self  string
 
-	channels   *cache[Channel]
-	directs    *cache[string]   // a user's direct chat
-	recent     *cache[*Message] // messages on which a thread may be opened
-	remembered *cache[bool]     // chats whose note is fresh
-	roles      *cache[[]Role]   // by guild
-	members    *cache[[]string] // role ids, by guild and user
-	guilds     *cache[[]string] // one entry
+	channels   *cache.Cache[string, Channel]
+	directs    *cache.Cache[string, string]   // a user's direct chat
+	recent     *cache.Cache[string, *Message] // messages on which a thread may be opened
+	remembered *cache.Cache[string, bool]     // chats whose note is fresh
+	roles      *cache.Cache[string, []Role]   // by guild
+	members    *cache.Cache[string, []string] // role ids, by guild and user
+	guilds     *cache.Cache[string, []string] // one entry
 }
 
 // New returns a client. It does no I/O.
@@ -43,13 +44,13 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 	pool := channels.NewTransport()
 	return &Client{
 		cfg: cfg, state: state, log: log, pool: pool, rest: newSession(cfg.Token, pool),
-		channels:   newCache[Channel](50000, 0),
-		directs:    newCache[string](1000, 0),
-		recent:     newCache[*Message](500, 0),
-		remembered: newCache[bool](50000, 24*time.Hour),
-		roles:      newCache[[]Role](1000, 10*time.Minute),
-		members:    newCache[[]string](10000, time.Minute),
-		guilds:     newCache[[]string](1, 10*time.Minute),
+		channels:   cache.New[string, Channel](50000, 0),
+		directs:    cache.New[string, string](1000, 0),
+		recent:     cache.New[string, *Message](500, 0),
+		remembered: cache.New[string, bool](50000, 24*time.Hour),
+		roles:      cache.New[string, []Role](1000, 10*time.Minute),
+		members:    cache.New[string, []string](10000, time.Minute),
+		guilds:     cache.New[string, []string](1, 10*time.Minute),
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 
 // Channel returns a channel, from the cache if it can.
 func (c *Client) Channel(ctx context.Context, id string) (Channel, error) {
-	ch, ok := c.channels.get(id)
+	ch, ok := c.channels.Get(id)
 	if ok {
 		return ch, nil
 	}
@@ -33,11 +33,11 @@ func (c *Client) Channel(ctx context.Context, id string) (Channel, error) {
 }
 
 // Cached returns a channel that the bot has already heard of.
-func (c *Client) Cached(id string) (Channel, bool) { return c.channels.get(id) }
+func (c *Client) Cached(id string) (Channel, bool) { return c.channels.Get(id) }
 
 // Resolve returns the id of the channel with the given id or, if that is a user's, of their direct chat.
 func (c *Client) Resolve(ctx context.Context, id string) (string, error) {
-	if direct, ok := c.directs.get(id); ok {
+	if direct, ok := c.directs.Get(id); ok {
 		return direct, nil
 	}
 	ch, err := c.Channel(ctx, id)
@@ -48,13 +48,13 @@ func (c *Client) Resolve(ctx context.Context, id string) (string, error) {
 		return "", unsent(id+" is no channel; open a direct chat with that user", err)
 	}
 	c.learn(ch)
-	c.directs.put(id, ch.ID)
+	c.directs.Put(id, ch.ID)
 	return ch.ID, nil
 }
 
 // learn caches a channel. Its LastMessageID never moves back.
 func (c *Client) learn(ch Channel) {
-	c.channels.update(ch.ID, func(old Channel, _ bool) (Channel, bool) {
+	c.channels.Update(ch.ID, func(old Channel, _ bool) (Channel, bool) {
 		ch.LastMessageID = newest(ch.LastMessageID, old.LastMessageID)
 		return ch, true
 	})
@@ -62,7 +62,7 @@ func (c *Client) learn(ch Channel) {
 
 // advance records that a channel holds a message.
 func (c *Client) advance(channel, message string) {
-	c.channels.update(channel, func(ch Channel, found bool) (Channel, bool) {
+	c.channels.Update(channel, func(ch Channel, found bool) (Channel, bool) {
 		ch.LastMessageID = newest(ch.LastMessageID, message)
 		return ch, found
 	})
@@ -70,7 +70,7 @@ func (c *Client) advance(channel, message string) {
 
 // Roles returns a server's roles, or none if the bot may not see them.
 func (c *Client) Roles(ctx context.Context, guild string) ([]Role, error) {
-	return c.roles.load(guild, func() (roles []Role, err error) {
+	return c.roles.Load(guild, func() (roles []Role, err error) {
 		if err := ignoreRefusal(c.get(ctx, path("guilds", guild, "roles"), &roles)); err != nil {
 			return nil, fmt.Errorf("list roles: %w", err)
 		}
@@ -86,7 +86,7 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 	if guild == "" {
 		var err error
 		if guilds = c.cfg.Allow.Servers; len(guilds) == 0 || slices.Contains(guilds, "*") {
-			guilds, err = c.guilds.load("", func() ([]string, error) { return c.listGuilds(ctx) })
+			guilds, err = c.guilds.Load("", func() ([]string, error) { return c.listGuilds(ctx) })
 		}
 		if err != nil {
 			return nil, err
@@ -94,7 +94,7 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 	}
 	var all []string
 	for _, guild := range guilds[:min(len(guilds), maxDirectGuilds)] {
-		roles, err := c.members.load(guild+"/"+user, func() ([]string, error) {
+		roles, err := c.members.Load(guild+"/"+user, func() ([]string, error) {
 			var member Member
 			err := c.get(ctx, path("guilds", guild, "members", user), &member)
 			return member.Roles, ignoreRefusal(err)
@@ -110,7 +110,7 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 // learnMember caches the roles that came with an event.
 func (c *Client) learnMember(guild, user string, member *Member) {
 	if member != nil {
-		c.members.put(guild+"/"+user, member.Roles)
+		c.members.Put(guild+"/"+user, member.Roles)
 	}
 }
 

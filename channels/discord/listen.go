@@ -145,14 +145,14 @@ func (l *listener) queue(ctx context.Context, m *Message) {
 
 // take hands over a message, live or replayed.
 func (l *listener) take(ctx context.Context, m *Message) error {
-	ch, known := l.channels.get(m.ChannelID)
+	ch, known := l.channels.Get(m.ChannelID)
 	switch {
 	case ch.IsDirect():
 		if err := l.remember(ctx, ch); err != nil {
 			return err
 		}
 	case known && !ch.IsThread():
-		l.recent.put(m.ID, m)
+		l.recent.Put(m.ID, m)
 	}
 	return l.handle(ctx, m)
 }

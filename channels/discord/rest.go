@@ -15,6 +15,7 @@ import (
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 const (
@@ -30,7 +31,7 @@ func newSession(token config.Secret, pool http.RoundTripper) *discordgo.Session 
 	return &discordgo.Session{
 		Token:     "Bot " + token.Reveal(),
 		UserAgent: "DiscordBot (https://github.com/spool-bot/spool, 1)",
-		Client:    &http.Client{Transport: &transport{next: pool, empty: newCache[time.Time](1000, 0)}},
+		Client:    &http.Client{Transport: &transport{next: pool, empty: cache.New[string, time.Time](1000, 0)}},
 		LogLevel:  -1,
 	}
 }
@@ -88,7 +89,7 @@ func (c *Client) call(ctx context.Context, method, path string, payload, result 
 // resend a POST after a 502, and drop the scope of a 429.
 type transport struct {
 	next  http.RoundTripper
-	empty *cache[time.Time] // when each used-up bucket refills
+	empty *cache.Cache[string, time.Time] // when each used-up bucket refills
 }
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -104,7 +105,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.Header.Get("X-RateLimit-Remaining") == "0" {
-		t.empty.put(bucket, time.Now().Add(headerSeconds(response, "X-RateLimit-Reset-After")))
+		t.empty.Put(bucket, time.Now().Add(headerSeconds(response, "X-RateLimit-Reset-After")))
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
 	if response.StatusCode < http.StatusMultipleChoices {
@@ -115,7 +116,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) await(ctx context.Context, bucket string) error {
-	refill, ok := t.empty.get(bucket)
+	refill, ok := t.empty.Get(bucket)
 	if !ok {
 		return nil
 	}

@@ -152,13 +152,3 @@ func TestTheBotListensWhileItsMenuCannotBeRegistered(t *testing.T) {
 	b.server.Intercept(nil)
 	b.room.Await(t, "the menu is there", func() bool { return len(b.room.Commands()) == 1 })
 }
-
-func TestACacheIsBounded(t *testing.T) {
-	c := newCache[int](10, 0)
-	for n := range 1005 {
-		c.put(fmt.Sprint(n), n)
-	}
-	if got, _ := c.get("995"); got != 995 || len(c.young)+len(c.old) > 20 {
-		t.Errorf("got %d, of %d entries", got, len(c.young)+len(c.old))
-	}
-}

@@ -19,10 +19,10 @@ func (c *Client) OpenThread(ctx context.Context, channel, id string, name func(*
 	if root, err := c.Chain(ctx, id); root != "" || err != nil {
 		return false, err
 	}
-	if _, ok := c.channels.get(id); ok {
+	if _, ok := c.channels.Get(id); ok {
 		return true, nil
 	}
-	first, ok := c.recent.get(id)
+	first, ok := c.recent.Get(id)
 	if !ok {
 		_, err := c.Channel(ctx, id)
 		if !hasCode(err, discordgo.ErrCodeUnknownChannel) {

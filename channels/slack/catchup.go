@@ -36,7 +36,7 @@ func (c *Client) rememberThread(ctx context.Context, channel, thread string) {
 		return
 	}
 	key := c.threadPrefix(channel) + thread
-	_, err := c.threads.get(key, func() (struct{}, error) {
+	_, err := c.threads.Load(key, func() (struct{}, error) {
 		return struct{}{}, c.state.Put(ctx, key, "1", threadMemory+threadRefresh)
 	})
 	if err != nil && ctx.Err() == nil {

@@ -14,7 +14,11 @@ import (
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/cache"
 )
+
+// maxCached bounds the entries of each of a client's caches.
+const maxCached = 10000
 
 // Client is one bot in one workspace. It is safe for concurrent use, and no
 // method but Health may be called before Login has succeeded. Errors from
@@ -35,9 +39,9 @@ type Client struct {
 	// doubt asks Listen to check whether the bot token still holds.
 	doubt chan struct{}
 
-	profiles *cache[*Profile]
-	groups   *cache[map[string][]string]
-	threads  *cache[struct{}]
+	profiles *cache.Cache[string, *Profile]
+	groups   *cache.Cache[string, map[string][]string]
+	threads  *cache.Cache[string, struct{}]
 	// profilesBarred is the time, in Unix seconds, until which users.info is known to be out of reach.
 	profilesBarred atomic.Int64
 }
@@ -65,9 +69,9 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 		forgeries: rate.Sometimes{Interval: time.Minute},
 		silence:   maxSilence,
 		doubt:     make(chan struct{}, 1),
-		profiles:  newCache[*Profile](directoryTTL),
-		groups:    newCache[map[string][]string](directoryTTL),
-		threads:   newCache[struct{}](threadRefresh),
+		profiles:  cache.New[string, *Profile](maxCached, directoryTTL),
+		groups:    cache.New[string, map[string][]string](maxCached, directoryTTL),
+		threads:   cache.New[string, struct{}](maxCached, threadRefresh),
 	}
 }
 

@@ -2,10 +2,7 @@ package slack
 
 import (
 	"fmt"
-	"strconv"
 	"testing"
-	"testing/synctest"
-	"time"
 )
 
 var payloads = []struct {
@@ -54,29 +51,6 @@ func FuzzDecode(f *testing.F) {
 			if at := Time(m.TS); at.Unix() > 0 && !Time(timestamp(at)).Equal(at) {
 				t.Errorf("the timestamp %q does not survive a round trip", m.TS)
 			}
-		}
-	})
-}
-
-func TestCacheExpiresAndStaysBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, loads := newCache[int](time.Minute), 0
-		get := func(key string) int {
-			n, _ := c.get(key, func() (int, error) { loads++; return loads, nil })
-			return n
-		}
-		if first, second := get("a"), get("a"); first != second {
-			t.Error("a fresh entry was loaded again")
-		}
-		time.Sleep(time.Minute)
-		if get("a") != 2 {
-			t.Error("a stale entry was served")
-		}
-		for n := range maxCached + 10 {
-			get(strconv.Itoa(n))
-		}
-		if len(c.entries) > maxCached {
-			t.Errorf("the cache holds %d entries", len(c.entries))
 		}
 	})
 }

@@ -28,7 +28,7 @@ type Profile struct {
 
 // Profile returns a user's profile, which the caller must not change, or nil if Slack will not show it.
 func (c *Client) Profile(ctx context.Context, user string) (*Profile, error) {
-	return c.profiles.get(user, func() (*Profile, error) {
+	return c.profiles.Load(user, func() (*Profile, error) {
 		if time.Now().Unix() < c.profilesBarred.Load() {
 			return nil, nil
 		}
@@ -60,7 +60,7 @@ func (c *Client) Profile(ctx context.Context, user string) (*Profile, error) {
 
 // Groups returns the ids of the user groups that a user is in: none, if Slack will not show them.
 func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
-	byUser, err := c.groups.get("", func() (map[string][]string, error) {
+	byUser, err := c.groups.Load("", func() (map[string][]string, error) {
 		var groups []slackapi.UserGroup
 		err := c.call(ctx, "usergroups.list", func(ctx context.Context) (err error) {
 			groups, err = c.api.GetUserGroupsContext(ctx, slackapi.GetUserGroupsOptionIncludeUsers(true))

@@ -2,7 +2,6 @@ package model
 
 import (
 	"encoding/json"
-	"sync"
 )
 
 // maxAdaptations bounds the schemas that an endpoint remembers: a tool server can change its own at will.
@@ -14,37 +13,24 @@ type SchemaAdapter interface {
 	AdaptSchema(schema json.RawMessage) (json.RawMessage, error)
 }
 
-// adaptations holds what became of each schema, by its text. Nil stands for one that cannot be adapted.
-type adaptations struct {
-	mu    sync.Mutex
-	known map[string]json.RawMessage
-}
-
 // adapted rewrites tools, in place, as the provider takes them. It leaves out those that it would refuse, and warns once.
 func (e *Endpoint) adapted(tools []Tool) []Tool {
 	adapter, picky := e.provider.(SchemaAdapter)
 	if !picky {
 		return tools
 	}
-	a := &e.adaptations
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.known == nil || len(a.known) > maxAdaptations {
-		a.known = map[string]json.RawMessage{}
-	}
 	kept := tools[:0]
 	for _, t := range tools {
-		schema, known := a.known[string(t.Schema)]
-		if !known {
-			var err error
-			if schema, err = adapter.AdaptSchema(t.Schema); err != nil {
+		schema, _ := e.adaptations.Load(string(t.Schema), func() (json.RawMessage, error) {
+			schema, err := adapter.AdaptSchema(t.Schema)
+			if err != nil {
 				e.log.Warn("leaving out a tool whose schema the model cannot take", "model", e.cfg.Name, "tool", t.Name, "err", err)
 				schema = nil
 			}
-			a.known[string(t.Schema)] = schema
-		}
-		t.Schema = schema
+			return schema, nil // A refusal is cached too, so that it is logged once.
+		})
 		if schema != nil {
+			t.Schema = schema
 			kept = append(kept, t)
 		}
 	}

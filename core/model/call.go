@@ -6,10 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	// maxBackoff bounds the doubling wait between tries, and the retry-after
 	// that is waited out although a fallback stands ready.
 	maxBackoff = 15 * time.Second
+	// retryJitter is the share of a wait that may be added, so that calls which failed together do not return together.
+	retryJitter = 0.25
 	// maxRetryAfter is the longest that a person is kept waiting for the last model.
 	maxRetryAfter = 2 * time.Minute
 )
@@ -168,13 +171,9 @@ func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
 		slow && c.hasFallback || failure.RetryAfter > maxRetryAfter {
 		return 0, false
 	}
-	wait = c.cfg.Retry.Wait
-	for i := 1; i < c.tries && wait < maxBackoff; i++ {
-		wait = min(2*wait, maxBackoff)
-	}
-	wait = max(wait, failure.RetryAfter, 0)
-	// Calls that failed together should not return together.
-	return wait + mathrand.N(wait/4+1), true //nolint:gosec // jitter
+	own := backoff.Policy{First: c.cfg.Retry.Wait, Max: maxBackoff, Jitter: retryJitter}
+	asked := backoff.Policy{First: max(failure.RetryAfter, 0), Jitter: retryJitter}
+	return max(own.Delay(c.tries-1), asked.Delay(0)), true
 }
 
 // attempt asks the model once, and pays for it.

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 const (
@@ -45,8 +47,9 @@ type Endpoint struct {
 	adjustments sync.Map
 	// bindsReasoning reports that the provider refuses reasoning once anything before it has changed.
 	bindsReasoning atomic.Bool
-	adaptations    adaptations
-	imageBytes     *semaphore.Weighted
+	// adaptations holds each tool schema as the provider takes it, by its original text. Nil stands for one that cannot be adapted.
+	adaptations *cache.Cache[string, json.RawMessage]
+	imageBytes  *semaphore.Weighted
 	// toolless reports that the model has refused a request for having tools.
 	toolless atomic.Bool
 
@@ -65,6 +68,7 @@ func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
 	}
 	base, err := url.Parse(cfg.BaseURL)
 	e := &Endpoint{cfg: cfg, provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
+	e.adaptations = cache.New[string, json.RawMessage](maxAdaptations, 0)
 	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
 	e.bindsReasoning.Store(cfg.Protocol == config.Anthropic)
 	if cfg.MaxConcurrent > 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 const (
@@ -125,7 +126,8 @@ func (x *exporter) send(batch []message) (lost int, why string) {
 		if !r.retry || last {
 			return r.lost, r.why
 		}
-		x.wait(max(firstRetry<<(try-1), min(r.after, maxRetryAfter)))
+		delays := backoff.Policy{First: firstRetry, Max: maxRetryAfter}
+		x.wait(max(delays.Delay(try-1), min(r.after, maxRetryAfter)))
 	}
 }
 

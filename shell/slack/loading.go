@@ -3,11 +3,11 @@ package slack
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 const (
@@ -26,8 +26,7 @@ type loading struct {
 	// noStatus and noReactions report that the app cannot show those anywhere.
 	noStatus, noReactions atomic.Bool
 
-	mu    sync.Mutex
-	shown map[chat.Address]signs
+	shown *cache.Cache[chat.Address, signs]
 }
 
 // ShowLoading implements [shell.Platform].
@@ -86,27 +85,19 @@ func (s *Shell) setStatus(ctx context.Context, to chat.Address, status string) e
 }
 
 func (l *loading) at(a chat.Address) signs {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.shown[a]
+	shown, _ := l.shown.Get(a)
+	return shown
 }
 
 func (l *loading) add(a chat.Address, more signs) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.shown) >= maxShown {
-		clear(l.shown)
-	}
-	old := l.shown[a]
-	l.shown[a] = signs{old.status || more.status, old.reaction || more.reaction}
+	l.shown.Update(a, func(old signs, _ bool) (signs, bool) {
+		return signs{old.status || more.status, old.reaction || more.reaction}, true
+	})
 }
 
 // take forgets an address. If it is unknown, an earlier process may have left either sign.
 func (l *loading) take(a chat.Address) signs {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	shown, known := l.shown[a]
-	delete(l.shown, a)
+	shown, known := l.shown.Take(a)
 	if !known {
 		return signs{status: true, reaction: true}
 	}

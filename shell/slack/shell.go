@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/cache"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -33,7 +34,7 @@ var (
 
 // New returns the shell around a client for the same channel.
 func New(cfg *config.Channel, client *slack.Client, log *slog.Logger) *Shell {
-	return &Shell{cfg: cfg, client: client, log: log, loading: loading{shown: map[chat.Address]signs{}}}
+	return &Shell{cfg: cfg, client: client, log: log, loading: loading{shown: cache.New[chat.Address, signs](maxShown, 0)}}
 }
 
 // Traits implements [shell.Platform].

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/backoff"
 )
 
 const (
@@ -98,7 +99,8 @@ func (s *Server) Run(ctx context.Context) {
 	defer time.AfterFunc(patience, settle).Stop()
 
 	var reported string
-	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+	delays := backoff.Policy{First: minBackoff, Max: maxBackoff}
+	for try := 0; ; try++ {
 		l := s.current()
 		err := l.connect(ctx, s)
 		if err == nil {
@@ -108,8 +110,10 @@ func (s *Server) Run(ctx context.Context) {
 			s.admit(l)
 			settle()
 			began := time.Now()
-			if err, reported = s.watch(ctx, l, &closing), ""; time.Since(began) > maxBackoff {
-				backoff = minBackoff
+			err = s.watch(ctx, l, &closing)
+			reported = ""
+			if time.Since(began) > maxBackoff {
+				try = 0
 			}
 		}
 		s.retire(l, err)
@@ -123,7 +127,7 @@ func (s *Server) Run(ctx context.Context) {
 			s.log.Warn("an MCP server is unavailable, and will be tried again", "err", reported, "stderr", l.stderr.excerpt(s.scrub))
 		}
 		select {
-		case <-time.After(backoff):
+		case <-time.After(delays.Delay(try)):
 		case <-s.current().wanted:
 		case <-ctx.Done():
 			return
