@@ -7,14 +7,21 @@ type Interceptor func(ctx context.Context, tool *Tool, call Call) (Result, error
 
 type interceptorKey struct{}
 
-// Intercept returns a context under which each attempt at a tool, at any depth, goes to an interceptor.
+// Intercept returns a context that supplies the interceptor of each scope that has none.
+//
+// Deprecated: Set [Scope.Intercept].
 func Intercept(ctx context.Context, by Interceptor) context.Context {
 	return context.WithValue(ctx, interceptorKey{}, by)
 }
 
+// run makes one attempt at a call, through the interceptor if there is one.
 func (t *Tool) run(ctx context.Context, call Call) (Result, error) {
-	if intercept, ok := ctx.Value(interceptorKey{}).(Interceptor); ok {
-		return intercept(ctx, t, call)
+	intercept := call.Intercept
+	if intercept == nil {
+		intercept, _ = ctx.Value(interceptorKey{}).(Interceptor)
 	}
-	return t.Run(ctx, call)
+	if intercept == nil {
+		return t.Run(ctx, call)
+	}
+	return intercept(ctx, t, call)
 }

@@ -32,6 +32,8 @@ type Scope struct {
 	Results    Results
 	Files      *Shelf
 	Progress   chat.Progress
+	// Intercept, if set, is given each attempt at a tool.
+	Intercept Interceptor
 	// Lineage names the sub-agents through which the turn has come here, outermost first.
 	Lineage []string
 
@@ -44,7 +46,7 @@ type Scope struct {
 func (s *Scope) Within(agent string) *Scope {
 	return &Scope{
 		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
-		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Files: s.Files,
+		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Files: s.Files, Intercept: s.Intercept,
 		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: append(slices.Clip(s.Lineage), agent), root: cmp.Or(s.root, s),
 	}
 }

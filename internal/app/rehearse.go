@@ -24,6 +24,7 @@ func Rehearse(ctx context.Context, cast rehearsal.Cast, play func()) error {
 		return idle.Entry(entry, nil)
 	}
 	g := a.build(cast.Config, cast.Platforms, nil)
+	g.setup.Intercept = cast.Intercept
 	a.current, g.scheduler = g, nil // Reminders can be set, and never fall due.
 	awaitServers := g.builder.FirstAttempts()
 

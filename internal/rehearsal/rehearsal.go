@@ -40,11 +40,13 @@ type Cast struct {
 	Allowed func(entry *config.Tool) bool
 	// Declared holds the tools of each MCP server that may not.
 	Declared map[string]tools.Set
+	// Intercept is given each attempt at a tool.
+	Intercept tools.Interceptor
 	// Log is told of each record at the level of a warning or above.
 	Log io.Writer
 }
 
-// Stage runs Spool with a cast for as long as play does. Its turns have the values of ctx.
+// Stage runs Spool with a cast for as long as play does.
 type Stage func(ctx context.Context, cast Cast, play func()) error
 
 // LogLevel is the level of [Cast.Log].
@@ -130,10 +132,13 @@ func (p *play) run(ctx context.Context, stage Stage) (err error) {
 	defer func() { err = errors.Join(err, st.Close()) }()
 
 	p.store, p.platforms = &watched{Store: st, rested: make(chan struct{}, 1)}, map[string]*platform{}
-	cast := Cast{Config: p.cfg, Store: p.store, Platforms: map[string]shell.Platform{}, Allowed: p.stubs.allows, Declared: p.stubs.declared, Log: &p.log}
+	cast := Cast{
+		Config: p.cfg, Store: p.store, Platforms: map[string]shell.Platform{}, Log: &p.log,
+		Allowed: p.stubs.allows, Declared: p.stubs.declared, Intercept: p.stubs.intercept,
+	}
 	for name, channel := range p.cfg.Channels {
 		p.platforms[name] = newPlatform(channel, &p.screen)
 		cast.Platforms[name] = p.platforms[name]
 	}
-	return stage(tools.Intercept(ctx, p.stubs.intercept), cast, func() { p.perform(ctx) })
+	return stage(ctx, cast, func() { p.perform(ctx) })
 }

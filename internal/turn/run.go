@@ -41,7 +41,7 @@ func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *r
 		u.steps[step.Path] = step
 	}
 	u.scope = &tools.Scope{
-		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Meter: u, Results: u,
+		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Meter: u, Results: u, Intercept: u.Intercept,
 		Asker: chat.Asker{Sender: claim.Sender, Roles: u.Config.Roles.Of(claim.Sender.Keys())},
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}

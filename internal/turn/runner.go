@@ -51,6 +51,8 @@ type Setup struct {
 	Agents map[string]core.Answerer
 	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
 	Delegates map[string]tools.Set
+	// Intercept, if set, is given each attempt at a tool. Conversation tests stub tools with it.
+	Intercept tools.Interceptor
 	// Admits reports whether the config lets someone talk to the bot.
 	Admits func(sender chat.Sender) bool
 	// Show begins to show a turn, under the post that will end it.
