@@ -30,10 +30,17 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/config/*.go", "**/core/chat/*.go", "!$test"]
+          files: ["**/config/*.go", "**/core/chat/*.go", "**/internal/label/*.go", "!$test"]
           deny: &project
             - pkg: github.com/spool-bot/spool
               desc: see the import rules in docs/architecture.md
+        policy:
+          list-mode: lax
+          files: ["**/internal/policy/*.go", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/config$
+            - github.com/spool-bot/spool/core/chat$
+          deny: *project
         channels:
           list-mode: lax
           files: ["**/channels/**", "!$test"]
@@ -51,6 +58,7 @@ linters:
             - github.com/spool-bot/spool/core/chat$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/policy$
           deny: *project
         platform-shells:
           list-mode: lax
@@ -63,6 +71,7 @@ linters:
             - github.com/spool-bot/spool/shell/markdown$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/policy$
           deny: *project
         only-slack-shell:
           files: ["**/shell/**", "!**/shell/slack/**", "!$test"]
@@ -81,6 +90,8 @@ linters:
             - github.com/spool-bot/spool/core
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/label$
+            - github.com/spool-bot/spool/internal/policy$
           deny: *project
         internal:
           files: ["**/internal/**", "!**/internal/app/**", "!$test"]

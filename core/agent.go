@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // Answerer is an [Agent], or a specialist that stands in for one.
@@ -76,7 +77,7 @@ func (r *run) loop(ctx context.Context) error {
 		results, err := r.offered.Run(ctx, r.in.Scope, step)
 		r.out.Messages = append(append(r.out.Messages, message), results...)
 		for _, result := range results {
-			r.out.Needs = Restrict(r.out.Needs, result.Needs)
+			r.out.Needs = label.Join(r.out.Needs, result.Needs)
 		}
 		if err != nil {
 			return err

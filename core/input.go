@@ -2,13 +2,13 @@ package core
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // Input is one question to an agent.
@@ -61,11 +61,6 @@ func (in Input) said(text string) model.Message {
 }
 
 // Restrict returns the needs of something that rests on things with these needs.
-func Restrict(needs, more [][]string) [][]string {
-	for _, roles := range more {
-		if !slices.ContainsFunc(needs, func(known []string) bool { return slices.Equal(known, roles) }) {
-			needs = append(slices.Clip(needs), roles)
-		}
-	}
-	return needs
-}
+//
+// Deprecated: [Agent.Run] adds them up itself, in [Output.Needs].
+func Restrict(needs, more [][]string) [][]string { return label.Join(needs, more) }

@@ -2,47 +2,22 @@ package shell
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
-const everyone = "*"
-
-func listed(list []string, ids ...string) bool {
-	return slices.ContainsFunc(ids, func(id string) bool { return id != "" && slices.Contains(list, id) })
-}
-
-func (s *Shell) denies(sender chat.Sender) bool {
-	return listed(s.o.Channel.Allow.Deny, sender.ID) || listed(s.o.Channel.Allow.Deny, sender.Groups...)
-}
-
 // Admits reports whether allow admits a person.
-func (s *Shell) Admits(sender chat.Sender) bool {
-	allow := &s.o.Channel.Allow
-	named := listed(allow.Users, sender.ID) || listed(allow.Users, sender.Groups...)
-	return !s.denies(sender) && (named || listed(allow.Users, everyone) && (!sender.Guest || allow.Guests))
+//
+// Deprecated: It does not judge the chat, which allow may shut too. The shell admits each event itself.
+func (s *Shell) Admits(sender chat.Sender) bool { return policy.AdmitsPerson(s.o.Channel, sender) }
+
+// place returns where the event happened.
+func (in *intake) place() policy.Place {
+	return policy.Place{Address: in.Address, Origin: &chat.Origin{Server: in.Server, Aliases: in.Aliases}}
 }
 
-func (in *intake) admitsPlace() bool {
-	allow := &in.o.Channel.Allow
-	within := func(list []string, ids ...string) bool {
-		return len(list) == 0 || listed(list, everyone) || listed(list, ids...)
-	}
-	switch {
-	case listed(allow.Deny, in.chatIDs()...) || listed(allow.Deny, in.Server):
-		return false
-	case in.Address.Direct && allow.DMs != nil:
-		return *allow.DMs
-	}
-	return within(allow.Chats, in.chatIDs()...) && within(allow.Servers, in.Server)
-}
-
-// chatIDs returns the ids by which the config may name the event's chat.
-func (in *intake) chatIDs() []string {
-	return append([]string{in.Address.Chat, in.Address.Thread}, in.Aliases...)
-}
-
+// describe completes a sender with their name and groups, on a platform that can look those up.
 func (s *Shell) describe(ctx context.Context, sender chat.Sender, server string) (chat.Sender, error) {
 	if directory, ok := s.o.Platform.(Directory); ok {
 		return directory.Describe(ctx, sender, server)
@@ -50,6 +25,4 @@ func (s *Shell) describe(ctx context.Context, sender chat.Sender, server string)
 	return sender, nil
 }
 
-func (in *intake) asker() chat.Asker {
-	return chat.Asker{Sender: in.Sender, Roles: in.o.Config.Roles.Of(in.Sender.Keys())}
-}
+func (in *intake) asker() chat.Asker { return policy.Identify(in.o.Config, in.Sender) }

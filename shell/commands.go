@@ -10,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 func builtins() []Command {
@@ -98,7 +99,7 @@ func (in *intake) builtin() bool {
 
 // owns reports whether the sender may end the work of an asker.
 func (in *intake) owns(asker string) bool {
-	return in.Address.Direct || asker == in.Sender.Key() || slices.Contains(in.asker().Roles, config.Admin)
+	return in.Address.Direct || asker == in.Sender.Key() || policy.IsAdmin(in.asker())
 }
 
 // underWay reports whether a turn has left the queue, or is about to.

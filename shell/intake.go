@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 // intake works out what one event causes.
@@ -66,13 +67,14 @@ func (in *intake) decide(ctx context.Context) error {
 	if in.Sender, err = in.describe(ctx, in.Sender, in.Server); err != nil {
 		return fmt.Errorf("look up the sender: %w", err)
 	}
+	admission := policy.Admit(in.o.Channel, in.Sender, in.place())
 	switch {
-	case !in.Admits(in.Sender):
+	case admission == policy.Stranger:
 		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key()+":"+in.Address.Chat, in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
 	case in.isCommand("approve", "deny"):
 		// A card may be sent to a chat in which the bot takes no questions.
 		return in.vote(ctx)
-	case !in.admitsPlace():
+	case admission == policy.WrongChat:
 		return in.turnAway(ctx, addressed, "chat:"+in.Address.Channel+":"+in.Address.Chat, in.say.WrongChat.With("id", chat.Literal(in.Address.Chat)))
 	case !addressed:
 		in.change().Heard = []chat.Remark{{Sender: in.Sender, Text: in.Text}}

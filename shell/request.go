@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 const (
@@ -22,6 +23,7 @@ func (in *intake) ask(ctx context.Context) {
 	if in.Call != nil && in.Call.Turn != "" {
 		a.Request.ID = in.Call.Turn
 	}
+	a.Request.Origin = in.place().Origin
 	a.Request.Attachments = in.attachments()
 	a.Follow = in.traits.Follows && in.Mentioned && !in.Address.Direct && !in.Sender.Bot
 	if in.MidThread && !in.Address.Direct && !in.joined() {
@@ -82,7 +84,7 @@ func (s *Shell) readThread(ctx context.Context, e Event) (heard []chat.Remark, e
 		if !r.Sender.Bot {
 			r.Sender, err = s.describe(ctx, r.Sender, e.Server)
 		}
-		if err == nil && r.Text != "" && (s.Admits(r.Sender) || r.Sender.Bot && !s.denies(r.Sender)) {
+		if err == nil && r.Text != "" && policy.MayBeRead(s.o.Channel, r.Sender) {
 			heard = append(heard, chat.Remark{Sender: r.Sender, Text: s.o.Config.Scrub(r.Text)})
 		}
 	}

@@ -26,7 +26,7 @@ func (in *intake) match() (config.Route, bool) {
 // takes reports whether a route matches. Reactions and openings match only a route that names them.
 func (in *intake) takes(r config.Route) bool {
 	switch {
-	case r.Chat != "" && !listed([]string{r.Chat}, in.chatIDs()...),
+	case r.Chat != "" && !slices.Contains(in.place().ChatIDs(), r.Chat),
 		r.Command != "" && !in.isCommand(r.Command),
 		r.Reaction != "" && (in.Kind != KindReaction || bare(r.Reaction) != bare(in.Name)):
 		return false

@@ -2,29 +2,20 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
-// maxReason is how many bytes of the reason for a denial are kept.
-const maxReason = 500
-
-// ruleOf returns today's rule for an approval. One that has lost its rule is the asker's to decide.
-func ruleOf(cfg *config.Config, a *chat.Approval) *config.Approval {
-	if rule := cfg.ApprovalOf(a.Rule); rule != nil {
-		return rule
-	}
-	return &config.Approval{Quorum: 1, Self: true}
-}
-
 // MayVote reports whether the config lets someone approve a call, or deny it.
+//
+// Deprecated: The shell authorises each vote itself.
 func MayVote(cfg *config.Config, a *chat.Approval, by chat.Sender, approve bool) bool {
-	rule, own := ruleOf(cfg, a), a.Asker.Key() == by.Key()
-	approver := own && !by.Program && len(rule.Approvers) == 0 || cfg.Roles.Include(rule.Approvers, by.Keys())
-	return approver && (!own || !approve || rule.Self)
+	return policy.MayVote(cfg, a, by, approve)
 }
 
 // vote takes "approve ID" or "deny ID [reason]", and authorises it by the config as it is now.
@@ -34,18 +25,14 @@ func (in *intake) vote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now := time.Now()
-	if a == nil || !now.Before(a.Expires) {
+	decision := policy.Decision{By: in.Sender, Approve: in.Name == "approve", Reason: reason}
+	vote, err := policy.Vote(in.o.Config, a, decision, time.Now())
+	if errors.Is(err, policy.ErrClosed) {
 		return in.decline(ReasonClosed, in.say.NotOpen)
 	}
-	approve := in.Name == "approve"
-	if !MayVote(in.o.Config, a, in.Sender, approve) {
+	if err != nil {
 		in.o.Log.Info("vote refused", "approval", a.ID, "user", in.Sender.ID)
 		return in.decline("approver", in.say.NotApprover)
-	}
-	vote := &chat.Vote{Approval: a.ID, By: in.Sender, At: now, Approve: approve, Quorum: ruleOf(in.o.Config, a).Quorum}
-	if !approve {
-		vote.Reason = chat.Prefix(strings.Join(strings.Fields(reason), " "), maxReason)
 	}
 	in.commit, in.arrival.Vote = true, vote
 	in.tell(string(in.say.Voted))

@@ -17,6 +17,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 const (
@@ -73,30 +74,7 @@ func (c *Classifier) Run(ctx context.Context, in core.Input) (core.Output, error
 func routed(scope *tools.Scope, to *config.Agent) *tools.Scope {
 	within := scope.Within(to.Name)
 	within.Agent, within.Lineage = to.Name, scope.Lineage
-	if len(to.Roles) > 0 {
-		within.Journal = restricted{scope.Journal, to.Roles}
-	}
 	return within
-}
-
-// restricted is a journal whose calls need one of some roles.
-type restricted struct {
-	journal.Journal
-	roles []string
-}
-
-func (r restricted) Note(step journal.Step) { r.Journal.Note(r.mark(step)) }
-
-func (r restricted) Commit(ctx context.Context, step journal.Step) error {
-	return r.Journal.Commit(ctx, r.mark(step))
-}
-
-func (r restricted) mark(step journal.Step) journal.Step {
-	if step.Call != nil {
-		step.Call = new(*step.Call)
-		step.Call.Needs = core.Restrict(step.Call.Needs, [][]string{r.roles})
-	}
-	return step
 }
 
 // offered leaves out the categories whose agent the asker may not use.
@@ -166,7 +144,7 @@ func (c *Classifier) report(ctx context.Context, in core.Input, path journal.Pat
 	} else if category.Agent != "" {
 		set := tools.Gather(ctx, in.Scope, c.Tools)
 		call, err := set.Invoke(ctx, in.Scope, path.Named(category.Agent), category.Agent, schema.Encode(map[string]string{"task": in.ChatInput}))
-		out.Needs = core.Restrict(out.Needs, call.Needs)
+		out.Needs = label.Join(out.Needs, call.Needs)
 		out.Messages = []model.Message{{Role: model.RoleAssistant, Calls: []model.Call{{Name: category.Agent}}}}
 		if err != nil {
 			return out, err

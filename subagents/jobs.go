@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 // Queue is where jobs are kept. A job is a turn of its own, in the thread that started it.
@@ -61,7 +61,7 @@ func (j *Jobs) starter(agent *tools.Tool) *tools.Tool {
 		r := &chat.Request{
 			// The id follows from the call, so that a repeat finds its job.
 			ID: call.Turn + chat.TurnID("j"+strings.ReplaceAll(string(call.Path), ".", "x")),
-			At: time.Now(), Address: call.Address, Sender: call.Asker.Sender, Agent: j.parent, Job: agent.Name, Input: task,
+			At: time.Now(), Address: call.Address, Origin: call.Origin, Sender: call.Asker.Sender, Agent: j.parent, Job: agent.Name, Input: task,
 		}
 		if err := j.admit(ctx, call, r.ID, chat.Arrival{Request: r}); err != nil {
 			return tools.Result{}, err
@@ -100,7 +100,7 @@ func (j *Jobs) listed(ctx context.Context, call tools.Call) (chat.Thread, error)
 	if err != nil {
 		return thread, tools.Fail("not_stored", err.Error())
 	}
-	admin := slices.Contains(call.Asker.Roles, config.Admin)
+	admin := policy.IsAdmin(call.Asker)
 	thread.Jobs = slices.DeleteFunc(thread.Jobs, func(job chat.Job) bool { return job.Asker != call.Asker.Key() && !admin })
 	return thread, nil
 }

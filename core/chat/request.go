@@ -43,6 +43,8 @@ type Request struct {
 	Address Address   `json:"address"`
 	Sender  Sender    `json:"sender"`
 	Agent   string    `json:"agent"`
+	// Origin is nil where no message began the request, and in requests that format 1 stored.
+	Origin *Origin `json:"origin,omitempty"`
 	// Input is the chatInput.
 	Input       string       `json:"input"`
 	Attachments []Attachment `json:"attachments,omitempty"`
@@ -56,6 +58,15 @@ type Request struct {
 	Made []File `json:"made,omitempty"`
 	// Schedule, if set, is the entry under schedules, or the reminder, that has fallen due.
 	Schedule string `json:"schedule,omitempty"`
+}
+
+// Origin is what a platform told of a chat beyond its [Address]. It is kept
+// with a request, so that allow can be applied to it again when it runs later.
+type Origin struct {
+	// Server is the Slack workspace or Discord server, if any.
+	Server string `json:"server,omitempty"`
+	// Aliases are other ids under which the config may name the chat, such as its category's.
+	Aliases []string `json:"aliases,omitempty"`
 }
 
 // Written reports whether someone has just written the request in a chat.

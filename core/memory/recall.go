@@ -8,6 +8,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // blockAbove is the window above which old exchanges leave in blocks. Between
@@ -84,7 +85,7 @@ func windowStart(span Span, window int) uint64 {
 func visible(messages []model.Message, asker chat.Asker) []model.Message {
 	tainted := false
 	for i, m := range messages {
-		if !Cleared(asker, m.Needs) {
+		if !label.Visible(m.Needs, asker) {
 			messages[i].Text, messages[i].Images = withheld, nil
 			tainted = true
 		}
@@ -96,6 +97,6 @@ func visible(messages []model.Message, asker chat.Asker) []model.Message {
 }
 
 // Cleared reports whether someone may see a result with these [model.Message.Needs].
-func Cleared(asker chat.Asker, needs [][]string) bool {
-	return !slices.ContainsFunc(needs, func(roles []string) bool { return !asker.May(roles) })
-}
+//
+// Deprecated: [Memory.Recall] and the tools package withhold what an asker may not see.
+func Cleared(asker chat.Asker, needs [][]string) bool { return label.Visible(needs, asker) }

@@ -4,32 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // fileUse is what one attempt at a call has done with files.
 type fileUse struct {
-	// needs are those of the files that it has read.
-	needs [][]string
-	kept  int
-	sent  []chat.File
-	shown []model.Image
-}
-
-// rolesKey is the key of a context's value: the roles of the running tool, and of those that called it.
-type rolesKey struct{}
-
-func withRoles(ctx context.Context, roles []string) context.Context {
-	if len(roles) == 0 {
-		return ctx
-	}
-	outer, _ := ctx.Value(rolesKey{}).([][]string)
-	return context.WithValue(ctx, rolesKey{}, append(slices.Clip(outer), roles))
+	// labels are those of the files that it has read.
+	labels label.Set
+	kept   int
+	sent   []chat.File
+	shown  []model.Image
 }
 
 var noFile = Fail("not_found", "No file in this conversation has that key.")
@@ -43,7 +32,7 @@ func (c Call) ReadFile(ctx context.Context, key string) (chat.File, []byte, erro
 	} else if f == nil {
 		return chat.File{}, nil, noFile
 	}
-	c.use.needs = append(c.use.needs, f.Needs...)
+	c.use.labels = label.Join(c.use.labels, f.Needs)
 	return *f, data, nil
 }
 
@@ -63,11 +52,9 @@ func (c Call) KeepFile(ctx context.Context, name string, data []byte) (chat.File
 		data = []byte(c.Config.Scrub(string(data)))
 	}
 	c.use.kept++
-	roles, _ := ctx.Value(rolesKey{}).([][]string)
-	f.Key, f.Size, f.Needs = files.Key(c.Key(), c.use.kept), int64(len(data)), slices.Concat(roles, c.use.needs)
-	if agent := c.Config.Agents[c.Agent]; agent != nil && len(agent.Roles) > 0 {
-		f.Needs = append(f.Needs, agent.Roles)
-	}
+	f.Key = files.Key(c.Key(), c.use.kept)
+	f.Size = int64(len(data))
+	f.Needs = label.Join(c.labels(), c.use.labels)
 	f, err := c.Files.Put(context.WithoutCancel(ctx), f, data) // It may have been paid for.
 	if err != nil {
 		return f, Fail("not_stored", "The file could not be stored.")

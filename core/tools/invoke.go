@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // maxArgs is the most bytes of arguments in one call.
@@ -177,8 +177,7 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 			}
 		}
 		v.use = &fileUse{}
-		result, err := v.attempt(withRoles(ctx, v.tool.Roles))
-		result.Needs = slices.Concat(result.Needs, v.use.needs)
+		result, err := v.attempt(ctx)
 		switch {
 		case err == nil:
 			return v.finish(ctx, v.result(journal.Done, result.Text, result.Needs))
@@ -207,13 +206,15 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 }
 
 func (v *invocation) attempt(ctx context.Context) (Result, error) {
+	call := v.Call
+	call.Scope = v.restrictedTo(v.tool.Roles)
 	if v.tool.Timeout == 0 {
-		return v.tool.run(ctx, v.Call)
+		return v.tool.run(ctx, call)
 	}
 	late := failure{"timeout", fmt.Sprintf("no result within %v", v.tool.Timeout), true}
 	ctx, cancel := context.WithTimeoutCause(ctx, v.tool.Timeout, late)
 	defer cancel()
-	result, err := v.tool.run(ctx, v.Call)
+	result, err := v.tool.run(ctx, call)
 	if err != nil && !Halts(err) && ctx.Err() != nil {
 		// A tool that knows it never began is believed.
 		if f, ok := errors.AsType[Failure](err); !ok || f.Uncertain() {
@@ -234,7 +235,7 @@ func unknownOutcome(why string) string {
 func (v *invocation) record(outcome journal.Outcome, result string) journal.Call {
 	call := journal.Call{
 		Tool: chat.Prefix(v.asked.Name, 200), Args: chat.Prefix(v.asked.Args, maxArgs),
-		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome,
+		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome, Needs: v.labels(),
 	}
 	if outcome != journal.Intended {
 		call.Result, call.Whole = cut(v.Config.Scrub(result), v.Key())
@@ -242,16 +243,14 @@ func (v *invocation) record(outcome journal.Outcome, result string) journal.Call
 	return call
 }
 
-// result records what a tool gave, restricted as the tool is.
-func (v *invocation) result(outcome journal.Outcome, text string, needs [][]string) journal.Call {
+// result records what a tool gave, with the labels of the tool and of all that it has read.
+func (v *invocation) result(outcome journal.Outcome, text string, labels label.Set) journal.Call {
 	call := v.record(outcome, text)
 	call.Images = v.use.shown
 	if outcome == journal.Done {
 		call.Files = v.use.sent
 	}
-	if call.Needs = needs; len(v.tool.Roles) > 0 {
-		call.Needs = append(slices.Clip(needs), v.tool.Roles)
-	}
+	call.Needs = label.Join(labels, v.use.labels, label.Roles(v.tool.Roles), call.Needs)
 	return call
 }
 

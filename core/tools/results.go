@@ -7,7 +7,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
-	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 const (
@@ -55,12 +55,12 @@ func ResultReader() *Tool {
 		n, _ := c.Args["page"].(int)
 		turn, path, _ := strings.Cut(key, "-")
 		call, err := c.Results.Result(ctx, c.Address.ThreadID(), chat.TurnID(turn), journal.Path(path))
-		// A result inside a call lacks the roles of the agents above it, so it is kept to its own turn.
+		// Only its own turn may read a result from inside a call. Format 1 stored those without the roles of the agents above them.
 		foreign := strings.Count(path, ".") > 1 && chat.TurnID(turn) != c.Turn
 		switch {
 		case err != nil:
 			return Result{}, err
-		case call == nil || foreign || !memory.Cleared(c.Asker, call.Needs):
+		case call == nil || foreign || !label.Visible(call.Needs, c.Asker):
 			return Result{}, Fail("not_found", "No result has that key.")
 		case n > pages(call.Whole):
 			return Result{}, Fail("not_found", fmt.Sprintf("The result has %d pages.", pages(call.Whole)))

@@ -11,6 +11,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // Scope is one running turn. All its agents and tools share it, at any depth
@@ -18,7 +19,9 @@ import (
 type Scope struct {
 	Turn    chat.TurnID
 	Address chat.Address
-	Asker   chat.Asker
+	// Origin is that of the turn's request. The jobs and reminders that the turn starts keep it.
+	Origin *chat.Origin
+	Asker  chat.Asker
 	// Agent is the one that the turn was put to.
 	Agent string
 	// Scheduled marks a turn that the clock started. It can start neither jobs nor schedules.
@@ -37,6 +40,9 @@ type Scope struct {
 	// Lineage names the sub-agents through which the turn has come here, outermost first.
 	Lineage []string
 
+	// outerLabels are those of the agents and tools through which the turn has come here.
+	outerLabels label.Set
+
 	root   *Scope // nil in the top agent's, which keeps what follows for all
 	mu     sync.Mutex
 	active []string
@@ -44,10 +50,36 @@ type Scope struct {
 
 // Within returns the scope of a sub-agent.
 func (s *Scope) Within(agent string) *Scope {
+	within := s.child()
+	within.Lineage = append(slices.Clip(s.Lineage), agent)
+	return within
+}
+
+// labels returns what restricts every result and file that is made in the scope:
+// the roles of the agent that was asked, and those of the agents and tools on the way here.
+func (s *Scope) labels() label.Set {
+	if s.Config == nil || s.Config.Agents[s.Agent] == nil {
+		return s.outerLabels
+	}
+	return label.Join(s.outerLabels, label.Roles(s.Config.Agents[s.Agent].Roles))
+}
+
+// restrictedTo returns the scope in which a tool with these roles runs.
+func (s *Scope) restrictedTo(roles []string) *Scope {
+	if len(roles) == 0 {
+		return s
+	}
+	restricted := s.child()
+	restricted.outerLabels = label.Join(restricted.outerLabels, label.Roles(roles))
+	return restricted
+}
+
+// child returns a copy of the scope that keeps its labels, even if it is then given another Agent.
+func (s *Scope) child() *Scope {
 	return &Scope{
-		Turn: s.Turn, Address: s.Address, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
+		Turn: s.Turn, Address: s.Address, Origin: s.Origin, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
 		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Files: s.Files, Intercept: s.Intercept,
-		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: append(slices.Clip(s.Lineage), agent), root: cmp.Or(s.root, s),
+		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: s.Lineage, outerLabels: s.labels(), root: cmp.Or(s.root, s),
 	}
 }
 

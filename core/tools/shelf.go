@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // maxListed is how many of a thread's files a model is told of. Older keys still work.
@@ -64,7 +65,7 @@ func (s *Shelf) Get(ctx context.Context, key string) (*chat.File, []byte, error)
 	f, data, err := s.store.File(ctx, s.scope.Address.ThreadID(), key)
 	if err != nil {
 		return nil, nil, Halt(fmt.Errorf("%w: %w", memory.ErrStore, err))
-	} else if f == nil || !memory.Cleared(s.scope.Asker, f.Needs) {
+	} else if f == nil || !label.Visible(f.Needs, s.scope.Asker) {
 		return nil, nil, nil
 	}
 	return f, data, nil
@@ -83,7 +84,7 @@ func (s *Shelf) List(ctx context.Context) ([]chat.File, error) {
 			return nil, Halt(fmt.Errorf("%w: %w", memory.ErrStore, err))
 		}
 		all = slices.DeleteFunc(all, func(f chat.File) bool {
-			return strings.HasSuffix(f.Key, files.ViewKey("")) || !memory.Cleared(s.scope.Asker, f.Needs)
+			return strings.HasSuffix(f.Key, files.ViewKey("")) || !label.Visible(f.Needs, s.scope.Asker)
 		})
 		s.listed, s.fresh = all[max(0, len(all)-maxListed):], true
 	}

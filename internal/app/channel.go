@@ -121,10 +121,6 @@ func (set channelSet) Resolve(ctx context.Context, to chat.Address) chat.Address
 	return set[to.Channel].Resolve(ctx, to)
 }
 
-func (set channelSet) Admits(sender chat.Sender) bool {
-	return set[sender.Channel] != nil && set[sender.Channel].Admits(sender)
-}
-
 func (set channelSet) Groups(ctx context.Context, at chat.Address, id string) ([]string, error) {
 	return set[at.Channel].Groups(ctx, at, id)
 }

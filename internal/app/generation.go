@@ -71,7 +71,7 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	}
 	g.setup = &turn.Setup{
 		Config: cfg, Agents: b.Agents(), Delegates: b.Delegates, Transcribe: b.Transcriber(),
-		Admits: g.channels.Admits, Show: g.channels.show, Fetch: g.channels.fetch, Alert: a.alert,
+		Show: g.channels.show, Fetch: g.channels.fetch, Alert: a.alert,
 	}
 	for name := range cfg.Models {
 		g.models = append(g.models, b.Model(name))

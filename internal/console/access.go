@@ -17,8 +17,8 @@ import (
 // sessionLife is how long a sign-in lasts.
 const sessionLife = 14 * 24 * time.Hour
 
-// policy lets the page use its own files and routes. Trusted Types keep any string from becoming HTML.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; " +
+// contentSecurityPolicy lets the page use its own files and routes. Trusted Types keep any string from becoming HTML.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; " +
 	"base-uri 'self'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'; frame-ancestors 'none'"
 
 // guard is what every request passes. The check of Host keeps out a site whose name has been made to resolve to this listener.
@@ -28,7 +28,7 @@ func (c *console) guard(next http.Handler) http.Handler {
 		_ = control.SetReadDeadline(deadline)
 		_ = control.SetWriteDeadline(deadline)
 		header := w.Header()
-		header.Set("Content-Security-Policy", policy)
+		header.Set("Content-Security-Policy", contentSecurityPolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")

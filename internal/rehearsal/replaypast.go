@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools/mcp"
 	"github.com/spool-bot/spool/internal/inspect"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 // past is a thread's memory as it once was. It implements [memory.Store].
@@ -44,7 +45,7 @@ func (r *replayer) history(ctx context.Context) (history [][]any, err error) {
 	} else if r.Refolded && len(r.Memory) > 0 {
 		r.note("Only a thread's latest summary is kept, so the history may differ from what this turn was told.")
 	}
-	asker := chat.Asker{Sender: t.Sender, Roles: r.cfg.Roles.Of(t.Sender.Keys())}
+	asker := policy.Identify(r.cfg.Config, t.Sender)
 	if r.channel.Type == config.Terminal {
 		asker.Roles = slices.Collect(maps.Keys(r.cfg.ForTerminal("").Roles))
 	}

@@ -33,8 +33,7 @@ type rig struct {
 	// unfinished has the queued turns stay in their thread, and failPuts is how many writes of state are yet to fail.
 	unfinished bool
 	failPuts   int
-	// banned is the id of someone who is not admitted, and groups are everyone's.
-	banned string
+	// groups are everyone's.
 	groups []string
 }
 
@@ -55,7 +54,7 @@ func (r *rig) Publish(_ context.Context, topic, payload string) error {
 func (r *rig) start(settings string) {
 	r.stop()
 	text := "timezone: Europe/Berlin\nmodels: {main: {provider: ollama, model: m}}\nagents: {a: {tools: [schedule]}}\n" +
-		"channels: {c: {type: telegram, token: x, allow: {users: '*'}}}\n"
+		"channels: {c: {type: telegram, token: x, allow: {users: '*', deny: [banned]}}}\n"
 	if settings != "" {
 		text += "schedules: {s: {prompt: p, to: 'c:1', " + settings + "}}"
 	}
@@ -165,11 +164,6 @@ func (r *rig) List(_ context.Context, prefix string) (map[string]string, error) 
 }
 
 func (*rig) Resolve(_ context.Context, to chat.Address) chat.Address { return to }
-
-func (r *rig) Admits(sender chat.Sender) (admitted bool) {
-	r.locked(func() { admitted = sender.ID != r.banned })
-	return admitted
-}
 
 func (r *rig) Groups(context.Context, chat.Address, string) (groups []string, err error) {
 	if r.locked(func() { groups = r.groups }); groups == nil {

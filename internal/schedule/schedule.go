@@ -25,8 +25,6 @@ const (
 type Chats interface {
 	// Resolve returns the address by which people's messages in the same conversation arrive.
 	Resolve(ctx context.Context, to chat.Address) chat.Address
-	// Admits reports whether today's config lets someone talk to the bot.
-	Admits(sender chat.Sender) bool
 	// Groups returns the groups that someone in a chat is in now.
 	Groups(ctx context.Context, at chat.Address, id string) ([]string, error)
 }

@@ -98,18 +98,11 @@ func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.T
 // start queues an occurrence, unless the last one has yet to end.
 func (s *Scheduler) start(ctx context.Context, t timer, due time.Time) error {
 	r := t.request
-	switch {
-	case r.Unattended():
+	if r.Unattended() {
 		r.Address = s.chats.Resolve(ctx, r.Address)
-	case !s.chats.Admits(r.Sender):
-		s.log.Warn("skipping a reminder of someone whom allow no longer admits", "schedule", r.Schedule, "user", r.Sender.Key())
+	} else if !s.admitReminder(ctx, &r) {
+		s.log.Warn("skipping a reminder, as allow no longer admits its owner or its chat", "schedule", r.Schedule, "user", r.Sender.Key())
 		return nil
-	case len(r.Sender.Groups) > 0:
-		// Roles follow from groups, and its owner may have left those since.
-		var err error
-		if r.Sender.Groups, err = s.chats.Groups(ctx, r.Address, r.Sender.ID); err != nil {
-			s.log.Warn("cannot look a reminder's owner up, so it runs without the roles of their groups", "schedule", r.Schedule, "err", err)
-		}
 	}
 	thread, err := s.inbox.Thread(ctx, r.Address.ThreadID())
 	if err != nil {

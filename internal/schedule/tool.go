@@ -118,7 +118,7 @@ func (s *Scheduler) set(ctx context.Context, call tools.Call, args toolArgs, own
 		return listing{}, fmt.Errorf("the user already has %d reminders, which is the limit", maxReminders)
 	}
 	r := reminder{ID: id, Cron: args.Cron, Zone: cmp.Or(args.Timezone, s.cfg.Timezone.String()), Request: chat.Request{
-		At: now, Address: call.Address, Sender: call.Asker.Sender, Agent: call.Agent, Input: strings.TrimSpace(args.Text), Schedule: reminderPrefix + id,
+		At: now, Address: call.Address, Origin: call.Origin, Sender: call.Asker.Sender, Agent: call.Agent, Input: strings.TrimSpace(args.Text), Schedule: reminderPrefix + id,
 	}}
 	if err := r.setTime(args, now); err != nil {
 		return listing{}, err

@@ -141,7 +141,7 @@ func TestAReminderHasItsOwnersRightsOfTheDay(t *testing.T) {
 				r.Errorf("it has the groups %q, want %q", got, groups)
 			}
 		}
-		r.locked(func() { r.banned = "ann" })
+		r.locked(func() { r.groups = []string{"banned"} })
 		r.pass(time.Hour)
 		r.wantRuns("1 01:00", "1 02:00", "1 03:00")
 	})

@@ -24,6 +24,7 @@ import (
 	"github.com/spool-bot/spool/core/tools/builtin"
 	"github.com/spool-bot/spool/core/tools/workflow"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store/bolt"
 )
 
@@ -146,7 +147,7 @@ func everyRole(cfg *config.Config) []string {
 func (o Options) asker(cfg *config.Config) chat.Asker {
 	asker := chat.Asker{Sender: o.User, Roles: o.Roles}
 	if o.User.ID != "" {
-		asker.Roles = append(cfg.Roles.Of(o.User.Keys()), o.Roles...)
+		asker.Roles = append(policy.Identify(cfg, o.User).Roles, o.Roles...)
 	} else if asker.Channel, asker.ID = config.Terminal, "operator"; len(o.Roles) == 0 {
 		asker.Roles = everyRole(cfg)
 	}

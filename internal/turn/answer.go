@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 // persevere answers, and waits out a store that cannot be read. That counts
@@ -37,11 +38,14 @@ func (u *run) persevere(ctx context.Context) (core.Output, error) {
 // answer runs the agent, if today's config still lets this turn run.
 func (u *run) answer(ctx context.Context) (core.Output, error) {
 	cfg, agent := u.Config.Agents[u.claim.Agent], u.Agents[u.claim.Agent]
+	admission := policy.AdmitRequest(u.Config, u.claim.Request)
 	switch {
 	case agent == nil:
 		return core.Output{}, failure("the agent that was asked no longer exists")
-	case !u.claim.Unattended() && !u.Admits(u.claim.Sender):
+	case admission == policy.Stranger:
 		return core.Output{}, failure("you are no longer on my list")
+	case admission == policy.WrongChat:
+		return core.Output{}, failure("this chat is no longer on my list")
 	case !u.scope.Asker.May(cfg.Roles):
 		return core.Output{}, failure("you no longer have a role that this assistant requires")
 	case u.claim.AloneAt > 0 && u.claim.Crashes > u.claim.AloneAt:

@@ -38,6 +38,7 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 
 	now, end := time.Now(), store.Ending{Outcome: store.Answered}
 	end.Report = &chat.Request{ID: chat.NewTurnID(now), At: now, Address: u.claim.Address, Sender: u.claim.Sender, Agent: u.claim.Agent, ReportOf: u.claim.ID}
+	end.Report.Origin = u.claim.Origin
 	end.Report.Made = u.made()
 	var result string
 	if step, _ := u.Step(jobPath); cause == nil {

@@ -24,12 +24,7 @@ func (u *run) Step(path journal.Path) (journal.Step, bool) {
 }
 
 // Note implements [journal.Journal]. The thread hears of an unknown outcome in the commit that records it.
-// What the tools of an agent with roles give is as restricted as the agent.
 func (u *run) Note(step journal.Step) {
-	if agent := u.Config.Agents[u.claim.Agent]; step.Call != nil && agent != nil && len(agent.Roles) > 0 {
-		step.Call = new(*step.Call)
-		step.Call.Needs = append(slices.Clip(step.Call.Needs), agent.Roles)
-	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.steps[step.Path] = step

@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -42,13 +43,10 @@ func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *r
 	}
 	u.scope = &tools.Scope{
 		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Meter: u, Results: u, Intercept: u.Intercept,
-		Asker: chat.Asker{Sender: claim.Sender, Roles: u.Config.Roles.Of(claim.Sender.Keys())},
+		Asker: policy.AskerOf(u.Config, claim.Request), Origin: claim.Origin,
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
 	u.scope.Files = tools.NewShelf(r.Files, &r.decoder, u.scope)
-	if claim.Unattended() {
-		u.scope.Asker.Roles = u.scheduleRoles()
-	}
 	return u
 }
 

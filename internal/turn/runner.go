@@ -53,8 +53,6 @@ type Setup struct {
 	Delegates map[string]tools.Set
 	// Intercept, if set, is given each attempt at a tool. Conversation tests stub tools with it.
 	Intercept tools.Interceptor
-	// Admits reports whether the config lets someone talk to the bot.
-	Admits func(sender chat.Sender) bool
 	// Show begins to show a turn, under the post that will end it.
 	Show func(ctx context.Context, post chat.Post) chat.Progress
 	// Fetch downloads an attachment of at most limit bytes, for Files to keep.

@@ -9,14 +9,6 @@ import (
 // noReply is the answer with which a scheduled run stays silent.
 const noReply = "NO_REPLY"
 
-// scheduleRoles returns the roles that the config gives the turn's schedule today.
-func (u *run) scheduleRoles() []string {
-	if schedule := u.Config.Schedules[u.claim.Schedule]; schedule != nil {
-		return schedule.Roles
-	}
-	return nil
-}
-
 // scheduleNote tells the model that nobody has just written.
 func (u *run) scheduleNote() string {
 	return "[The clock started this turn, at " + u.scope.Now().Format("15:04") + ". Do it now, and schedule nothing. " +

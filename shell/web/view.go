@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -73,7 +74,7 @@ func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
 		if undecided = undecided || open; x.caller.Visitor() && !x.caller.owns(a.To) {
 			continue
 		}
-		may := func(approve bool) bool { return open && shell.MayVote(x.cfg, &a, x.caller.Sender, approve) }
+		may := func(approve bool) bool { return open && policy.MayVote(x.cfg, &a, x.caller.Sender, approve) }
 		v.Approvals = append(v.Approvals, approvalView{
 			ID: a.ID, Tool: a.Tool, Args: json.RawMessage(a.Args), State: a.State, Expires: a.Expires.UTC(),
 			Card: x.cfg.Scrub(shell.Card(x.cfg, &a)), MayApprove: may(true), MayDeny: may(false),

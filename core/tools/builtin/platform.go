@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
+	"github.com/spool-bot/spool/internal/policy"
 )
 
 // maxRecalled is how many turns back a thread is read from memory.
@@ -56,7 +57,7 @@ func (b *builtin) context() *tools.Tool {
 			Bot   bool     `json:"bot"`
 			Guest bool     `json:"guest"`
 			Roles []string `json:"roles,omitempty"`
-		}{person.ID, person.Name, person.Bot, person.Guest, call.Config.Roles.Of(person.Keys())})}, err
+		}{person.ID, person.Name, person.Bot, person.Guest, policy.Identify(call.Config, person).Roles})}, err
 	})
 }
 
@@ -77,7 +78,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) 
 	exchanges, err := b.store.Exchanges(ctx, at.ThreadID(), max(span.First, span.End-min(span.End, maxRecalled)), span.End+1)
 	for _, e := range exchanges {
 		for _, m := range e.Messages {
-			if m.Role == model.RoleUser && memory.Cleared(call.Asker, m.Needs) {
+			if m.Role == model.RoleUser && label.Visible(m.Needs, call.Asker) {
 				thread = append(thread, said{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text})
 			}
 		}

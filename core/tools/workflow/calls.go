@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // A run's nth call has the path n under the workflow's. Two kinds of marks are
@@ -171,12 +172,8 @@ func (r *run) refuse(ctx context.Context, path journal.Path, call journal.Call) 
 
 // account adds a finished call to what the run's result rests on, and to what it has done.
 func (r *run) account(step *config.Step, done journal.Call, nested bool) {
-	for _, roles := range done.Needs {
-		if !slices.ContainsFunc(r.needs, func(known []string) bool { return slices.Equal(known, roles) }) {
-			r.needs = append(r.needs, roles)
-		}
-	}
-	name := label(step)
+	r.labels = label.Join(r.labels, done.Needs)
+	name := stepName(step)
 	if done.Outcome == journal.Unknown {
 		name += " (outcome unknown)"
 	} else if done.Outcome != journal.Done || !done.Effect && !nested {

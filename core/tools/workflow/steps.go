@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // run is one pass over a workflow's steps.
@@ -17,7 +18,8 @@ type run struct {
 	call tools.Call
 
 	actions, calls, resultBytes int
-	needs                       [][]string
+	// labels are those of all the results so far.
+	labels label.Set
 	// acted names the steps that may have changed something.
 	acted []string
 }
@@ -154,9 +156,9 @@ func badExpression(err error) error { return fail("bad_expression", "%v", err) }
 // blame names the step in a failure that no step inside it is blamed for.
 func blame(step *config.Step, err error) error {
 	if f, ok := errors.AsType[*failure](err); ok && f.Step == "" {
-		f.Step = label(step)
+		f.Step = stepName(step)
 	}
 	return err
 }
 
-func label(step *config.Step) string { return cmp.Or(step.ID, step.Call) }
+func stepName(step *config.Step) string { return cmp.Or(step.ID, step.Call) }

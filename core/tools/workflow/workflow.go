@@ -59,7 +59,7 @@ func (w *workflow) run(ctx context.Context, call tools.Call) (tools.Result, erro
 	if !tools.Halts(err) && ctx.Err() == nil && r.leftCallsOut() {
 		err = diverged()
 	}
-	result := tools.Result{Text: text, Needs: r.needs}
+	result := tools.Result{Text: text, Needs: r.labels}
 	if f, ok := errors.AsType[*failure](err); ok {
 		return result, tools.Fail(f.Code, r.explain(f))
 	}
