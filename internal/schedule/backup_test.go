@@ -6,7 +6,7 @@ import (
 )
 
 func TestSkipPassesOverWhatFellDueAndKeepsTheRest(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		r.start("every: 1h")
 		for _, when := range []string{`"in":"30m"`, `"in":"110m"`, `"cron":"15 * * * *"`} {
 			r.call(when, "ann", "ann", `{"action":"set","text":"Stretch",`+when+`}`)

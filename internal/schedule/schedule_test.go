@@ -10,7 +10,7 @@ func TestCronRunsInItsZone(t *testing.T) {
 		"cron: '30 7 * * *'":                       {"1 06:30", "2 06:30"},
 		"cron: '30 7 * * *', timezone: Asia/Tokyo": {"1 22:30", "2 22:30"},
 	} {
-		run(t, func(r *rig) {
+		run(t, func(r *fixture) {
 			r.start(settings)
 			r.pass(48 * time.Hour)
 			r.wantRuns(want...)
@@ -30,7 +30,7 @@ func TestDailyRunsOnceADayAcrossClockChanges(t *testing.T) {
 		{"America/New_York", time.April, 1, []string{"1 07:30", "2 07:30", "3 06:30"}},
 		{"Australia/Sydney", time.March, 24, []string{"24 15:30", "25 15:30", "26 16:30"}},
 	} {
-		run(t, func(r *rig) {
+		run(t, func(r *fixture) {
 			r.pass(time.Until(time.Date(2000, c.month, c.day, 0, 0, 0, 0, time.UTC)))
 			r.start("cron: '30 2 * * *', timezone: " + c.zone)
 			r.pass(72 * time.Hour)
@@ -40,7 +40,7 @@ func TestDailyRunsOnceADayAcrossClockChanges(t *testing.T) {
 }
 
 func TestEveryNeitherDriftsNorRepeatsAcrossRestarts(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		for range 9 {
 			r.start("every: 1h")
 			r.pass(20 * time.Minute)
@@ -51,7 +51,7 @@ func TestEveryNeitherDriftsNorRepeatsAcrossRestarts(t *testing.T) {
 }
 
 func TestAnOccurrenceIsClaimedOnceThoughItsCursorIsNotSaved(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		r.start("every: 1h")
 		r.locked(func() { r.failPuts = 3 })
 		r.pass(time.Hour)
@@ -77,7 +77,7 @@ func TestMissedRuns(t *testing.T) {
 		"new times have missed none":  {"timezone: UTC, cron: '15 9 * * *'", 57*time.Hour + 30*time.Minute, []string{"4 09:15"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run(t, func(r *rig) {
+			run(t, func(r *fixture) {
 				r.start(daily)
 				r.stop()
 				r.pass(c.down)
@@ -93,7 +93,7 @@ func TestMissedRuns(t *testing.T) {
 }
 
 func TestRunsNeverOverlap(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		r.unfinished = true
 		r.start("every: 1h")
 		r.pass(3*time.Hour + 10*time.Minute)

@@ -14,7 +14,7 @@ import (
 )
 
 // call has a user call the tool in a chat, which is direct if it has their name. It returns the result or the error.
-func (r *rig) call(turn, user, in, args string) string {
+func (r *fixture) call(turn, user, in, args string) string {
 	value, err := schema.Decode(args)
 	if err != nil {
 		r.Fatal(err)
@@ -31,11 +31,11 @@ func (r *rig) call(turn, user, in, args string) string {
 	return result.Text
 }
 
-func (r *rig) set(when string) string {
+func (r *fixture) set(when string) string {
 	return r.call("t1", "ann", "ann", `{"action":"set","text":"Stretch",`+when+`}`)
 }
 
-func (r *rig) wantIn(got, want string) {
+func (r *fixture) wantIn(got, want string) {
 	r.Helper()
 	if !strings.Contains(got, want) {
 		r.Errorf("got %s, want %s in it", got, want)
@@ -60,7 +60,7 @@ func TestReminderTimes(t *testing.T) {
 		{`"in":"1h","cron":"@daily"`, "one of in, at and cron", nil},
 		{`"in":"1h","timezone":"../Tokyo"`, "is no zone", nil},
 	} {
-		run(t, func(r *rig) {
+		run(t, func(r *fixture) {
 			r.start("")
 			r.wantIn(r.set(c.when), c.told)
 			r.pass(48 * time.Hour)
@@ -73,7 +73,7 @@ func TestReminderTimes(t *testing.T) {
 
 func TestAfterDowntimeOnlyASingleReminderComesLate(t *testing.T) {
 	for when, want := range map[string][]string{`"in":"1h"`: {"11 00:00"}, `"cron":"0 9 * * *"`: nil} {
-		run(t, func(r *rig) {
+		run(t, func(r *fixture) {
 			r.start("")
 			r.set(when)
 			r.stop()
@@ -87,7 +87,7 @@ func TestAfterDowntimeOnlyASingleReminderComesLate(t *testing.T) {
 // A crash ahead of the call's result has it made again, perhaps once the reminder has come.
 func TestARepeatedCallRemindsOnce(t *testing.T) {
 	for _, down := range []time.Duration{time.Minute, time.Hour} {
-		run(t, func(r *rig) {
+		run(t, func(r *fixture) {
 			r.start("")
 			r.set(`"in":"5m"`)
 			r.pass(down)
@@ -99,7 +99,7 @@ func TestARepeatedCallRemindsOnce(t *testing.T) {
 }
 
 func TestRemindersAreTheirOwners(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		const list = `{"action":"list"}`
 		r.start("")
 		id := regexp.MustCompile(`"id":"\w+"`).FindString(r.set(`"in":"1h"`))
@@ -119,7 +119,7 @@ func TestRemindersAreTheirOwners(t *testing.T) {
 }
 
 func TestAPersonHasOnlySoManyReminders(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		const set = `{"action":"set","text":"x","in":"1h"}`
 		r.start("")
 		for n := range maxReminders {
@@ -131,7 +131,7 @@ func TestAPersonHasOnlySoManyReminders(t *testing.T) {
 }
 
 func TestAReminderHasItsOwnersRightsOfTheDay(t *testing.T) {
-	run(t, func(r *rig) {
+	run(t, func(r *fixture) {
 		r.start("")
 		r.set(`"cron":"@hourly"`)
 		for _, groups := range [][]string{{"staff", "finance"}, {}, nil} {

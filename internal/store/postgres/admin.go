@@ -83,7 +83,7 @@ func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string
 			VALUES ($1, $2, $3, nextval('outbox_places'), $4, $5, $6, $7, $8, true)
 			ON CONFLICT (thread, id) DO UPDATE SET place = excluded.place, doubtful = true WHERE o.place IS NULL`,
 			thread, post, d.To.Channel, t.encode(d.Post), d.Loading, d.Revision, d.Queued, t.encode(d.Parts))
-		t.then(func() { s.wake(postsBell(d.To.Channel)) })
+		t.then(func() { s.wake(postsEvent(d.To.Channel)) })
 	})
 	return found && err == nil, err
 }

@@ -56,14 +56,14 @@ func (s *Store) Publish(_ context.Context, topic, payload string) error {
 	return nil
 }
 
-// wake rings a bell on every node. Like stop, it leaves a failure to the patrol.
-func (s *Store) wake(bell string) { _ = s.Publish(s.life, wakeTopic, bell) }
+// wake wakes those who wait for an event, on every node. Like stop, it leaves a failure to the patrol.
+func (s *Store) wake(event string) { _ = s.Publish(s.life, wakeTopic, event) }
 
 // stop interrupts a claimed turn, on whichever node has it.
 func (s *Store) stop(fence uint64) { _ = s.Publish(s.life, stopTopic, strconv.FormatUint(fence, 10)) }
 
 func (s *Store) startBus(ctx context.Context) error {
-	s.Subscribe(wakeTopic, s.bells.ring)
+	s.Subscribe(wakeTopic, s.wakeups.notify)
 	s.Subscribe(stopTopic, func(payload string) {
 		if fence, err := strconv.ParseUint(payload, 10, 64); err == nil {
 			s.claims.stop(fence)
@@ -136,7 +136,7 @@ func (s *Store) keepListening(conn *pgx.Conn) {
 			}
 			conn, err = s.listen(s.life)
 		}
-		s.bells.ring(allBells)
+		s.wakeups.notify(allEvents)
 	}
 }
 

@@ -132,10 +132,10 @@ func (c *claims) close() {
 	}
 }
 
-// await tries to claim something under a new fence, and again each time that a bell rings.
-func (s *Store) await(ctx context.Context, bell string, interrupt context.CancelCauseFunc, try func(t *tx, fence uint64) bool) (uint64, error) {
+// await tries to claim something under a new fence, and again each time that the event occurs.
+func (s *Store) await(ctx context.Context, event string, interrupt context.CancelCauseFunc, try func(t *tx, fence uint64) bool) (uint64, error) {
 	for {
-		rung, fence, found := s.bells.next(bell), s.claims.add(interrupt), false
+		woken, fence, found := s.wakeups.next(event), s.claims.add(interrupt), false
 		err := s.write(ctx, func(t *tx) { found = try(t, fence) })
 		if err == nil && found {
 			if !s.claims.with(fence, func(held *claim) { held.settled = true }) {
@@ -147,7 +147,7 @@ func (s *Store) await(ctx context.Context, bell string, interrupt context.Cancel
 			return 0, err
 		}
 		select {
-		case <-rung:
+		case <-woken:
 		case <-ctx.Done():
 			return 0, ctx.Err()
 		}
@@ -176,7 +176,7 @@ func (s *Store) under(ctx context.Context, fence uint64, ends bool, change func(
 // The renewal may be on its way, and is briefly waited for.
 func (s *Store) asMember(ctx context.Context, change func(*tx)) error {
 	for deadline := time.Now().Add(briefTimeout); ; {
-		rung := s.bells.next(leaseBell)
+		woken := s.wakeups.next(leaseEvent)
 		err := s.update(ctx, func(t *tx) {
 			var checked, leased bool
 			t.each(`SELECT coalesce(`+member+`, false)`, args{s.node}, func() {
@@ -193,7 +193,7 @@ func (s *Store) asMember(ctx context.Context, change func(*tx)) error {
 			return err
 		}
 		select {
-		case <-rung:
+		case <-woken:
 		case <-time.After(time.Until(deadline)):
 			return err
 		case <-ctx.Done():
@@ -211,14 +211,14 @@ func (t *tx) holds(thread chat.ThreadID, turn chat.TurnID) bool {
 func (s *Store) Leased(ctx context.Context, fence uint64) error {
 	for {
 		// A node that joins anew drops its claims before it has a lease, so the lease is read first.
-		rung, leased := s.bells.next(leaseBell), s.claims.leased()
+		woken, leased := s.wakeups.next(leaseEvent), s.claims.leased()
 		if !s.claims.has(fence) {
 			return store.ErrNotClaimed
 		} else if leased {
 			return nil
 		}
 		select {
-		case <-rung:
+		case <-woken:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -239,7 +239,7 @@ func (s *Store) Runs(turn chat.TurnID) bool {
 func (s *Store) Lead(ctx context.Context, role string, work func(context.Context) error) error {
 	leading, resign := context.WithCancelCause(ctx)
 	defer resign(nil)
-	fence, err := s.await(ctx, rolesBell, resign, func(t *tx, fence uint64) bool {
+	fence, err := s.await(ctx, rolesEvent, resign, func(t *tx, fence uint64) bool {
 		return t.scan(`INSERT INTO roles SELECT $3, $1, $2 WHERE `+member+` ON CONFLICT DO NOTHING RETURNING true`, args{s.node, fence, role}, new(bool))
 	})
 	if err != nil {
@@ -256,7 +256,7 @@ func (s *Store) Lead(ctx context.Context, role string, work func(context.Context
 	defer cancel()
 	// Failing this, the patrol finds the role to be nobody's.
 	if s.read(brief, func(t *tx) { t.exec(`DELETE FROM roles WHERE name = $1 AND fence = $2`, role, fence) }) == nil {
-		s.wake(rolesBell)
+		s.wake(rolesEvent)
 	}
 	if errors.Is(context.Cause(leading), store.ErrNotClaimed) {
 		return store.ErrNotClaimed

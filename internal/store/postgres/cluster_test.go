@@ -181,9 +181,9 @@ func TestAnArrivalWaitsForALeaseThatIsAboutToBeRenewed(t *testing.T) {
 	accepted := make(chan error)
 	go func() { accepted <- s.Accept(ctx, q) }()
 	for waiting := false; !waiting; runtime.Gosched() {
-		s.bells.mu.Lock()
-		waiting = s.bells.waiting[leaseBell] != nil
-		s.bells.mu.Unlock()
+		s.wakeups.mu.Lock()
+		waiting = s.wakeups.waiting[leaseEvent] != nil
+		s.wakeups.mu.Unlock()
 	}
 	s.claims.extend(time.Now())
 	check(t, s.renew())

@@ -34,7 +34,7 @@ func (s *Store) takeLease(ctx context.Context, sql string) (granted bool, err er
 	if granted {
 		lapsed := !s.claims.leased()
 		if s.claims.extend(asked.Add(s.lease)); lapsed {
-			s.bells.ring(allBells)
+			s.wakeups.notify(allEvents)
 		}
 	}
 	return granted, err
@@ -53,7 +53,7 @@ func (s *Store) renew() error {
 	}
 	s.log.Warn("this node was silent for longer than its lease, and others have taken over its work")
 	s.claims.lose(func(uint64, *claim) bool { return true })
-	s.bells.ring(leaseBell)
+	s.wakeups.notify(leaseEvent)
 	return s.join(s.life)
 }
 
@@ -98,7 +98,7 @@ func (s *Store) patrol() {
 		if err := errors.Join(s.inherit(s.life), s.reconcile(s.life)); err != nil && s.life.Err() == nil {
 			s.log.Debug("cannot check the claims", "err", err)
 		}
-		s.bells.ring(allBells)
+		s.wakeups.notify(allEvents)
 	}
 }
 
@@ -166,7 +166,7 @@ func (t *tx) free(fences []uint64, crashes int) {
 	t.exec(`UPDATE runnable SET node = 0, fence = 0, inherited = true, crashes = crashes + $2 WHERE fence = ANY ($1) AND fence <> 0`, fences, crashes)
 	t.exec(`UPDATE outbox SET node = 0, fence = 0, doubtful = true WHERE fence = ANY ($1) AND fence <> 0`, fences)
 	t.exec(`DELETE FROM roles WHERE fence = ANY ($1)`, fences)
-	t.then(func() { t.s.wake(allBells) })
+	t.then(func() { t.s.wake(allEvents) })
 }
 
 // leave frees what this node holds, and tells the others.
@@ -178,7 +178,7 @@ func (s *Store) leave() error {
 		t.scan(`SELECT ARRAY(SELECT fence FROM `+allClaims+` WHERE node = $1)`, args{s.node}, &fences)
 		t.free(fences, 0)
 		t.exec(`DELETE FROM nodes WHERE id = $1`, s.node)
-		s.wake(allBells)
+		s.wake(allEvents)
 		s.notify(t)
 	})
 	if err != nil {

@@ -38,8 +38,8 @@ func (t *tx) PutPost(p chat.Post) {
 			home = CASE WHEN o.place IS NOT NULL AND o.loading AND NOT $5 THEN o.home ELSE $6 END, home_until = excluded.home_until`,
 		p.To.ThreadID(), p.ID, p.To.Channel, t.encode(p), p.Loading, t.s.node, homeFor)
 	t.then(func() {
-		if t.s.bells.ring(postsBell(p.To.Channel)); !t.s.resumed.Load() {
-			t.s.wake(postsBell(p.To.Channel))
+		if t.s.wakeups.notify(postsEvent(p.To.Channel)); !t.s.resumed.Load() {
+			t.s.wake(postsEvent(p.To.Channel))
 		}
 	})
 }
@@ -68,7 +68,7 @@ func (s *Store) ClaimPost(ctx context.Context, channel string) (d chat.Delivery,
 		return found
 	}
 	for {
-		fence, err := s.await(ctx, postsBell(channel), nil, claim)
+		fence, err := s.await(ctx, postsEvent(channel), nil, claim)
 		switch {
 		case code(err) == uniqueViolation: // Another post of the thread was claimed in the same moment.
 		case err != nil:
@@ -117,8 +117,8 @@ func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string)
 				thread, d.ID, settled)
 		}
 		t.each(`SELECT FROM outbox WHERE thread = $1 AND place IS NOT NULL AND home <> $2 LIMIT 1`, args{thread, s.node},
-			func() { t.then(func() { s.wake(postsBell(d.To.Channel)) }) })
-		t.then(func() { s.bells.ring(postsBell(d.To.Channel)) })
+			func() { t.then(func() { s.wake(postsEvent(d.To.Channel)) }) })
+		t.then(func() { s.wakeups.notify(postsEvent(d.To.Channel)) })
 	})
 }
 
@@ -130,7 +130,7 @@ func (t *tx) putRefusal(r store.Refusal) {
 // Drained implements [store.Outbox].
 func (s *Store) Drained(ctx context.Context, channel string) error {
 	for {
-		rung := s.bells.next(postsBell(channel))
+		woken := s.wakeups.next(postsEvent(channel))
 		owed, err := fetch(ctx, s, func(t *tx) bool {
 			return t.scan(`SELECT FROM outbox WHERE channel = $2 AND place IS NOT NULL AND (node = $1 OR node = 0 AND `+forNode+`) LIMIT 1`, args{s.node, channel})
 		})
@@ -138,7 +138,7 @@ func (s *Store) Drained(ctx context.Context, channel string) error {
 			return err
 		}
 		select {
-		case <-rung:
+		case <-woken:
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -54,9 +54,9 @@ type Store struct {
 	lease time.Duration
 	log   *slog.Logger
 
-	claims claims
-	bells  bells
-	bus    bus
+	claims  claims
+	wakeups wakeups
+	bus     bus
 	// evicted calls the patrol early.
 	evicted chan struct{}
 

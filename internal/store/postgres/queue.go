@@ -26,7 +26,7 @@ func (t *tx) trace(turn []byte, steps [][]byte) store.Trace {
 func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (c store.Claim, err error) {
 	var stopped bool
 	var damage error
-	c.Fence, err = s.await(ctx, turnsBell, interrupt, func(t *tx, fence uint64) bool {
+	c.Fence, err = s.await(ctx, turnsEvent, interrupt, func(t *tx, fence uint64) bool {
 		// Nothing irrevocable happens under the claim before a commit that is synced, which syncs this one too.
 		t.exec(`SELECT set_config('synchronous_commit', 'off', true)`)
 		t.exec(`UPDATE runnable SET node = $1, fence = $2, serial = 0

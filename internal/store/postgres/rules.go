@@ -57,7 +57,7 @@ func (t *tx) lock(id chat.ThreadID, needed ...chat.TurnID) *lockedThread {
 	t.then(func() { // That covers a new row, and one that a claim has skipped as locked.
 		for _, row := range thread.rows {
 			if row.fence == 0 {
-				t.s.wake(turnsBell)
+				t.s.wake(turnsEvent)
 				return
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 func adminTests() []test {
 	return []test{
-		{"turns are paged newest first, of all threads, of one, or the failed", func(r *rig) {
+		{"turns are paged newest first, of all threads, of one, or the failed", func(r *fixture) {
 			r.equal("an empty store", r.recent(store.TurnQuery{}), nil)
 			r.converse("a", "ann", "1")
 			r.fail(r.begin("ab", "2"), "broke")
@@ -28,7 +28,7 @@ func adminTests() []test {
 			r.ok(err)
 			r.equal("the failed that are left", r.recent(store.TurnQuery{Failed: true}), []string{"2"})
 		}},
-		{"open approvals are paged by when they expire", func(r *rig) {
+		{"open approvals are paged by when they expire", func(r *fixture) {
 			h := r.begin("a", "refund")
 			x, y, z, decided := r.approval(h, "x"), r.approval(h, "y"), r.approval(h, "z"), r.approval(h, "decided")
 			x.Expires = x.Expires.Add(time.Minute + 1234567)
@@ -43,7 +43,7 @@ func adminTests() []test {
 				}
 			}
 		}},
-		{"usage is listed for one kind of account from a day on", func(r *rig) {
+		{"usage is listed for one kind of account from a day on", func(r *fixture) {
 			h := r.begin("a", "spend")
 			r.record(h, store.Progress{Spent: model.Usage{Input: 1}, Day: "2026-01-01"})
 			r.record(h, store.Progress{Spent: model.Usage{Input: 2, Cost: 0.5}, Day: "2026-01-02"})
@@ -51,7 +51,7 @@ func adminTests() []test {
 			r.ok(err)
 			r.equal("the usage", got, []store.Entry{{Account: store.Account{Kind: "agent", Name: "helper"}, Day: "2026-01-02", Usage: model.Usage{Input: 2, Cost: 0.5}}})
 		}},
-		{"a failed turn is retried once a round, behind the running one, with its journal and a new deadline", func(r *rig) {
+		{"a failed turn is retried once a round, behind the running one, with its journal and a new deadline", func(r *fixture) {
 			h, steps := r.begin("a", "fails"), []journal.Step{call("1.1", journal.Done), call("1.2", journal.Unknown), failedCall("1.3", "handled")}
 			r.fail(h, "the model is down", steps...)
 			running := r.begin("a", "runs")
@@ -75,7 +75,7 @@ func adminTests() []test {
 			r.noTurn()
 			r.equal("a retry of the second failure", r.retry(h.ID, again.Round), true)
 		}},
-		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *rig) {
+		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *fixture) {
 			job, done := r.beginJob("b", "task"), call("1.1.1", journal.Done)
 			r.fail(job, "unfinished", failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done)
 			r.begin("b", "runs")
@@ -83,14 +83,14 @@ func adminTests() []test {
 			r.equal("the journal", r.claim("task").Steps[1:], []journal.Step{done})
 			r.equal("the job", r.jobStates("b"), []chat.JobState{chat.JobRunning})
 		}},
-		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *rig) {
+		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *fixture) {
 			h := r.begin("a", "fails")
 			kept := []journal.Step{failedCall("1.1", "handled"), failedCall("2.1.1", "handled"), call("2.1.2", journal.Done), {Path: "2.1.3.step"}, {Path: "2.1.start"}}
 			r.fail(h, "order failed: outer", append(kept, failedCall("2.1", "outer"), failedCall("2.1.3", "inner"))...)
 			r.equal("the retry", r.retry(h.ID, 0), true)
 			r.equal("the journal", r.claim("fails").Steps, kept)
 		}},
-		{"refusals are paged, and one that is redelivered is owed once, with what had landed", func(r *rig) {
+		{"refusals are paged, and one that is redelivered is owed once, with what had landed", func(r *fixture) {
 			r.put(post("a", "first"))
 			d := r.claimPost("first")
 			d.Parts = []chat.Landing{{ID: "m1", Revision: 1}, {}}
@@ -111,7 +111,7 @@ func adminTests() []test {
 			r.noPost()
 			r.equal("the refusals", r.refusals(latest[0].Mark()), nil)
 		}},
-		{"a refused card can be redelivered while it is open, and is no refusal once a revision has landed", func(r *rig) {
+		{"a refused card can be redelivered while it is open, and is no refusal once a revision has landed", func(r *fixture) {
 			h := r.begin("a", "refund")
 			a := r.approval(h, "x")
 			r.suspend(h, a)
@@ -131,13 +131,13 @@ func failedCall(path journal.Path, result string) journal.Step {
 	return step
 }
 
-func (r *rig) fail(h *held, why string, steps ...journal.Step) {
+func (r *fixture) fail(h *held, why string, steps ...journal.Step) {
 	r.t.Helper()
 	r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Steps: steps, Tally: store.Tally{Worked: time.Hour}}, store.Ending{Outcome: store.Failed, Detail: why}))
 }
 
 // recent returns the inputs on a page of two.
-func (r *rig) recent(q store.TurnQuery) []string {
+func (r *fixture) recent(q store.TurnQuery) []string {
 	r.t.Helper()
 	q.Limit = 2
 	turns, err := r.Recent(r.ctx, q)
@@ -146,21 +146,21 @@ func (r *rig) recent(q store.TurnQuery) []string {
 }
 
 // refusals returns a page of one.
-func (r *rig) refusals(after store.Mark) []store.Refusal {
+func (r *fixture) refusals(after store.Mark) []store.Refusal {
 	r.t.Helper()
 	page, err := r.Refusals(r.ctx, after, 1)
 	r.ok(err)
 	return page
 }
 
-func (r *rig) retry(id chat.TurnID, round int) bool {
+func (r *fixture) retry(id chat.TurnID, round int) bool {
 	r.t.Helper()
 	retried, err := r.Retry(r.ctx, id, round)
 	r.ok(err)
 	return retried
 }
 
-func (r *rig) redeliver(room, id string) bool {
+func (r *fixture) redeliver(room, id string) bool {
 	r.t.Helper()
 	found, err := r.Redeliver(r.ctx, threadOf(room), id)
 	r.ok(err)

@@ -9,7 +9,7 @@ import (
 
 func approvalTests() []test {
 	return []test{
-		{"a waiting turn frees its thread, across a crash", func(r *rig) {
+		{"a waiting turn frees its thread, across a crash", func(r *fixture) {
 			h := r.begin("a", "waits")
 			a := r.approval(h, "ap")
 			r.suspend(h, a)
@@ -20,7 +20,7 @@ func approvalTests() []test {
 			r.equal("what a later turn knows", r.begin("a", "later").Elsewhere, []chat.Approval{a})
 			r.equal("what another thread knows", r.begin("b", "other").Elsewhere, nil)
 		}},
-		{"a decided turn goes ahead of the queue, once the running one has ended", func(r *rig) {
+		{"a decided turn goes ahead of the queue, once the running one has ended", func(r *fixture) {
 			h := r.begin("a", "waits")
 			a := r.approval(h, "ap")
 			r.suspend(h, a)
@@ -35,7 +35,7 @@ func approvalTests() []test {
 			r.finish(h)
 			r.claim("queued")
 		}},
-		{"a decision that comes while the turn runs is not lost", func(r *rig) {
+		{"a decision that comes while the turn runs is not lost", func(r *fixture) {
 			h := r.begin("a", "first")
 			x, y, z := r.approval(h, "x"), r.approval(h, "y"), r.approval(h, "z")
 			r.suspend(h, x, y, z)
@@ -50,7 +50,7 @@ func approvalTests() []test {
 			r.noTurn()
 			r.equal("approvals", len(r.turns("a")[0].Approvals), 3)
 		}},
-		{"a quorum counts people, and each vote revises the card", func(r *rig) {
+		{"a quorum counts people, and each vote revises the card", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
 			a.Quorum, a.To = 2, address("approvers")
@@ -67,7 +67,7 @@ func approvalTests() []test {
 			r.equal("the card's message", r.closed(a, chat.ApprovalGranted).Parts, d.Parts)
 			r.equal("votes", len(r.claim("first").Approval("ap").Votes), 2)
 		}},
-		{"a vote on a closed or unknown approval changes nothing", func(r *rig) {
+		{"a vote on a closed or unknown approval changes nothing", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
 			r.suspend(h, a)
@@ -78,7 +78,7 @@ func approvalTests() []test {
 			r.noPost()
 			r.equal("votes", len(r.claim("first").Approval("ap").Votes), 1)
 		}},
-		{"approvals expire as they fall due", func(r *rig) {
+		{"approvals expire as they fall due", func(r *fixture) {
 			r.expire(r.began, time.Time{})
 			h := r.begin("a", "first")
 			soon, late := r.approval(h, "soon"), r.approval(h, "late")
@@ -94,7 +94,7 @@ func approvalTests() []test {
 			r.closed(late, chat.ApprovalExpired)
 			r.claim("first")
 		}},
-		{"the end of a turn withdraws what is open", func(r *rig) {
+		{"the end of a turn withdraws what is open", func(r *fixture) {
 			h := r.begin("a", "first")
 			x, y := r.approval(h, "x"), r.approval(h, "y")
 			r.suspend(h, x, y)
@@ -109,7 +109,7 @@ func approvalTests() []test {
 }
 
 // approval returns a new one, whose card has the same id.
-func (r *rig) approval(h *held, id string) chat.Approval {
+func (r *fixture) approval(h *held, id string) chat.Approval {
 	return chat.Approval{
 		ID: id, Turn: h.ID, Path: "1." + id, Tool: "refund", Args: `{"order":"7"}`, Asker: h.Sender,
 		PostID: id, To: h.Address, Quorum: 1, Expires: r.began.Add(time.Hour), State: chat.ApprovalOpen,
@@ -117,7 +117,7 @@ func (r *rig) approval(h *held, id string) chat.Approval {
 }
 
 // suspend posts the cards that are new, as a runner does.
-func (r *rig) suspend(h *held, awaited ...chat.Approval) {
+func (r *fixture) suspend(h *held, awaited ...chat.Approval) {
 	r.t.Helper()
 	var p store.Progress
 	for _, a := range awaited {
@@ -128,12 +128,12 @@ func (r *rig) suspend(h *held, awaited ...chat.Approval) {
 	r.ok(r.Suspend(r.ctx, h.Claim, p, awaited))
 }
 
-func (r *rig) vote(a chat.Approval, who string, approve bool) {
+func (r *fixture) vote(a chat.Approval, who string, approve bool) {
 	r.t.Helper()
 	r.accept(chat.Arrival{Key: "vote:" + r.unique(), Vote: &chat.Vote{Approval: a.ID, By: person(who), At: r.began, Approve: approve, Quorum: a.Quorum}})
 }
 
-func (r *rig) openApproval(id string) *chat.Approval {
+func (r *fixture) openApproval(id string) *chat.Approval {
 	r.t.Helper()
 	a, err := r.OpenApproval(r.ctx, id)
 	r.ok(err)
@@ -141,7 +141,7 @@ func (r *rig) openApproval(id string) *chat.Approval {
 }
 
 // closed checks that an approval has closed, and delivers the card that says so.
-func (r *rig) closed(a chat.Approval, state chat.ApprovalState) chat.Delivery {
+func (r *fixture) closed(a chat.Approval, state chat.ApprovalState) chat.Delivery {
 	r.t.Helper()
 	r.equal("the open approval", r.openApproval(a.ID), nil)
 	d := r.deliver(a.PostID)
@@ -149,7 +149,7 @@ func (r *rig) closed(a chat.Approval, state chat.ApprovalState) chat.Delivery {
 	return d
 }
 
-func (r *rig) expire(now, wantNext time.Time) {
+func (r *fixture) expire(now, wantNext time.Time) {
 	r.t.Helper()
 	next, err := r.Expire(r.ctx, now)
 	r.ok(err)

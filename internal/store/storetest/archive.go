@@ -16,7 +16,7 @@ import (
 
 func archiveTests() []test {
 	return []test{
-		{"usage is charged to each account, by day", func(r *rig) {
+		{"usage is charged to each account, by day", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.charge(h, "2026-01-31", 1)
 			r.charge(h, "2026-02-01", 2)
@@ -33,7 +33,7 @@ func archiveTests() []test {
 				"user work:ann 2026-01-31 1", "user work:ann 2026-02-01 6", "user work:ann2 2026-02-01 8",
 			})
 		}},
-		{"a survey counts turns, by thread and person", func(r *rig) {
+		{"a survey counts turns, by thread and person", func(r *fixture) {
 			r.converse("a", "ann", "1")
 			r.converse("a", "bob", "2")
 			r.converse("a:topic", "ann", "3")
@@ -45,7 +45,7 @@ func archiveTests() []test {
 			r.equal("a person who is not there", r.survey(threadOf("b"), "work:ann"), nil)
 			r.equal("an unknown thread", r.survey("work:", ""), nil)
 		}},
-		{"a turn is found by its id, with its journal and its reply", func(r *rig) {
+		{"a turn is found by its id, with its journal and its reply", func(r *fixture) {
 			h, steps := r.begin("a", "first"), []journal.Step{call("1.1", journal.Done)}
 			r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Steps: steps}, store.Ending{Outcome: store.Answered, Reply: "**yes** \x00"}))
 			turn, err := r.Turn(r.ctx, h.ID)
@@ -56,7 +56,7 @@ func archiveTests() []test {
 			r.equal("an unknown one", turn, nil)
 		}},
 		{"long listings are whole and in order", longListings},
-		{"a listing ends at its first error", func(r *rig) {
+		{"a listing ends at its first error", func(r *fixture) {
 			r.ask("a", "first")
 			ctx, cancel := context.WithCancel(r.ctx)
 			cancel()
@@ -70,7 +70,7 @@ func archiveTests() []test {
 	}
 }
 
-func longListings(r *rig) {
+func longListings(r *fixture) {
 	const n = 1100
 	var group errgroup.Group
 	group.SetLimit(64)
@@ -110,29 +110,29 @@ func used(n int64) model.Usage {
 	return model.Usage{Input: n, Cached: 2 * n, Output: 3 * n, Cost: float64(n) / 4}
 }
 
-func (r *rig) charge(h *held, day store.Day, n int64) {
+func (r *fixture) charge(h *held, day store.Day, n int64) {
 	r.t.Helper()
 	r.record(h, store.Progress{Day: day, Spent: used(n)})
 }
 
-func (r *rig) spent(kind, name string, from store.Day) model.Usage {
+func (r *fixture) spent(kind, name string, from store.Day) model.Usage {
 	r.t.Helper()
 	sum, err := r.Spent(r.ctx, store.Account{Kind: kind, Name: name}, from)
 	r.ok(err)
 	return sum
 }
 
-func (r *rig) ledger() []string {
+func (r *fixture) ledger() []string {
 	r.t.Helper()
 	return each(all(r, r.Ledger(r.ctx)), func(e store.Entry) string { return fmt.Sprintf("%s %s %s %d", e.Kind, e.Name, e.Day, e.Input) })
 }
 
-func (r *rig) threadIDs() []chat.ThreadID {
+func (r *fixture) threadIDs() []chat.ThreadID {
 	r.t.Helper()
 	return each(all(r, r.Threads(r.ctx)), func(t store.ThreadInfo) chat.ThreadID { return t.ID })
 }
 
-func (r *rig) survey(thread chat.ThreadID, person string) []string {
+func (r *fixture) survey(thread chat.ThreadID, person string) []string {
 	r.t.Helper()
 	return each(all(r, r.Survey(r.ctx, thread, person)), func(o store.Overview) string { return fmt.Sprintf("%s %d", o.ID, o.Asked) })
 }

@@ -10,7 +10,7 @@ import (
 
 func eraseTests() []test {
 	return []test{
-		{"a thread goes, but for its keys and what it is owed", func(r *rig) {
+		{"a thread goes, but for its keys and what it is owed", func(r *fixture) {
 			turn := r.converse("a", "ann", "first", cutCall("1.1", "whole"))
 			r.overhear("a", "bob", "remark")
 			r.summarise("a", "summary", 1)
@@ -27,7 +27,7 @@ func eraseTests() []test {
 			r.equal("its first key is seen", r.seen("event:1"), true)
 			r.deliver("owed")
 		}},
-		{"a person goes from one thread, with its summary", func(r *rig) {
+		{"a person goes from one thread, with its summary", func(r *fixture) {
 			r.converse("a", "ann", "kept")
 			a := r.question("a", "bob", "erased")
 			a.Follow = true
@@ -53,7 +53,7 @@ func eraseTests() []test {
 			r.erase("b", "work:bob")
 			r.equal("threads with anyone left", r.threadIDs(), []chat.ThreadID{threadOf("a")})
 		}},
-		{"a card that another chat refused goes with its turn", func(r *rig) {
+		{"a card that another chat refused goes with its turn", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
 			a.To = address("approvers")
@@ -64,7 +64,7 @@ func eraseTests() []test {
 			r.erase("a", "work:ann")
 			r.equal("undelivered", all(r, r.Undelivered(r.ctx)), nil)
 		}},
-		{"a thread with unfinished turns is kept whole", func(r *rig) {
+		{"a thread with unfinished turns is kept whole", func(r *fixture) {
 			r.converse("a", "bob", "done")
 			r.ask("a", "queued")
 			for _, who := range []string{"", "work:ann", "work:bob"} {
@@ -75,7 +75,7 @@ func eraseTests() []test {
 			r.equal("memory", r.remembered("a"), []string{"0 done"})
 			r.claim("queued")
 		}},
-		{"a sweep takes keys, notes and usage as they expire", func(r *rig) {
+		{"a sweep takes keys, notes and usage as they expire", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.charge(h, store.DayOf(r.began.Add(-store.LedgerLife-48*time.Hour)), 1)
 			r.charge(h, store.DayOf(r.began), 2)
@@ -92,7 +92,7 @@ func eraseTests() []test {
 			r.equal("seen after KeyLife", r.seen("event:1"), false)
 			r.equal("memory without retention", r.remembered("a"), []string{"0 first"})
 		}},
-		{"a sweep takes idle threads, and no unfinished one", func(r *rig) {
+		{"a sweep takes idle threads, and no unfinished one", func(r *fixture) {
 			r.converse("idle", "ann", "old")
 			h := r.begin("waiting", "waits")
 			r.suspend(h, r.approval(h, "ap"))
@@ -106,7 +106,7 @@ func eraseTests() []test {
 	}
 }
 
-func (r *rig) erase(room, person string) bool {
+func (r *fixture) erase(room, person string) bool {
 	r.t.Helper()
 	found, err := r.Erase(r.ctx, threadOf(room), person)
 	r.ok(err)

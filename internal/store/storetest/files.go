@@ -12,7 +12,7 @@ const awkward = "nul \x00 invalid \xff\xfe \\x41 '\"%_"
 
 func fileTests() []test {
 	return []test{
-		{"a file comes back whole, only for its thread, across a crash", func(r *rig) {
+		{"a file comes back whole, only for its thread, across a crash", func(r *fixture) {
 			data := bytes.Repeat([]byte(awkward), 1<<16)
 			want := r.putFile("a", "k\x00", "", data)
 			r.putFile("a", "empty", "", nil)
@@ -24,7 +24,7 @@ func fileTests() []test {
 			f, _ = r.file("b", "empty")
 			r.equal("for another thread", f, nil)
 		}},
-		{"the newest are listed, and a reset hides the older from the list alone", func(r *rig) {
+		{"the newest are listed, and a reset hides the older from the list alone", func(r *fixture) {
 			r.equal("of an unknown thread", r.fileKeys("a", 9), nil)
 			for _, key := range []string{"z", "y", "x", "z"} {
 				r.putFile("a", key, "", []byte(key+r.unique()))
@@ -42,7 +42,7 @@ func fileTests() []test {
 			_, data := r.file("a", "z")
 			r.equal("a hidden one, as it was replaced", string(data), "z4")
 		}},
-		{"files go with their turn", func(r *rig) {
+		{"files go with their turn", func(r *fixture) {
 			for _, who := range []string{"ann", "bob"} {
 				r.accept(r.question("a", who, who))
 				h := r.claim(who)
@@ -55,7 +55,7 @@ func fileTests() []test {
 			f, _ := r.file("a", "ann's")
 			r.equal("without the thread", f, nil)
 		}},
-		{"keys and notes may hold any bytes", func(r *rig) {
+		{"keys and notes may hold any bytes", func(r *fixture) {
 			long := strings.Repeat(awkward, 200)
 			r.accept(chat.Arrival{Key: long})
 			r.equal("seen", []bool{r.seen(long), r.seen(long[1:])}, []bool{true, false})
@@ -71,7 +71,7 @@ func fileTests() []test {
 
 func busTests() []test {
 	return []test{
-		{"a payload reaches its topic's subscribers, until they cancel", func(r *rig) {
+		{"a payload reaches its topic's subscribers, until they cancel", func(r *fixture) {
 			first, second := make(chan string, 9), make(chan string, 9)
 			cancel := r.Subscribe("t", func(p string) { first <- p })
 			defer r.Subscribe("t", func(p string) { second <- p })()
@@ -86,21 +86,21 @@ func busTests() []test {
 	}
 }
 
-func (r *rig) putFile(room, key string, turn chat.TurnID, data []byte) chat.File {
+func (r *fixture) putFile(room, key string, turn chat.TurnID, data []byte) chat.File {
 	r.t.Helper()
 	f := chat.File{Key: key, Name: "notes.txt", Type: "text/plain", Size: int64(len(data)), Turn: turn, Needs: [][]string{{"staff"}}}
 	r.ok(r.PutFile(r.ctx, threadOf(room), f, data))
 	return f
 }
 
-func (r *rig) file(room, key string) (*chat.File, []byte) {
+func (r *fixture) file(room, key string) (*chat.File, []byte) {
 	r.t.Helper()
 	f, data, err := r.File(r.ctx, threadOf(room), key)
 	r.ok(err)
 	return f, data
 }
 
-func (r *rig) fileKeys(room string, limit int) []string {
+func (r *fixture) fileKeys(room string, limit int) []string {
 	r.t.Helper()
 	files, err := r.ListFiles(r.ctx, threadOf(room), limit)
 	r.ok(err)

@@ -7,7 +7,7 @@ import (
 
 func gaugeTests() []test {
 	return []test{
-		{"what is finished is no backlog", func(r *rig) {
+		{"what is finished is no backlog", func(r *fixture) {
 			r.backlog("at first", store.Backlog{})
 			r.converse("a", "ann", "done")
 			r.put(chat.Post{ID: "sent", To: address("a")}, chat.Post{ID: "refused", To: address("a")})
@@ -15,7 +15,7 @@ func gaugeTests() []test {
 			r.refuse("refused")
 			r.backlog("in the end", store.Backlog{})
 		}},
-		{"turns run or are queued, in any thread, and a crash ends their running", func(r *rig) {
+		{"turns run or are queued, in any thread, and a crash ends their running", func(r *fixture) {
 			first := r.begin("b", "first")
 			r.record(first, store.Progress{})
 			job := r.beginJob("b", "job")
@@ -27,7 +27,7 @@ func gaugeTests() []test {
 			r.crash()
 			r.backlog("after the crash", store.Backlog{Queued: 3, OldestTurn: oldest.Request.At})
 		}},
-		{"a turn that waits for approval is not queued, and has no age once it is", func(r *rig) {
+		{"a turn that waits for approval is not queued, and has no age once it is", func(r *fixture) {
 			h := r.begin("a", "waits")
 			x, y := r.approval(h, "x"), r.approval(h, "y")
 			r.suspend(h, x, y)
@@ -38,7 +38,7 @@ func gaugeTests() []test {
 			r.deliver("x")
 			r.backlog("with one decided", store.Backlog{Queued: 1, Approvals: 1})
 		}},
-		{"a post is owed until it is settled", func(r *rig) {
+		{"a post is owed until it is settled", func(r *fixture) {
 			r.put(chat.Post{ID: "first", To: address("b")})
 			d := r.claimPost("first")
 			r.put(chat.Post{ID: "second", To: address("a")})
@@ -49,7 +49,7 @@ func gaugeTests() []test {
 	}
 }
 
-func (r *rig) backlog(what string, want store.Backlog) {
+func (r *fixture) backlog(what string, want store.Backlog) {
 	r.t.Helper()
 	got, err := r.Backlog(r.ctx)
 	r.ok(err)

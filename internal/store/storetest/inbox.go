@@ -10,7 +10,7 @@ import (
 
 func inboxTests() []test {
 	return []test{
-		{"a key counts once, even after a crash", func(r *rig) {
+		{"a key counts once, even after a crash", func(r *fixture) {
 			a := r.question("a", "ann", "first")
 			r.equal("seen before", r.seen(a.Key), false)
 			r.accept(a)
@@ -25,7 +25,7 @@ func inboxTests() []test {
 			r.equal("hushed", r.seen("hush"), false)
 			r.noPost()
 		}},
-		{"a key counts once among redeliveries that race", func(r *rig) {
+		{"a key counts once among redeliveries that race", func(r *fixture) {
 			var racers errgroup.Group
 			for range 32 {
 				a := r.question("a", "ann", "once")
@@ -35,7 +35,7 @@ func inboxTests() []test {
 			r.ok(racers.Wait())
 			r.equal("turns", inputs(r.turns("a")), []string{"once"})
 		}},
-		{"a hush counts as seen until its time", func(r *rig) {
+		{"a hush counts as seen until its time", func(r *fixture) {
 			r.accept(chat.Arrival{Key: "1", Hush: "over", HushUntil: r.began.Add(-time.Minute)})
 			r.accept(chat.Arrival{Key: "2", Hush: "holds", HushUntil: r.began.Add(time.Hour)})
 			r.equal("seen", []bool{r.seen("1"), r.seen("over"), r.seen("holds")}, []bool{true, false, true})
@@ -43,7 +43,7 @@ func inboxTests() []test {
 			r.equal("renewed", r.seen("over"), true)
 			r.equal("threads made by arrivals without one", all(r, r.Threads(r.ctx)), nil)
 		}},
-		{"a thread shows its state, and a claimed turn as begun", func(r *rig) {
+		{"a thread shows its state, and a claimed turn as begun", func(r *fixture) {
 			r.equal("an unknown thread", r.thread("a"), chat.Thread{})
 			a := r.question("a", "bob", "first")
 			a.Follow = true
@@ -58,7 +58,7 @@ func inboxTests() []test {
 			want.Turns[0].Begun = true
 			r.equal("during the claim", r.thread("a"), want)
 		}},
-		{"notes are kept, replaced and listed by prefix", func(r *rig) {
+		{"notes are kept, replaced and listed by prefix", func(r *fixture) {
 			for _, note := range [][2]string{{"c_%:1", "old"}, {"c_%:1", "new"}, {"c_%:2", ""}, {"cab:3", "other"}} {
 				r.ok(r.State().Put(r.ctx, note[0], note[1], 0))
 			}
@@ -66,7 +66,7 @@ func inboxTests() []test {
 			r.equal("values", []string{r.note("c_%:1"), r.note("none")}, []string{"new", ""})
 			r.equal("list", r.notes("c_%:"), map[string]string{"1": "new", "2": ""})
 		}},
-		{"a note lasts for its ttl", func(r *rig) {
+		{"a note lasts for its ttl", func(r *fixture) {
 			r.ok(r.State().Put(r.ctx, "n:renewed", "x", time.Millisecond))
 			r.ok(r.State().Put(r.ctx, "n:renewed", "y", 0))
 			r.ok(r.State().Put(r.ctx, "n:long", "x", time.Hour))
@@ -79,14 +79,14 @@ func inboxTests() []test {
 	}
 }
 
-func (r *rig) note(key string) string {
+func (r *fixture) note(key string) string {
 	r.t.Helper()
 	value, err := r.State().Get(r.ctx, key)
 	r.ok(err)
 	return value
 }
 
-func (r *rig) notes(prefix string) map[string]string {
+func (r *fixture) notes(prefix string) map[string]string {
 	r.t.Helper()
 	entries, err := r.State().List(r.ctx, prefix)
 	r.ok(err)

@@ -8,7 +8,7 @@ import (
 
 func jobTests() []test {
 	return []test{
-		{"jobs run beside their thread's turns, and each other", func(r *rig) {
+		{"jobs run beside their thread's turns, and each other", func(r *fixture) {
 			h := r.begin("a", "first")
 			one, two := r.beginJob("a", "one"), r.beginJob("a", "two")
 			r.ask("a", "second")
@@ -20,7 +20,7 @@ func jobTests() []test {
 			r.endJob(one, store.Answered, "")
 			r.equal("jobs", r.jobStates("a"), []chat.JobState{chat.JobDone, chat.JobFailed})
 		}},
-		{"a job survives a crash, and its report joins the queue as it ends", func(r *rig) {
+		{"a job survives a crash, and its report joins the queue as it ends", func(r *fixture) {
 			r.beginJob("a", "job")
 			r.crash()
 			job := r.inherit("job", 1)
@@ -30,7 +30,7 @@ func jobTests() []test {
 			r.finish(h)
 			r.equal("whose report", r.claim("report").ReportOf, job.ID)
 		}},
-		{"a stopped job reports nothing, and goes on from its journal once resumed", func(r *rig) {
+		{"a stopped job reports nothing, and goes on from its journal once resumed", func(r *fixture) {
 			job, h := r.beginJob("a", "job"), r.begin("a", "running")
 			steps := []journal.Step{call("1", journal.Done)}
 			r.record(job, store.Progress{Steps: steps})
@@ -46,7 +46,7 @@ func jobTests() []test {
 			r.ok(job.ctx.Err())
 			r.equal("outcome, round, steps", []any{job.Outcome, job.Round, job.Steps}, []any{"", 1, steps})
 		}},
-		{"a cancelled job cannot be resumed", func(r *rig) {
+		{"a cancelled job cannot be resumed", func(r *fixture) {
 			job, a := r.beginJob("a", "job"), r.arrival("a", "ann")
 			a.Stop, a.Cancel = []chat.TurnID{job.ID}, true
 			r.accept(a)
@@ -56,7 +56,7 @@ func jobTests() []test {
 			r.noTurn()
 			r.equal("jobs", r.jobStates("a"), []chat.JobState{chat.JobCancelled})
 		}},
-		{"a job waits for an approval, which its thread knows of", func(r *rig) {
+		{"a job waits for an approval, which its thread knows of", func(r *fixture) {
 			job := r.beginJob("b", "job")
 			a := r.approval(job, "ap")
 			r.suspend(job, a)
@@ -67,7 +67,7 @@ func jobTests() []test {
 	}
 }
 
-func (r *rig) beginJob(room, task string) *held {
+func (r *fixture) beginJob(room, task string) *held {
 	r.t.Helper()
 	a := r.question(room, "ann", task)
 	a.Request.Job = "worker"
@@ -75,7 +75,7 @@ func (r *rig) beginJob(room, task string) *held {
 	return r.claim(task)
 }
 
-func (r *rig) endJob(job *held, outcome store.Outcome, report string) {
+func (r *fixture) endJob(job *held, outcome store.Outcome, report string) {
 	r.t.Helper()
 	end := store.Ending{Outcome: outcome}
 	if report != "" {
@@ -85,14 +85,14 @@ func (r *rig) endJob(job *held, outcome store.Outcome, report string) {
 	r.ok(r.Finish(r.ctx, job.Claim, store.Progress{}, end))
 }
 
-func (r *rig) resumeJob(room string, job chat.TurnID) {
+func (r *fixture) resumeJob(room string, job chat.TurnID) {
 	r.t.Helper()
 	a := r.arrival(room, "ann")
 	a.Resume = []chat.TurnID{job}
 	r.accept(a)
 }
 
-func (r *rig) jobStates(room string) []chat.JobState {
+func (r *fixture) jobStates(room string) []chat.JobState {
 	r.t.Helper()
 	return each(r.thread(room).Jobs, func(j chat.Job) chat.JobState { return j.State })
 }

@@ -10,7 +10,7 @@ import (
 
 func memoryTests() []test {
 	return []test{
-		{"turns are numbered, and a remark has the number of the next", func(r *rig) {
+		{"turns are numbered, and a remark has the number of the next", func(r *fixture) {
 			r.equal("an unknown thread", []any{r.span("a"), len(r.remembered("a"))}, []any{memory.Span{}, 0})
 			a := r.question("a", "ann", "first")
 			a.Heard = []chat.Remark{{Sender: person("bob"), Text: "before"}}
@@ -27,7 +27,7 @@ func memoryTests() []test {
 			r.ok(err)
 			r.equal("an exchange", exchanges[1], memory.Exchange{Turn: a.Request.ID, At: a.Request.At, Speaker: "work:ann", Messages: answered("first").Messages})
 		}},
-		{"only the latest remarks between two turns are kept", func(r *rig) {
+		{"only the latest remarks between two turns are kept", func(r *fixture) {
 			r.overhear("a", "bob", "early")
 			r.converse("a", "ann", "first")
 			var texts []string
@@ -39,7 +39,7 @@ func memoryTests() []test {
 			kept := each(texts[10:], func(text string) string { return "1 bob: " + text })
 			r.equal("memory", r.remembered("a"), append([]string{"0 bob: early", "0 first"}, kept...))
 		}},
-		{"a reset leaves behind turns, remarks and turns under way", func(r *rig) {
+		{"a reset leaves behind turns, remarks and turns under way", func(r *fixture) {
 			r.converse("a", "ann", "old")
 			r.overhear("a", "bob", "old remark")
 			h := r.begin("a", "stopped")
@@ -53,7 +53,7 @@ func memoryTests() []test {
 			first := r.span("a").First
 			r.equal("memory", r.remembered("a"), []string{fmt.Sprint(first, " bob: new remark"), fmt.Sprint(first, " new")})
 		}},
-		{"a summary is replaced, unless a reset has passed it", func(r *rig) {
+		{"a summary is replaced, unless a reset has passed it", func(r *fixture) {
 			r.converse("a", "ann", "first")
 			r.converse("a", "ann", "second")
 			r.summarise("a", "one", 1)
@@ -69,7 +69,7 @@ func memoryTests() []test {
 	}
 }
 
-func (r *rig) span(room string) memory.Span {
+func (r *fixture) span(room string) memory.Span {
 	r.t.Helper()
 	span, err := r.Span(r.ctx, threadOf(room))
 	r.ok(err)
@@ -77,20 +77,20 @@ func (r *rig) span(room string) memory.Span {
 }
 
 // between returns each exchange as its number and first text.
-func (r *rig) between(room string, from, to uint64) []string {
+func (r *fixture) between(room string, from, to uint64) []string {
 	r.t.Helper()
 	exchanges, err := r.Exchanges(r.ctx, threadOf(room), from, to)
 	r.ok(err)
 	return each(exchanges, func(e memory.Exchange) string { return fmt.Sprintf("%d %s", e.Number, e.Messages[0].Text) })
 }
 
-func (r *rig) remembered(room string) []string {
+func (r *fixture) remembered(room string) []string {
 	r.t.Helper()
 	span := r.span(room)
 	return r.between(room, span.First, span.End+1)
 }
 
-func (r *rig) summarise(room, text string, upto uint64) {
+func (r *fixture) summarise(room, text string, upto uint64) {
 	r.t.Helper()
 	r.ok(r.SaveSummary(r.ctx, threadOf(room), memory.Summary{Text: text, Upto: upto}))
 }

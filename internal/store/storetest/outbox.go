@@ -7,7 +7,7 @@ import (
 
 func outboxTests() []test {
 	return []test{
-		{"a thread's posts go in order, threads side by side, channels apart", func(r *rig) {
+		{"a thread's posts go in order, threads side by side, channels apart", func(r *fixture) {
 			r.put(post("a", "z"), post("a", "y"), chat.Post{ID: "far", To: chat.Address{Channel: "work2", Chat: "a"}})
 			first := r.claimPost("z")
 			r.equal("a new post", []any{first.Post, first.Revision, first.Queued.IsZero()}, []any{post("a", "z"), 1, false})
@@ -22,7 +22,7 @@ func outboxTests() []test {
 			r.ok(err)
 			r.equal("the other channel's", far.ID, "far")
 		}},
-		{"the answer takes over the messages of its preview", func(r *rig) {
+		{"the answer takes over the messages of its preview", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.preview(h)
 			d := r.claimPost(h.PostID())
@@ -34,7 +34,7 @@ func outboxTests() []test {
 			got := r.deliver(h.PostID())
 			r.equal("the answer", got, chat.Delivery{Post: answer(h), Revision: 2, Queued: d.Queued, Parts: d.Parts})
 		}},
-		{"a revision of an owed post keeps its place and its loading sign", func(r *rig) {
+		{"a revision of an owed post keeps its place and its loading sign", func(r *fixture) {
 			h := r.begin("a", "first")
 			preview := answer(h)
 			preview.Preview, preview.Loading = true, true
@@ -46,7 +46,7 @@ func outboxTests() []test {
 			r.deliver("later")
 			r.noPost()
 		}},
-		{"a revision during a claim is still owed, even after a refusal", func(r *rig) {
+		{"a revision during a claim is still owed, even after a refusal", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.preview(h)
 			d := r.claimPost(h.PostID())
@@ -58,7 +58,7 @@ func outboxTests() []test {
 			r.equal("the answer", []any{got.Post, got.Parts}, []any{answer(h), d.Parts})
 			r.equal("undelivered", all(r, r.Undelivered(r.ctx)), nil)
 		}},
-		{"an update takes up the latest revision", func(r *rig) {
+		{"an update takes up the latest revision", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.preview(h)
 			d := r.claimPost(h.PostID())
@@ -70,7 +70,7 @@ func outboxTests() []test {
 			r.settle(latest)
 			r.ok(r.Drained(r.ctx, channel))
 		}},
-		{"a preview that comes late is dropped", func(r *rig) {
+		{"a preview that comes late is dropped", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
 			r.suspend(h, a)
@@ -86,7 +86,7 @@ func outboxTests() []test {
 			r.ok(r.PutPreview(r.ctx, chat.Post{ID: "none.0", To: address("a"), Turn: "none", Preview: true}))
 			r.noPost()
 		}},
-		{"a post that was claimed at a crash is doubtful, and keeps its parts", func(r *rig) {
+		{"a post that was claimed at a crash is doubtful, and keeps its parts", func(r *fixture) {
 			r.put(post("a", "sent"), post("a", "half"))
 			r.equal("doubtful at first", r.deliver("sent").Doubtful, false)
 			d := r.claimPost("half")
@@ -103,7 +103,7 @@ func outboxTests() []test {
 			r.put(post("a", "newer"))
 			r.equal("a later post is doubtful", r.deliver("newer").Doubtful, false)
 		}},
-		{"a claim that has ended writes nothing", func(r *rig) {
+		{"a claim that has ended writes nothing", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.preview(h)
 			old := r.claimPost(h.PostID())
@@ -119,7 +119,7 @@ func outboxTests() []test {
 			r.settle(current)
 			r.stalePost(current)
 		}},
-		{"a refusal is listed, unless of a preview, and the thread goes on", func(r *rig) {
+		{"a refusal is listed, unless of a preview, and the thread goes on", func(r *fixture) {
 			h := r.begin("a", "first")
 			r.preview(h)
 			r.put(post("a", "refused"), post("a", "next"))
@@ -131,7 +131,7 @@ func outboxTests() []test {
 			listed := each(all(r, r.Undelivered(r.ctx)), func(f store.Refusal) []any { return []any{f.Post, f.Reason, f.At.IsZero()} })
 			r.equal("undelivered", listed, [][]any{{post("a", "refused"), "no such chat", false}})
 		}},
-		{"Drained waits for what is owed, and no more", func(r *rig) {
+		{"Drained waits for what is owed, and no more", func(r *fixture) {
 			r.ok(r.Drained(r.ctx, channel))
 			r.preview(r.begin("a", "first"))
 			r.put(post("a", "last"))
@@ -156,19 +156,19 @@ func answer(h *held) chat.Post {
 	return chat.Post{ID: h.PostID(), To: h.Address, Turn: h.ID, Text: "the answer"}
 }
 
-func (r *rig) put(posts ...chat.Post) {
+func (r *fixture) put(posts ...chat.Post) {
 	r.t.Helper()
 	r.accept(chat.Arrival{Key: "posts:" + r.unique(), Posts: posts})
 }
 
-func (r *rig) preview(h *held) {
+func (r *fixture) preview(h *held) {
 	r.t.Helper()
 	p := answer(h)
 	p.Text, p.Preview = "the ans", true
 	r.ok(r.PutPreview(r.ctx, p))
 }
 
-func (r *rig) claimPost(id string) chat.Delivery {
+func (r *fixture) claimPost(id string) chat.Delivery {
 	r.t.Helper()
 	d, err := r.ClaimPost(r.ctx, channel)
 	r.ok(err)
@@ -176,30 +176,30 @@ func (r *rig) claimPost(id string) chat.Delivery {
 	return d
 }
 
-func (r *rig) settle(d chat.Delivery) {
+func (r *fixture) settle(d chat.Delivery) {
 	r.t.Helper()
 	r.ok(r.SettlePost(r.ctx, d, ""))
 }
 
-func (r *rig) deliver(id string) chat.Delivery {
+func (r *fixture) deliver(id string) chat.Delivery {
 	r.t.Helper()
 	d := r.claimPost(id)
 	r.settle(d)
 	return d
 }
 
-func (r *rig) refuse(id string) {
+func (r *fixture) refuse(id string) {
 	r.t.Helper()
 	r.ok(r.SettlePost(r.ctx, r.claimPost(id), "no such chat"))
 }
 
-func (r *rig) noPost() {
+func (r *fixture) noPost() {
 	r.t.Helper()
 	r.put(post("probe"+r.unique(), "none but the probe"))
 	r.deliver("none but the probe")
 }
 
-func (r *rig) stalePost(d chat.Delivery) {
+func (r *fixture) stalePost(d chat.Delivery) {
 	r.t.Helper()
 	_, err := r.UpdatePost(r.ctx, d)
 	r.refused("UpdatePost", err, store.ErrNotClaimed)

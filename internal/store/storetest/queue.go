@@ -19,7 +19,7 @@ import (
 
 func queueTests() []test {
 	return []test{
-		{"a thread runs one turn at a time, in the order of arrival", func(r *rig) {
+		{"a thread runs one turn at a time, in the order of arrival", func(r *fixture) {
 			older := r.question("a", "ann", "second")
 			r.ask("a", "first")
 			r.accept(older)
@@ -33,13 +33,13 @@ func queueTests() []test {
 			r.noTurn()
 			r.equal("unfinished", r.thread("a").Turns, nil)
 		}},
-		{"threads run side by side", func(r *rig) {
+		{"threads run side by side", func(r *fixture) {
 			a, b := r.begin("a", "in a"), r.begin("a:topic", "in its topic")
 			r.finish(b)
 			r.finish(a)
 		}},
 		{"many workers keep each thread's order", manyWorkers},
-		{"a wait for a turn or a post ends with its context", func(r *rig) {
+		{"a wait for a turn or a post ends with its context", func(r *fixture) {
 			ctx, cancel := context.WithCancel(r.ctx)
 			go cancel()
 			_, err := r.Claim(ctx, func(error) {})
@@ -47,7 +47,7 @@ func queueTests() []test {
 			_, err = r.ClaimPost(ctx, channel)
 			r.refused("ClaimPost", err, context.Canceled)
 		}},
-		{"a claim that has ended writes nothing", func(r *rig) {
+		{"a claim that has ended writes nothing", func(r *fixture) {
 			suspended := r.begin("a", "first")
 			approval := r.approval(suspended, "ap")
 			r.suspend(suspended, approval)
@@ -60,17 +60,17 @@ func queueTests() []test {
 			r.equal("steps", r.turns("a")[0].Steps, nil)
 			r.equal("usage", all(r, r.Ledger(r.ctx)), nil)
 		}},
-		{"a turn that was never claimed takes no write", func(r *rig) {
+		{"a turn that was never claimed takes no write", func(r *fixture) {
 			r.ask("a", "first")
 			r.stale(store.Claim{Trace: r.turns("a")[0]})
 		}},
-		{"a claim ends once, however many try", func(r *rig) {
+		{"a claim ends once, however many try", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
 			r.once(func() error { return r.Suspend(r.ctx, h.Claim, store.Progress{}, []chat.Approval{a}) })
 			r.equal("round", r.turns("a")[0].Round, 1)
 		}},
-		{"progress comes back with the next claim", func(r *rig) {
+		{"progress comes back with the next claim", func(r *fixture) {
 			h := r.begin("a", "first")
 			reply := journal.Step{Path: "2", Reply: &model.Reply{Message: model.Message{Role: model.RoleAssistant, Text: "zero \x00 <b>"}}}
 			tally := store.Tally{Config: "hash", Worked: time.Minute, Usage: model.Usage{Input: 5}}
@@ -82,13 +82,13 @@ func queueTests() []test {
 			r.equal("tally", h.Tally, tally)
 			r.deliver("note")
 		}},
-		{"an ending is kept", func(r *rig) {
+		{"an ending is kept", func(r *fixture) {
 			r.ok(r.Finish(r.ctx, r.begin("a", "first").Claim, store.Progress{}, store.Ending{Outcome: store.Failed, Detail: "why"}))
 			turn := r.turns("a")[0]
 			r.equal("ending", []any{turn.Outcome, turn.Detail, turn.Ended.IsZero()}, []any{store.Failed, "why", false})
 			r.equal("memory of an ending without messages", r.remembered("a"), nil)
 		}},
-		{"queued turns join the running one", func(r *rig) {
+		{"queued turns join the running one", func(r *fixture) {
 			waiting := r.begin("a", "waiting")
 			r.suspend(waiting, r.approval(waiting, "ap"))
 			h := r.begin("a", "running")
@@ -103,13 +103,13 @@ func queueTests() []test {
 			joined := r.turns("a")[2]
 			r.equal("the joined turn", []any{joined.Outcome, joined.Detail}, []any{store.Joined, h.ID})
 		}},
-		{"only a queued turn of the thread can join", func(r *rig) {
+		{"only a queued turn of the thread can join", func(r *fixture) {
 			done := r.converse("a", "ann", "done")
 			h, elsewhere := r.begin("a", "running"), r.begin("b", "elsewhere")
 			r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Joined: []chat.TurnID{done, elsewhere.ID, "unknown"}}, answered("running")))
 			r.equal("outcomes", []store.Outcome{r.turns("a")[0].Outcome, r.turns("b")[0].Outcome}, []store.Outcome{store.Answered, ""})
 		}},
-		{"a result that was cut is loaded on demand, and only for its thread", func(r *rig) {
+		{"a result that was cut is loaded on demand, and only for its thread", func(r *fixture) {
 			whole := strings.Repeat("é\x00", 1<<18)
 			turn := r.converse("a", "ann", "first", cutCall("1.1", "x"+whole))
 			r.converse("b", "ann", "other")
@@ -124,7 +124,7 @@ func queueTests() []test {
 }
 
 // stale checks that every write under a claim is refused.
-func (r *rig) stale(c store.Claim) {
+func (r *fixture) stale(c store.Claim) {
 	r.t.Helper()
 	p := store.Progress{Steps: []journal.Step{call("9", journal.Done)}, Spent: model.Usage{Input: 1}, Day: "2026-01-01"}
 	r.refused("Record", r.Record(r.ctx, c, p), store.ErrNotClaimed)
@@ -133,7 +133,7 @@ func (r *rig) stale(c store.Claim) {
 }
 
 // once checks that, of many racing calls that end a claim, one does.
-func (r *rig) once(end func() error) {
+func (r *fixture) once(end func() error) {
 	r.t.Helper()
 	errs := make([]error, 32)
 	var racers sync.WaitGroup
@@ -151,14 +151,14 @@ func (r *rig) once(end func() error) {
 	r.equal("calls that ended the claim", won, 1)
 }
 
-func (r *rig) queued(h *held) []string {
+func (r *fixture) queued(h *held) []string {
 	r.t.Helper()
 	queued, err := r.Queued(r.ctx, h.Claim)
 	r.ok(err)
 	return each(queued, func(q chat.Request) string { return q.Input })
 }
 
-func manyWorkers(r *rig) {
+func manyWorkers(r *fixture) {
 	const threads, turns = 8, 12
 	var running sync.Map
 	group, ctx := errgroup.WithContext(r.ctx)

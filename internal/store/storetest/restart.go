@@ -7,7 +7,7 @@ import (
 
 func restartTests() []test {
 	return []test{
-		{"crashes are counted until the next step, and a close is none", func(r *rig) {
+		{"crashes are counted until the next step, and a close is none", func(r *fixture) {
 			r.equal("inherited at first", r.begin("a", "first").Inherited, false)
 			r.crash()
 			r.inherit("first", 1)
@@ -20,7 +20,7 @@ func restartTests() []test {
 			r.crash()
 			r.equal("alone at, after a step", r.inherit("first", 1).AloneAt, 0)
 		}},
-		{"a crash counts against the running turn, not one that waits, is queued or was woken", func(r *rig) {
+		{"a crash counts against the running turn, not one that waits, is queued or was woken", func(r *fixture) {
 			waiting := r.begin("a", "waiting")
 			r.suspend(waiting, r.approval(waiting, "x"))
 			woken := r.begin("a", "woken")
@@ -35,7 +35,7 @@ func restartTests() []test {
 			r.finish(r.claim("woken"))
 			r.claim("queued")
 		}},
-		{"a process that only reads neither counts a crash nor hides one", func(r *rig) {
+		{"a process that only reads neither counts a crash nor hides one", func(r *fixture) {
 			r.begin("a", "first")
 			r.ok(r.backend.Crash(r.Store))
 			r.open()
@@ -43,7 +43,7 @@ func restartTests() []test {
 			r.restart()
 			r.inherit("first", 1)
 		}},
-		{"a claim does not outlast its process", func(r *rig) {
+		{"a claim does not outlast its process", func(r *fixture) {
 			old := r.begin("a", "first")
 			r.restart()
 			r.stale(old.Claim)
@@ -53,7 +53,7 @@ func restartTests() []test {
 			r.crash()
 			r.noTurn()
 		}},
-		{"a closed store takes no writes, and is not healthy", func(r *rig) {
+		{"a closed store takes no writes, and is not healthy", func(r *fixture) {
 			r.ok(r.Health(r.ctx))
 			r.ok(r.Close())
 			write, health := r.Accept(r.ctx, r.question("a", "ann", "late")), r.Health(r.ctx)
@@ -65,7 +65,7 @@ func restartTests() []test {
 }
 
 // inherit claims a turn that an earlier process was running.
-func (r *rig) inherit(input string, crashes int) *held {
+func (r *fixture) inherit(input string, crashes int) *held {
 	r.t.Helper()
 	h := r.claim(input)
 	r.equal("inherited, crashes", []any{h.Inherited, h.Crashes}, []any{true, crashes})

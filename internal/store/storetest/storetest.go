@@ -26,7 +26,7 @@ type Backend struct {
 // test is one sentence of the contract, on a store that has been resumed.
 type test struct {
 	name string
-	run  func(*rig)
+	run  func(*fixture)
 }
 
 // Run runs the suite, with a new backend for each test.
@@ -55,7 +55,7 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 				t.Run(each.name, func(t *testing.T) {
 					ctx, cancel := context.WithTimeout(t.Context(), patience)
 					defer cancel()
-					r := &rig{t: t, ctx: ctx, backend: newBackend(t), began: time.Now().Truncate(time.Second)}
+					r := &fixture{t: t, ctx: ctx, backend: newBackend(t), began: time.Now().Truncate(time.Second)}
 					r.start()
 					defer func() { r.ok(r.Close()) }()
 					each.run(r)

@@ -17,8 +17,8 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// rig is a scheduler on a fake clock, which starts at midnight UTC on Saturday, 2000-01-01. It is also the scheduler's store and chats.
-type rig struct {
+// fixture is a scheduler on a fake clock, which starts at midnight UTC on Saturday, 2000-01-01. It is also the scheduler's store and chats.
+type fixture struct {
 	*testing.T
 	store.Inbox
 	store.Topics
@@ -37,21 +37,21 @@ type rig struct {
 	groups []string
 }
 
-func run(t *testing.T, test func(*rig)) {
+func run(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, stop: func() {}, entries: map[string]string{}, seen: map[string]bool{}}
+		r := &fixture{T: t, stop: func() {}, entries: map[string]string{}, seen: map[string]bool{}}
 		defer func() { r.stop() }()
 		test(r)
 	})
 }
 
-func (r *rig) Publish(_ context.Context, topic, payload string) error {
+func (r *fixture) Publish(_ context.Context, topic, payload string) error {
 	r.Deliver(topic, payload)
 	return nil
 }
 
 // start stops the scheduler, and starts one whose schedule has these settings, or that has none.
-func (r *rig) start(settings string) {
+func (r *fixture) start(settings string) {
 	r.stop()
 	text := "timezone: Europe/Berlin\nmodels: {main: {provider: ollama, model: m}}\nagents: {a: {tools: [schedule]}}\n" +
 		"channels: {c: {type: telegram, token: x, allow: {users: '*', deny: [banned]}}}\n"
@@ -73,24 +73,24 @@ func (r *rig) start(settings string) {
 	synctest.Wait()
 }
 
-func (r *rig) pass(d time.Duration) {
+func (r *fixture) pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
 
-func (r *rig) locked(f func()) {
+func (r *fixture) locked(f func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f()
 }
 
-func (r *rig) requests() (all []chat.Request) {
+func (r *fixture) requests() (all []chat.Request) {
 	r.locked(func() { all = slices.Clone(r.queued) })
 	return all
 }
 
 // wantRuns checks when each turn so far was queued, as a day of the month and a time in UTC.
-func (r *rig) wantRuns(want ...string) {
+func (r *fixture) wantRuns(want ...string) {
 	r.Helper()
 	var got []string
 	for _, request := range r.requests() {
@@ -101,7 +101,7 @@ func (r *rig) wantRuns(want ...string) {
 	}
 }
 
-func (r *rig) wantLogged(text string) {
+func (r *fixture) wantLogged(text string) {
 	r.Helper()
 	var log string
 	if r.locked(func() { log = r.log.String() }); !strings.Contains(log, text) {
@@ -109,12 +109,12 @@ func (r *rig) wantLogged(text string) {
 	}
 }
 
-func (r *rig) Write(p []byte) (int, error) {
+func (r *fixture) Write(p []byte) (int, error) {
 	r.locked(func() { r.log.Write(p) })
 	return len(p), nil
 }
 
-func (r *rig) Accept(_ context.Context, a chat.Arrival) error {
+func (r *fixture) Accept(_ context.Context, a chat.Arrival) error {
 	r.locked(func() {
 		if !r.seen[a.Key] {
 			r.seen[a.Key], r.queued = true, append(r.queued, *a.Request)
@@ -123,7 +123,7 @@ func (r *rig) Accept(_ context.Context, a chat.Arrival) error {
 	return nil
 }
 
-func (r *rig) Thread(context.Context, chat.ThreadID) (thread chat.Thread, _ error) {
+func (r *fixture) Thread(context.Context, chat.ThreadID) (thread chat.Thread, _ error) {
 	r.locked(func() {
 		if r.unfinished && len(r.queued) > 0 {
 			thread.Apply(chat.Arrival{Request: &r.queued[len(r.queued)-1]})
@@ -132,12 +132,12 @@ func (r *rig) Thread(context.Context, chat.ThreadID) (thread chat.Thread, _ erro
 	return thread, nil
 }
 
-func (r *rig) Get(_ context.Context, key string) (value string, _ error) {
+func (r *fixture) Get(_ context.Context, key string) (value string, _ error) {
 	r.locked(func() { value = r.entries[key] })
 	return value, nil
 }
 
-func (r *rig) Put(_ context.Context, key, value string, ttl time.Duration) (err error) {
+func (r *fixture) Put(_ context.Context, key, value string, ttl time.Duration) (err error) {
 	r.locked(func() {
 		switch {
 		case r.failPuts > 0:
@@ -151,7 +151,7 @@ func (r *rig) Put(_ context.Context, key, value string, ttl time.Duration) (err 
 	return err
 }
 
-func (r *rig) List(_ context.Context, prefix string) (map[string]string, error) {
+func (r *fixture) List(_ context.Context, prefix string) (map[string]string, error) {
 	found := map[string]string{}
 	r.locked(func() {
 		for key, value := range r.entries {
@@ -163,9 +163,9 @@ func (r *rig) List(_ context.Context, prefix string) (map[string]string, error) 
 	return found, nil
 }
 
-func (*rig) Resolve(_ context.Context, to chat.Address) chat.Address { return to }
+func (*fixture) Resolve(_ context.Context, to chat.Address) chat.Address { return to }
 
-func (r *rig) Groups(context.Context, chat.Address, string) (groups []string, err error) {
+func (r *fixture) Groups(context.Context, chat.Address, string) (groups []string, err error) {
 	if r.locked(func() { groups = r.groups }); groups == nil {
 		return nil, errors.New("the platform is down")
 	}

@@ -19,8 +19,8 @@ import (
 // channel is where the tests talk. They name a thread by its chat, and a turn by its input.
 const channel = "work"
 
-// rig is a store under test. Its own methods end the test at an error.
-type rig struct {
+// fixture is a store under test. Its own methods end the test at an error.
+type fixture struct {
 	store.Store
 	t       *testing.T
 	ctx     context.Context
@@ -33,39 +33,39 @@ func address(room string) chat.Address   { return chat.Address{Channel: channel,
 func threadOf(room string) chat.ThreadID { return address(room).ThreadID() }
 func person(id string) chat.Sender       { return chat.Sender{Channel: channel, ID: id} }
 
-func (r *rig) open() {
+func (r *fixture) open() {
 	r.t.Helper()
 	st, err := r.backend.Open()
 	r.ok(err)
 	r.Store = st
 }
 
-func (r *rig) start() {
+func (r *fixture) start() {
 	r.t.Helper()
 	r.open()
 	r.ok(r.Resume(r.ctx))
 }
 
-func (r *rig) restart() {
+func (r *fixture) restart() {
 	r.t.Helper()
 	r.ok(r.Close())
 	r.start()
 }
 
-func (r *rig) crash() {
+func (r *fixture) crash() {
 	r.t.Helper()
 	r.ok(r.backend.Crash(r.Store))
 	r.start()
 }
 
-func (r *rig) ok(err error) {
+func (r *fixture) ok(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *rig) refused(what string, err, want error) {
+func (r *fixture) refused(what string, err, want error) {
 	r.t.Helper()
 	if !errors.Is(err, want) {
 		r.t.Fatalf("%s: got the error %v, want %v", what, err, want)
@@ -73,7 +73,7 @@ func (r *rig) refused(what string, err, want error) {
 }
 
 // equal compares stored forms, to which a time's monotonic reading and a list's being nil do not belong.
-func (r *rig) equal(what string, got, want any) {
+func (r *fixture) equal(what string, got, want any) {
 	r.t.Helper()
 	form := func(v any) string {
 		data, err := json.Marshal(v)
@@ -87,7 +87,7 @@ func (r *rig) equal(what string, got, want any) {
 	}
 }
 
-func all[T any](r *rig, seq iter.Seq2[T, error]) (values []T) {
+func all[T any](r *fixture, seq iter.Seq2[T, error]) (values []T) {
 	r.t.Helper()
 	for v, err := range seq {
 		r.ok(err)
@@ -103,67 +103,67 @@ func each[T, U any](values []T, part func(T) U) (parts []U) {
 	return parts
 }
 
-func (r *rig) unique() string { return strconv.FormatInt(r.serial.Add(1), 10) }
+func (r *fixture) unique() string { return strconv.FormatInt(r.serial.Add(1), 10) }
 
-func (r *rig) arrival(room, who string) chat.Arrival {
+func (r *fixture) arrival(room, who string) chat.Arrival {
 	return chat.Arrival{Key: "event:" + r.unique(), At: r.began, Thread: threadOf(room), Sender: person(who)}
 }
 
 // question returns an arrival whose turn is younger than any before.
-func (r *rig) question(room, who, input string) chat.Arrival {
+func (r *fixture) question(room, who, input string) chat.Arrival {
 	a, at := r.arrival(room, who), r.began.Add(time.Duration(r.serial.Add(1))*time.Millisecond)
 	a.Request = &chat.Request{ID: chat.NewTurnID(at), At: at, Address: address(room), Sender: a.Sender, Agent: "helper", Input: input}
 	return a
 }
 
-func (r *rig) accept(a chat.Arrival) {
+func (r *fixture) accept(a chat.Arrival) {
 	r.t.Helper()
 	r.ok(r.Accept(r.ctx, a))
 }
 
-func (r *rig) ask(room, input string) chat.TurnID {
+func (r *fixture) ask(room, input string) chat.TurnID {
 	r.t.Helper()
 	a := r.question(room, "ann", input)
 	r.accept(a)
 	return a.Request.ID
 }
 
-func (r *rig) overhear(room, who string, texts ...string) {
+func (r *fixture) overhear(room, who string, texts ...string) {
 	r.t.Helper()
 	a := r.arrival(room, who)
 	a.Heard = each(texts, func(text string) chat.Remark { return chat.Remark{Sender: a.Sender, Text: text} })
 	r.accept(a)
 }
 
-func (r *rig) stop(room string, turns ...chat.TurnID) {
+func (r *fixture) stop(room string, turns ...chat.TurnID) {
 	r.t.Helper()
 	a := r.arrival(room, "ann")
 	a.Stop = turns
 	r.accept(a)
 }
 
-func (r *rig) reset(room string, turns ...chat.TurnID) {
+func (r *fixture) reset(room string, turns ...chat.TurnID) {
 	r.t.Helper()
 	a := r.arrival(room, "ann")
 	a.Stop, a.Reset = turns, true
 	r.accept(a)
 }
 
-func (r *rig) seen(key string) bool {
+func (r *fixture) seen(key string) bool {
 	r.t.Helper()
 	seen, err := r.Seen(r.ctx, key)
 	r.ok(err)
 	return seen
 }
 
-func (r *rig) thread(room string) chat.Thread {
+func (r *fixture) thread(room string) chat.Thread {
 	r.t.Helper()
 	thread, err := r.Thread(r.ctx, threadOf(room))
 	r.ok(err)
 	return thread
 }
 
-func (r *rig) turns(room string) []store.Trace {
+func (r *fixture) turns(room string) []store.Trace {
 	r.t.Helper()
 	return all(r, r.Turns(r.ctx, threadOf(room)))
 }
@@ -178,7 +178,7 @@ type held struct {
 	ctx context.Context
 }
 
-func (r *rig) claimAny() *held {
+func (r *fixture) claimAny() *held {
 	r.t.Helper()
 	ctx, interrupt := context.WithCancelCause(r.ctx)
 	c, err := r.Claim(r.ctx, interrupt)
@@ -186,25 +186,25 @@ func (r *rig) claimAny() *held {
 	return &held{c, ctx}
 }
 
-func (r *rig) claim(input string) *held {
+func (r *fixture) claim(input string) *held {
 	r.t.Helper()
 	h := r.claimAny()
 	r.equal("the claimed turn", h.Input, input)
 	return h
 }
 
-func (r *rig) begin(room, input string) *held {
+func (r *fixture) begin(room, input string) *held {
 	r.t.Helper()
 	r.ask(room, input)
 	return r.claim(input)
 }
 
-func (r *rig) noTurn() {
+func (r *fixture) noTurn() {
 	r.t.Helper()
 	r.finish(r.begin("probe"+r.unique(), "none but the probe"))
 }
 
-func (r *rig) record(h *held, p store.Progress) {
+func (r *fixture) record(h *held, p store.Progress) {
 	r.t.Helper()
 	r.ok(r.Record(r.ctx, h.Claim, p))
 }
@@ -213,13 +213,13 @@ func answered(input string) store.Ending {
 	return store.Ending{Outcome: store.Answered, Messages: []model.Message{{Role: model.RoleUser, Text: input}}}
 }
 
-func (r *rig) finish(h *held, posts ...chat.Post) {
+func (r *fixture) finish(h *held, posts ...chat.Post) {
 	r.t.Helper()
 	r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Posts: posts}, answered(h.Input)))
 }
 
 // converse runs a whole turn with these steps.
-func (r *rig) converse(room, who, input string, steps ...journal.Step) chat.TurnID {
+func (r *fixture) converse(room, who, input string, steps ...journal.Step) chat.TurnID {
 	r.t.Helper()
 	r.accept(r.question(room, who, input))
 	h := r.claim(input)
@@ -238,7 +238,7 @@ func cutCall(path journal.Path, whole string) journal.Step {
 	return step
 }
 
-func (r *rig) result(room string, turn chat.TurnID, path journal.Path) *journal.Call {
+func (r *fixture) result(room string, turn chat.TurnID, path journal.Path) *journal.Call {
 	r.t.Helper()
 	c, err := r.Result(r.ctx, threadOf(room), turn, path)
 	r.ok(err)
