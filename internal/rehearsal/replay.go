@@ -81,7 +81,12 @@ func Write(ctx context.Context, cfg *config.Staged, recording inspect.Recording,
 		}
 		body := slices.Clip(test).with("history", slices.Concat(history...)).with("steps", steps).with("expect", expect).with("stubs", r.stubs(whole)).with("script", script)
 		comments := strings.Join(append([]string{replayHeader}, r.notes...), "\n# ") + "\n"
-		switch text := comments + emit(mapping{}.with("env", env).with("tests", []any{body}).with("mcp", servers), cfg.Scrub); {
+		document, err := emit(mapping{}.with("env", env).with("tests", []any{body}).with("mcp", servers), cfg.Scrub)
+		if err != nil {
+			return Replay{}, fmt.Errorf("write the test: %w", err)
+		}
+		text := comments + document
+		switch {
 		case len(text) <= maxFile:
 			return Replay{text, r.notes}, nil
 		case whole && len(r.Whole) > 0:

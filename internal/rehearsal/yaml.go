@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
 )
 
 // A document is made of mappings, []any, strings, bools, json.Numbers and nil.
@@ -120,93 +121,63 @@ func resultValue(text string) any {
 	return text
 }
 
-// emitter writes YAML in which all text stays text.
-type emitter struct {
-	out   strings.Builder
-	scrub func(string) string
-	// word matches the text that needs no quotes, in a flow or out of one.
-	word *regexp.Regexp
+// emit writes a document as YAML in which all text stays text. It passes each key and value through scrub.
+func emit(document mapping, scrub func(string) string) (string, error) {
+	text, err := yaml.Dump(toNode(document, scrub), yaml.WithV4Defaults(), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+	return string(text), err
 }
 
-const lineWidth = 110
+// maxInline is how much text a mapping or a list may hold and still be written on one line.
+const maxInline = 60
 
-func emit(document mapping, scrub func(string) string) string {
-	e := &emitter{scrub: scrub, word: regexp.MustCompile(`^[A-Za-z]([\w ./@'-]*[\w.])?$`)}
-	e.block(document, "", false)
-	return e.out.String()
-}
-
-// block writes a mapping or a list over several lines. With begun, the first line is already indented.
-func (e *emitter) block(value any, indent string, begun bool) {
-	start := func(text string) {
-		if !begun {
-			e.out.WriteString(indent)
-		}
-		begun = false
-		e.out.WriteString(text)
-	}
+func toNode(value any, scrub func(string) string) *yaml.Node {
+	var node yaml.Node
 	switch value := value.(type) {
 	case mapping:
+		node.Kind = yaml.MappingNode
 		for _, p := range value {
-			key := e.flow(p.key)
-			if start(key + ":"); !e.inline(p.value, indent+"  ", len(key)) {
-				e.out.WriteString("\n")
-				e.block(p.value, indent+"  ", false)
-			}
+			node.Content = append(node.Content, toNode(p.key, scrub), toNode(p.value, scrub))
 		}
 	case []any:
+		node.Kind = yaml.SequenceNode
 		for _, item := range value {
-			if start("-"); !e.inline(item, indent+"  ", 0) {
-				e.out.WriteString(" ")
-				e.block(item, indent+"  ", true)
-			}
+			node.Content = append(node.Content, toNode(item, scrub))
 		}
-	}
-}
-
-// inline ends a line with a value, unless that is a mapping or a list which does not fit.
-func (e *emitter) inline(value any, indent string, used int) bool {
-	if text, ok := value.(string); ok && isProse(e.scrub(text)) {
-		e.out.WriteString(" |-\n")
-		for line := range strings.SplitSeq(e.scrub(text), "\n") {
-			e.out.WriteString(strings.TrimRight(indent+line, " ") + "\n")
-		}
-		return true
-	}
-	flow := e.flow(value)
-	if nested := flow[0] == '{' || flow[0] == '['; nested && len(flow) > len("{}") && len(indent)+used+len(flow) > lineWidth {
-		return false
-	}
-	e.out.WriteString(" " + flow + "\n")
-	return true
-}
-
-// isProse reports whether a text has several lines, and is the same when it is read from a literal block.
-func isProse(text string) bool {
-	return strings.Contains(text, "\n") && text == strings.TrimSpace(text) && !strings.Contains(text, " \n") && text == printable(text)
-}
-
-func (e *emitter) flow(value any) string {
-	var items []string
-	switch value := value.(type) {
-	case nil:
-		return "null"
 	case string:
-		text := strings.ToValidUTF8(e.scrub(value), string(unicode.ReplacementChar))
-		if e.word.MatchString(text) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(text)) {
-			return text
+		return textNode(scrub(value))
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+	default:
+		literal := fmt.Sprint(value)
+		if scrubbed := scrub(literal); scrubbed != literal {
+			return textNode(scrubbed)
 		}
-		return strconv.Quote(text) // YAML has each of Go's escapes.
-	case mapping:
-		for _, p := range value {
-			items = append(items, e.flow(p.key)+": "+e.flow(p.value))
-		}
-		return "{" + strings.Join(items, ", ") + "}"
-	case []any:
-		for _, item := range value {
-			items = append(items, e.flow(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: literal}
 	}
-	return e.scrub(fmt.Sprint(value))
+	if inlineWidth(&node) <= maxInline {
+		node.Style = yaml.FlowStyle
+	}
+	return &node
+}
+
+// textNode returns a string. Only what begins with a letter and prints as it is may go without double quotes.
+func textNode(text string) *yaml.Node {
+	text = strings.ToValidUTF8(text, string(unicode.ReplacementChar))
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if first, _ := utf8.DecodeRuneInString(text); !unicode.IsLetter(first) || text != printable(text) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
+
+// inlineWidth estimates how long a node is on one line. Text of several lines never fits.
+func inlineWidth(node *yaml.Node) int {
+	if strings.Contains(node.Value, "\n") {
+		return maxInline + 1
+	}
+	width := len(node.Value)
+	for _, child := range node.Content {
+		width += len(", ") + inlineWidth(child)
+	}
+	return width
 }

@@ -25,7 +25,10 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		said, key := text.Draw(t, "said"), text.Draw(t, "key")
 		data, _ := json.Marshal(map[string]any{key: []any{said, 1.5, nil, map[string]any{said: key}, []any{strings.Repeat("long ", 30) + said}}})
 		test := mapping{{"name", "a"}, {"steps", []any{mapping{{"say", said}}}}, {"stubs", mapping{{"a", mapping{{"result", resultValue(string(data))}}}}}}
-		written := emit(mapping{{"tests", []any{test}}}, func(s string) string { return s })
+		written, err := emit(mapping{{"tests", []any{test}}}, func(s string) string { return s })
+		if err != nil {
+			t.Fatal(err)
+		}
 		f, err := config.ParseTests("t.yaml", []byte(written), path)
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, written)
