@@ -61,7 +61,8 @@ type gap struct {
 func OpenFeed(ctx context.Context, state State, prefix string, maxAge time.Duration, history History, log *slog.Logger) (*Feed, error) {
 	f := &Feed{state: state, key: prefix + "cursor", maxAge: maxAge, history: history, log: log, lanes: NewLanes(log), pending: map[int]time.Time{}}
 	var err error
-	if f.first, _, err = FirstStart(ctx, state, prefix); err != nil {
+	f.first, _, err = FirstStart(ctx, state, prefix)
+	if err != nil {
 		return nil, err
 	}
 	f.cursor, err = loadTime(ctx, state, f.key)
@@ -71,7 +72,8 @@ func OpenFeed(ctx context.Context, state State, prefix string, maxAge time.Durat
 // FirstStart returns when the bot whose keys start with prefix was first started, and whether that is now.
 func FirstStart(ctx context.Context, state State, prefix string) (at time.Time, now bool, err error) {
 	key := prefix + "first"
-	if at, err = loadTime(ctx, state, key); err != nil || !at.IsZero() {
+	at, err = loadTime(ctx, state, key)
+	if err != nil || !at.IsZero() {
 		return at, false, err
 	}
 	at = time.Now()

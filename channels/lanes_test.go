@@ -16,7 +16,8 @@ func TestLanesRepeatAFailedJobAheadOfItsLaneAlone(t *testing.T) {
 		lanes, done := NewLanes(slog.New(slog.DiscardHandler)), make(chan string, 3)
 		job := func(name string, failures int) Job {
 			return func(context.Context) error {
-				if failures--; failures >= 0 {
+				failures--
+				if failures >= 0 {
 					return errors.New("not yet")
 				}
 				done <- name

@@ -39,7 +39,8 @@ func UploadName(name, mediaType string) string {
 	} else if len(ext) > maxFileName/2 {
 		ext = ""
 	}
-	if name = strings.TrimSuffix(name, ext); name == "" {
+	name = strings.TrimSuffix(name, ext)
+	if name == "" {
 		name = "file"
 	}
 	return strings.ToValidUTF8(name[:min(len(name), maxFileName-len(ext))], "") + ext

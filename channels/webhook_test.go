@@ -15,7 +15,8 @@ func TestAGateAnswers200OnlyForWhatIsStoredInTime(t *testing.T) {
 		want := func(what string, storing time.Duration, status int, after time.Duration) {
 			t.Helper()
 			w, start := httptest.NewRecorder(), time.Now()
-			if g.Pass(w, storing, start.Add(3*time.Second)); w.Code != status || time.Since(start) != after {
+			g.Pass(w, storing, start.Add(3*time.Second))
+			if w.Code != status || time.Since(start) != after {
 				t.Errorf("%s: got %d after %v, want %d after %v", what, w.Code, time.Since(start), status, after)
 			}
 		}

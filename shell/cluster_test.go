@@ -31,7 +31,8 @@ func TestNodesShareALimitAndItsRefunds(t *testing.T) {
 	if refund == nil || !b.allow(ctx, "ann") || a.allow(ctx, "ann") || b.allow(ctx, "ann") || !b.allow(ctx, "bob") {
 		t.Fatal("two events of one key must pass, on whichever nodes, and no more")
 	}
-	if refund(); !b.allow(ctx, "ann") {
+	refund()
+	if !b.allow(ctx, "ann") {
 		t.Error("a refund on one node leaves no room on the other")
 	}
 }
@@ -48,10 +49,12 @@ func TestNodesSharePacingAndRetryAfter(t *testing.T) {
 	if wait, _ := b.shared.book(ctx, "busy"); wait.Round(time.Hour) != time.Hour || b.spare(ctx, busy) {
 		t.Errorf("after a burst over both nodes, the next write waits %v", wait)
 	}
-	if a.heed(ctx, limited, retryAfter(time.Hour, false)); b.held(ctx, limited) <= 0 || !b.spare(ctx, free) {
+	a.heed(ctx, limited, retryAfter(time.Hour, false))
+	if b.held(ctx, limited) <= 0 || !b.spare(ctx, free) {
 		t.Error("a retry-after must hold on the other node, for its chat alone")
 	}
-	if a.heed(ctx, limited, retryAfter(time.Hour, true)); b.held(ctx, free) <= 0 {
+	a.heed(ctx, limited, retryAfter(time.Hour, true))
+	if b.held(ctx, free) <= 0 {
 		t.Error("a retry-after for all chats does not hold on the other node")
 	}
 }

@@ -53,7 +53,8 @@ func (s *Shell) Fetch(ctx context.Context, at chat.Address, a chat.Attachment, l
 	for try := 1; ; try++ {
 		limited, cancel := context.WithTimeout(ctx, fetchTimeout)
 		data, err := fetcher.Fetch(limited, at, a, limit)
-		if cancel(); err == nil || errors.Is(err, chat.ErrTooLarge) {
+		cancel()
+		if err == nil || errors.Is(err, chat.ErrTooLarge) {
 			return data, err
 		}
 		wait, _ := classify(err).RetryAfter()

@@ -20,7 +20,8 @@ func TestAStrangerIsToldOnceAnHourAcrossRestarts(t *testing.T) {
 func (s *stage) wantQueued(want int) {
 	s.Helper()
 	thread, err := s.store.Thread(s.Context(), address("dm1").ThreadID())
-	if s.must(err); len(thread.Turns) != want {
+	s.must(err)
+	if len(thread.Turns) != want {
 		s.Errorf("%d turns are queued, want %d", len(thread.Turns), want)
 	}
 }

@@ -89,7 +89,8 @@ func (l *limiters) take(ctx context.Context, key string, at time.Time) (refund f
 		wait, booked = l.book(ctx, key)
 	}
 	refund = func() {
-		if own.AllowN(at, -1); booked {
+		own.AllowN(at, -1)
+		if booked {
 			_, _ = l.cluster.Book(ctx, l.prefix+key, -l.every) // Failing that, it runs out.
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 // post answers in the chat. A message that the config has left empty is not said.
 func (in *intake) post(markdown string) {
-	if in.commit = true; in.Call != nil {
+	in.commit = true
+	if in.Call != nil {
 		in.aside = markdown
 	} else if markdown != "" {
 		in.arrival.Posts = append(in.arrival.Posts, chat.Post{ID: in.Key, To: in.Address, Text: markdown})

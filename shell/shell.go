@@ -96,10 +96,12 @@ type line struct {
 
 func newLine(common commons, o Options) *line {
 	l := &line{traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
-	if l.pacer = newPacer(common, Traits{ThreadsApart: l.traits.ThreadsApart}); o.Channel.Pacing {
+	l.pacer = newPacer(common, Traits{ThreadsApart: l.traits.ThreadsApart})
+	if o.Channel.Pacing {
 		l.pacer = newPacer(common, l.traits)
 	}
-	if l.signs = l.pacer; l.traits.SignsApart {
+	l.signs = l.pacer
+	if l.traits.SignsApart {
 		l.signs = newPacer(common.within("signs"), Traits{ThreadsApart: l.traits.ThreadsApart})
 	}
 	return l

@@ -85,7 +85,8 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 	guilds := []string{guild}
 	if guild == "" {
 		var err error
-		if guilds = c.cfg.Allow.Servers; len(guilds) == 0 || slices.Contains(guilds, "*") {
+		guilds = c.cfg.Allow.Servers
+		if len(guilds) == 0 || slices.Contains(guilds, "*") {
 			guilds, err = c.guilds.Load("", func() ([]string, error) { return c.listGuilds(ctx) })
 		}
 		if err != nil {
@@ -138,7 +139,8 @@ func (c *Client) joinedGuilds(ctx context.Context) ([]membership, error) {
 		if err := ignoreRefusal(c.get(ctx, fmt.Sprintf("/users/@me/guilds?limit=%d&after=%s", guildPage, after), &page)); err != nil {
 			return nil, fmt.Errorf("list servers: %w", err)
 		}
-		if all = append(all, page...); len(page) < guildPage {
+		all = append(all, page...)
+		if len(page) < guildPage {
 			return all, nil
 		}
 	}

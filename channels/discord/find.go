@@ -75,7 +75,8 @@ func (c *Client) Find(ctx context.Context, key string, since time.Time) (*Messag
 			c.advance(a.Channel, m.ID)
 			return m, nil
 		}
-		if searched++; searched == maxSearched {
+		searched++
+		if searched == maxSearched {
 			break
 		}
 	}

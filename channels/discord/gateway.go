@@ -56,9 +56,11 @@ func (l *listener) connect(ctx context.Context) (worked bool, err error) {
 		}
 		l.feed = feed
 	}
-	if l.session.resumes++; l.session.id == "" || l.session.resumes > maxResumes {
+	l.session.resumes++
+	if l.session.id == "" || l.session.resumes > maxResumes {
 		l.session = session{}
-		if l.session.url, err = l.gatewayURL(ctx); err != nil {
+		l.session.url, err = l.gatewayURL(ctx)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -70,7 +72,8 @@ func (l *listener) connect(ctx context.Context) (worked bool, err error) {
 	c := &connection{listener: l, socket: s}
 	for err == nil {
 		var data []byte
-		if data, err = s.read(); err != nil {
+		data, err = s.read()
+		if err != nil {
 			return c.worked, l.closed(err)
 		}
 		err = c.receive(ctx, data)
@@ -158,7 +161,8 @@ func (c *connection) start(ctx context.Context, fresh bool, data []byte) error {
 		if err := json.Unmarshal(data, &ready); err != nil {
 			return fmt.Errorf("decode READY: %w", err)
 		}
-		if c.session.id = ready.Session; ready.URL != "" {
+		c.session.id = ready.Session
+		if ready.URL != "" {
 			c.session.url = ready.URL
 		}
 		c.feed.Connected(ctx)

@@ -28,7 +28,8 @@ func (c *Client) OpenThread(ctx context.Context, channel, id string, name func(*
 		if !hasCode(err, discordgo.ErrCodeUnknownChannel) {
 			return err == nil, err
 		}
-		if first, err = c.Message(ctx, channel, id); err != nil {
+		first, err = c.Message(ctx, channel, id)
+		if err != nil {
 			return false, err
 		}
 	}

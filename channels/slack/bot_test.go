@@ -78,7 +78,8 @@ func (b *bot) shutDown() {
 func (b *bot) take(ctx context.Context, e slack.Event) (aside string, err error) {
 	defer b.room.Changed()
 	if b.handle != nil {
-		if aside, err = b.handle(ctx, e); err != nil {
+		aside, err = b.handle(ctx, e)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -82,7 +82,8 @@ func (h history) conversations(ctx context.Context, kinds ...string) ([]string, 
 		for _, conversation := range found {
 			ids = append(ids, conversation.ID)
 		}
-		if params.Cursor = next; next == "" {
+		params.Cursor = next
+		if next == "" {
 			return ids, nil
 		}
 	}

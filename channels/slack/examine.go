@@ -69,7 +69,8 @@ func (c *Client) examineScopes(header []string, r channels.Report) {
 			continue
 		}
 		report := r.Warn
-		if complete = false; n.vital {
+		complete = false
+		if n.vital {
 			report = r.Fail
 		}
 		report(fmt.Sprintf("without %s, %s", missing, n.without), fmt.Sprintf("add %s to the Bot Token Scopes under OAuth & Permissions, and reinstall the app", missing))

@@ -37,7 +37,8 @@ func (c *Client) Post(ctx context.Context, to Place, key string, content Content
 	}
 	var ref Ref
 	err := c.call(ctx, "chat.postMessage", func(ctx context.Context) (err error) {
-		if ref.Channel, ref.TS, err = c.api.PostMessageContext(ctx, to.Channel, options...); err == nil && ref.TS == "" {
+		ref.Channel, ref.TS, err = c.api.PostMessageContext(ctx, to.Channel, options...)
+		if err == nil && ref.TS == "" {
 			return errIncomplete
 		}
 		return err

@@ -96,10 +96,12 @@ func TestTheWebhookAcknowledgesNothingThatIsNotStored(t *testing.T) {
 	full.Store(false)
 	later := strings.NewReplacer("1.1", "2.2", "hello", "later").Replace(posted)
 	b.request(http.MethodPost, signed(asJSON, later), later)
-	if b.hears("later"); !slices.Equal(b.texts(), []string{"hello", "later"}) {
+	b.hears("later")
+	if !slices.Equal(b.texts(), []string{"hello", "later"}) {
 		t.Errorf("took %q", b.texts())
 	}
-	if b.shutDown(); b.Health() == nil {
+	b.shutDown()
+	if b.Health() == nil {
 		t.Error("a webhook that has stopped is healthy")
 	}
 }

@@ -41,7 +41,8 @@ func (c *Client) placeOf(ctx context.Context, u *Update) (Place, error) {
 	}
 	if u.Chat.Type == "supergroup" {
 		var err error
-		if at.Chat, err = c.Original(ctx, current); err != nil {
+		at.Chat, err = c.Original(ctx, current)
+		if err != nil {
 			return Place{}, err
 		}
 	}

@@ -148,7 +148,8 @@ func (r *receiver) take(ctx context.Context, u *Update) error {
 }
 
 func (r *receiver) pass(ctx context.Context, u *Update) (err error) {
-	if u.Place, err = r.placeOf(ctx, u); err != nil {
+	u.Place, err = r.placeOf(ctx, u)
+	if err != nil {
 		return err
 	}
 	return r.handle(ctx, u)

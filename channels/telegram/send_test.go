@@ -15,7 +15,8 @@ import (
 func (w *world) send(to Place, text string) Place {
 	w.t.Helper()
 	var err error
-	if to.Message, err = w.client.Send(w.t.Context(), to, Post{Text: text}); err != nil {
+	to.Message, err = w.client.Send(w.t.Context(), to, Post{Text: text})
+	if err != nil {
 		w.t.Fatal(err)
 	}
 	return to

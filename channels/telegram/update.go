@@ -143,7 +143,8 @@ func decodeUpdates(result []byte) (updates []Update, offset int64, err error) {
 	}
 	for _, raw := range each {
 		u := decodeUpdate(raw)
-		if updates = append(updates, u); u.ID > 0 {
+		updates = append(updates, u)
+		if u.ID > 0 {
 			offset = max(offset, u.ID+1)
 		}
 	}
@@ -154,7 +155,8 @@ func decodeUpdates(result []byte) (updates []Update, offset int64, err error) {
 }
 
 func decodeUpdate(raw []byte) (u Update) {
-	if u.err = json.Unmarshal(raw, &u); u.err == nil {
+	u.err = json.Unmarshal(raw, &u)
+	if u.err == nil {
 		u.err = u.locate()
 	}
 	return u

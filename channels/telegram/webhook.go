@@ -161,7 +161,8 @@ func (h *hook) watch(ctx context.Context) error {
 			h.pulse.Beat(checkWithin)
 			said = ""
 		default:
-			if h.pulse.Fail(err); err.Error() != said {
+			h.pulse.Fail(err)
+			if err.Error() != said {
 				said = err.Error()
 				h.log.Warn("the webhook is not working", "err", err)
 			}

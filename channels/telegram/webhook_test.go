@@ -127,7 +127,8 @@ func TestPollingRemovesOnlyTheWebhookThatSpoolRegistered(t *testing.T) {
 
 	w.SetWebhook("https://other.invalid")
 	w.login().launch(w.record)
-	if w.awaitLog("the bot has a webhook"); w.Webhook() == "" {
+	w.awaitLog("the bot has a webhook")
+	if w.Webhook() == "" {
 		t.Error("another program's webhook was removed")
 	}
 }

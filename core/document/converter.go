@@ -79,7 +79,8 @@ func Enter(exit func(status int)) {
 func awaitTooLarge() {
 	used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(used); used[0].Value.Uint64()-used[1].Value.Uint64() > maxMemory {
+		metrics.Read(used)
+		if used[0].Value.Uint64()-used[1].Value.Uint64() > maxMemory {
 			return
 		}
 	}

@@ -41,7 +41,8 @@ func (p *play) derive(dir string) {
 			channel.Routes[i].Agent, channel.Routes[i].Reply = agent.Name, ""
 		}
 	}
-	if p.grantRoles(); p.live {
+	p.grantRoles()
+	if p.live {
 		p.disableUnset()
 	} else {
 		p.script()
@@ -116,7 +117,8 @@ func (p *play) sender(person *config.Person, channel string) chat.Sender {
 	if s.ID == "" && settings.Token.Reveal() != "" {
 		s.ID = config.WebCaller
 	}
-	if s.Program = s.ID == config.WebCaller; !s.Program {
+	s.Program = s.ID == config.WebCaller
+	if !s.Program {
 		s.ID, s.Guest, s.Network = cmp.Or(s.ID, "visitor"), true, "net-test"
 	}
 	return s

@@ -45,7 +45,8 @@ func (p *play) remember(ctx context.Context, path string) (err error) {
 			reply.Calls = append(reply.Calls, model.Call{ID: id, Name: call.Call, Args: resultText(call.Args)})
 			results = append(results, model.Message{Role: model.RoleTool, CallID: id, Text: resultText(call.Result), Failed: call.Failed})
 		}
-		if exchange, unanswered = append(append(exchange, reply), results...), nil; len(m.Calls) == 0 {
+		exchange, unanswered = append(append(exchange, reply), results...), nil
+		if len(m.Calls) == 0 {
 			if err := p.keepExchange(ctx, st, at, from, exchange); err != nil {
 				return err
 			}

@@ -118,7 +118,8 @@ func (p *play) run(ctx context.Context, stage Stage) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	p.derive(dir)
-	if p.stubs = p.newStubs(); len(p.problems) > 0 {
+	p.stubs = p.newStubs()
+	if len(p.problems) > 0 {
 		return nil
 	}
 	path := filepath.Join(dir, "spool.db")

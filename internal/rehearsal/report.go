@@ -132,7 +132,8 @@ func WriteJUnit(w io.Writer, results []Result) error {
 		switch {
 		case r.Failed():
 			first, _, _ := strings.Cut(r.Problems[0], "\n")
-			if c.Failure = (&junitNote{first, r.details()}); r.Broken {
+			c.Failure = (&junitNote{first, r.details()})
+			if r.Broken {
 				c.Error, c.Failure = c.Failure, nil
 			}
 		case r.Skipped != "":

@@ -49,7 +49,8 @@ func (p *play) observe(ctx context.Context, notice string) (got scene, err error
 		p.observeTurn(t, &got)
 	}
 	for _, m := range p.screen.since(p.shown) {
-		switch p.shown++; {
+		p.shown++
+		switch {
 		case m.card:
 		case m.File != nil:
 			p.tell("bot sends the file %s", m.File.Name)
@@ -84,13 +85,15 @@ func (p *play) observeTurn(t store.Trace, got *scene) {
 	for _, step := range callSteps(t.Steps) {
 		key, call := string(t.ID)+"-"+string(step.Path), *step.Call
 		call.Args = cmp.Or(p.stubs.sent(key), call.Args)
-		if p.calls[t.ID] = append(p.calls[t.ID], call); fresh(key) {
+		p.calls[t.ID] = append(p.calls[t.ID], call)
+		if fresh(key) {
 			got.calls = append(got.calls, call)
 			p.tell("call %s -> %s", describe(call.Tool, call.Args), brief(call.Result))
 		}
 	}
 	for _, a := range t.OpenApprovals() {
-		if got.open = append(got.open, a); fresh(a.ID) {
+		got.open = append(got.open, a)
+		if fresh(a.ID) {
 			got.outcome = waiting
 			p.tell("card in %s: %s", a.To.ThreadID(), describe(a.Tool, a.Args))
 		}
@@ -104,7 +107,8 @@ func (p *play) observeTurn(t store.Trace, got *scene) {
 	if !fresh(t.PostID()) {
 		return
 	}
-	if got.outcome = string(t.Outcome); t.Outcome == store.Failed {
+	got.outcome = string(t.Outcome)
+	if t.Outcome == store.Failed {
 		got.failures = append(got.failures, t.Detail)
 		p.tell("the turn failed: %s", brief(t.Detail))
 	}

@@ -112,7 +112,8 @@ func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call
 	entry, args := s.cfg.Tools[name], call.Args
 	if entry != nil && entry.MCP != nil {
 		var err error
-		if args, err = mcp.Bound(entry, member, call); err != nil {
+		args, err = mcp.Bound(entry, member, call)
+		if err != nil {
 			return tools.Result{}, err
 		}
 		s.mu.Lock()

@@ -74,7 +74,8 @@ const (
 
 // structured returns a JSON object or list with its keys in order. It reports false for anything that YAML would not give back.
 func structured(text string) (any, bool) {
-	if text = strings.TrimSpace(text); !json.Valid([]byte(text)) || text[0] != '{' && text[0] != '[' {
+	text = strings.TrimSpace(text)
+	if !json.Valid([]byte(text)) || text[0] != '{' && text[0] != '[' {
 		return nil, false
 	}
 	d := json.NewDecoder(strings.NewReader(text))
@@ -95,7 +96,8 @@ func readValue(d *json.Decoder, depth int) (any, bool) {
 		var key string
 		if token == json.Delim('{') {
 			name, _ := d.Token()
-			if key, _ = name.(string); seen[key] || len(key) > maxKey {
+			key, _ = name.(string)
+			if seen[key] || len(key) > maxKey {
 				return nil, false
 			}
 			seen[key] = true
@@ -106,7 +108,8 @@ func readValue(d *json.Decoder, depth int) (any, bool) {
 		}
 		object, list = append(object, pair{key, value}), append(list, value)
 	}
-	if _, _ = d.Token(); token == json.Delim('{') {
+	_, _ = d.Token()
+	if token == json.Delim('{') {
 		return object, true
 	}
 	return list, true

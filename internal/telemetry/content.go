@@ -34,7 +34,8 @@ func (c content) text(s string) string {
 	if c.scrub == nil {
 		return ""
 	}
-	if s = c.scrub(s); len(s) > maxContent {
+	s = c.scrub(s)
+	if len(s) > maxContent {
 		return chat.Prefix(s, maxContent) + "…"
 	}
 	return s
@@ -42,7 +43,8 @@ func (c content) text(s string) string {
 
 func (c content) parts(texts ...string) (parts []part) {
 	for _, s := range texts {
-		if s = c.text(s); s != "" {
+		s = c.text(s)
+		if s != "" {
 			parts = append(parts, part{Type: "text", Content: s})
 		}
 	}

@@ -78,7 +78,8 @@ func size(spans []message) (bytes int) {
 
 // drop is called under the lock.
 func (x *exporter) drop(spans int, why string) {
-	if x.counted.add(float64(spans), "dropped"); !x.dropping {
+	x.counted.add(float64(spans), "dropped")
+	if !x.dropping {
 		x.log.Warn("dropping spans; this is logged once until an export succeeds", "why", why)
 	}
 	x.dropping = true

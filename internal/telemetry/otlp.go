@@ -149,7 +149,8 @@ func (m message) field(want uint64) (uint64, message) {
 			return 0, nil
 		}
 		var body message
-		switch m = m[n+size:]; {
+		m = m[n+size:]
+		switch {
 		case tag&7 == wireBytes && value <= uint64(len(m)):
 			value, body, m = 0, m[:value], m[value:]
 		case tag&7 != wireVarint:

@@ -94,7 +94,8 @@ func parentOf(path journal.Path) journal.Path {
 // hostOf returns the nearest call above a path that the journal holds. A sub-agent that was cut short has none.
 func (t *tree) hostOf(path journal.Path) host {
 	for {
-		if path = parentOf(path); t.hosts[path].span != nil {
+		path = parentOf(path)
+		if t.hosts[path].span != nil {
 			return t.hosts[path]
 		}
 	}

@@ -109,7 +109,8 @@ func (t *Telemetry) Committed(of *store.Turn, p store.Progress) {
 		if call := step.Call; call != nil && call.Outcome != journal.Intended {
 			tool := toolName(call)
 			// A refused call never ran, and one of unknown outcome may span a crash.
-			if t.toolCalls.add(1, tool, string(call.Outcome)); call.Outcome == journal.Done || call.Outcome == journal.Failed {
+			t.toolCalls.add(1, tool, string(call.Outcome))
+			if call.Outcome == journal.Done || call.Outcome == journal.Failed {
 				t.toolSeconds.observe(step.Ended.Sub(step.Began), tool)
 			}
 		}

@@ -92,7 +92,8 @@ func TestTurnsShareARequest(t *testing.T) {
 		x.end(asking("b"))
 		x.settle(0, 1)
 		x.end(asking("c"))
-		if x.settle(0, 1, 2); len(x.Spans()) != 3 {
+		x.settle(0, 1, 2)
+		if len(x.Spans()) != 3 {
 			t.Errorf("%d spans came", len(x.Spans()))
 		}
 	})
@@ -144,7 +145,8 @@ func TestPartialSuccess(t *testing.T) {
 		}
 		x.end(asking("a"))
 		x.end(asking("b"))
-		if x.settle(1, 1); !strings.Contains(x.logged.String(), "too old") {
+		x.settle(1, 1)
+		if !strings.Contains(x.logged.String(), "too old") {
 			t.Errorf("the log is %q", &x.logged)
 		}
 	})
@@ -174,7 +176,8 @@ func TestAHangingReceiverCostsBoundedMemoryAndAShortStop(t *testing.T) {
 		ctx, cancel := context.WithTimeout(x.t.Context(), time.Second)
 		defer cancel()
 		x.Close(ctx)
-		if x.settle(turns); time.Since(x.started) != time.Second || strings.Count(x.logged.String(), "\n") != 1 {
+		x.settle(turns)
+		if time.Since(x.started) != time.Second || strings.Count(x.logged.String(), "\n") != 1 {
 			t.Errorf("it all took %v, and the log is %q", time.Since(x.started), &x.logged)
 		}
 	})
@@ -231,7 +234,8 @@ func TestARetryIsAnotherTrace(t *testing.T) {
 	onFakeClock(t, "", func(x *traced) {
 		x.end(store.Turn{Request: chat.Request{ID: "a"}, Outcome: store.Failed})
 		x.end(store.Turn{Request: chat.Request{ID: "a"}, Outcome: store.Answered, Round: 1, Retries: 1})
-		if x.settle(0); bytes.Equal(x.Spans()[0].TraceId, x.Spans()[1].TraceId) {
+		x.settle(0)
+		if bytes.Equal(x.Spans()[0].TraceId, x.Spans()[1].TraceId) {
 			t.Error("both ends have one id")
 		}
 	})

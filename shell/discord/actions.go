@@ -40,11 +40,13 @@ func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error 
 
 // Resolve implements [shell.Resolver]. The config may name a user, or a thread without its channel.
 func (s *Shell) Resolve(ctx context.Context, to chat.Address) (_ chat.Address, err error) {
-	if to.Chat, err = s.client.Resolve(ctx, to.Chat); err != nil {
+	to.Chat, err = s.client.Resolve(ctx, to.Chat)
+	if err != nil {
 		return to, err
 	}
 	ch, err := s.client.Channel(ctx, to.Chat)
-	if to.Direct = ch.IsDirect(); ch.IsThread() {
+	to.Direct = ch.IsDirect()
+	if ch.IsThread() {
 		to.Chat, to.Thread = ch.ParentID, ch.ID
 	}
 	return to, err

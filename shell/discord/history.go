@@ -79,7 +79,8 @@ func (s *Shell) readChain(ctx context.Context, at chat.Address) ([]*discord.Mess
 			break
 		}
 		messages = append(messages, m.Referenced)
-		if id = m.Referenced.ReplyTo(); m.Referenced.ID == at.Thread {
+		id = m.Referenced.ReplyTo()
+		if m.Referenced.ID == at.Thread {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func (s *Shell) message(ctx context.Context, m *discord.Message) (shell.Event, e
 	for _, a := range m.Files() {
 		e.Attachments = append(e.Attachments, chat.Attachment{Ref: m.Ref(a), Name: a.Name, Size: a.Size})
 	}
-	if e.Text, e.Mentioned, err = s.read(ctx, m, e.Server); err != nil {
+	e.Text, e.Mentioned, err = s.read(ctx, m, e.Server)
+	if err != nil {
 		return e, err
 	}
 	quoted := m.Referenced
@@ -66,7 +67,8 @@ func (s *Shell) message(ctx context.Context, m *discord.Message) (shell.Event, e
 	}
 	if quoted != nil {
 		e.Mentioned = e.Mentioned || quoted.Author.ID == s.client.Self()
-		if e.Quote, _, err = s.read(ctx, quoted, e.Server); err != nil {
+		e.Quote, _, err = s.read(ctx, quoted, e.Server)
+		if err != nil {
 			return e, err
 		}
 	}
@@ -145,7 +147,8 @@ func (s *Shell) eventAt(ctx context.Context, ch discord.Channel) (shell.Event, e
 	if ch.IsThread() {
 		e.Address.Chat, e.Address.Thread = ch.ParentID, ch.ID
 		var err error
-		if ch, err = s.client.Channel(ctx, ch.ParentID); err != nil && !permanent(err) {
+		ch, err = s.client.Channel(ctx, ch.ParentID)
+		if err != nil && !permanent(err) {
 			return e, err
 		}
 	}
@@ -167,7 +170,8 @@ func (s *Shell) enterThread(ctx context.Context, e *shell.Event, earlier *discor
 		if err != nil {
 			return err
 		}
-		if at.Thread = root; root == "" {
+		at.Thread = root
+		if root == "" {
 			at.Thread = at.Message
 		} else if err := s.client.Link(ctx, at.Message, root); err != nil {
 			return err

@@ -146,7 +146,8 @@ func TestACardIsPressedAndThenLosesItsButtons(t *testing.T) {
 	}
 	b.room.Await(t, "the aside shows", func() bool { return len(b.room.Asides(2)) == 1 })
 	must(t, b.Edit(t.Context(), at, id, shell.Part{Markup: "Denied."}))
-	if post = b.room.Posts(fake.Thread(1))[0]; post.Text != "Denied." || len(post.Buttons) > 0 {
+	post = b.room.Posts(fake.Thread(1))[0]
+	if post.Text != "Denied." || len(post.Buttons) > 0 {
 		t.Errorf("got %+v", post)
 	}
 }

@@ -69,7 +69,8 @@ func (s *Shell) read(ctx context.Context, m *discord.Message, server string) (te
 func (s *Shell) title(ctx context.Context, m *discord.Message) string {
 	ch, _ := s.client.Channel(ctx, m.ChannelID)
 	text, _, _ := s.read(ctx, m, ch.GuildID) // A title is not worth failing for.
-	if text = strings.Join(strings.Fields(text), " "); text == "" {
+	text = strings.Join(strings.Fields(text), " ")
+	if text == "" {
 		return "Conversation"
 	}
 	return shorten(text, maxTitle)
@@ -81,7 +82,8 @@ func shorten(text string, limit int) string {
 		return text
 	}
 	for i, r := range text {
-		if limit -= utf16.RuneLen(r); limit < 1 {
+		limit -= utf16.RuneLen(r)
+		if limit < 1 {
 			return strings.TrimSpace(text[:i]) + "…"
 		}
 	}

@@ -149,7 +149,8 @@ func (b *builder) prose(spans []span, at place) {
 	for _, s := range spans {
 		for text := range strings.Lines(s.text) {
 			text, broken := strings.CutSuffix(text, "\n")
-			if b.write(span{s.look, text}); broken {
+			b.write(span{s.look, text})
+			if broken {
 				b.newRow(next)
 			}
 		}

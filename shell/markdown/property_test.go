@@ -70,7 +70,8 @@ func missing(want, got string) string {
 	for i, r := range want {
 		if isVisible(r) {
 			var ok bool
-			if _, got, ok = strings.Cut(got, string(r)); !ok {
+			_, got, ok = strings.Cut(got, string(r))
+			if !ok {
 				return want[i:]
 			}
 		}
@@ -159,7 +160,8 @@ func TestClustersStayWhole(t *testing.T) {
 		}
 		var joined strings.Builder
 		for _, part := range Split(source.String(), d) {
-			if joined.WriteString(part.Markup); !ends[joined.Len()] {
+			joined.WriteString(part.Markup)
+			if !ends[joined.Len()] {
 				t.Fatalf("a cluster is cut at byte %d", joined.Len())
 			}
 		}

@@ -148,7 +148,8 @@ func readTelegram(markup string) (string, error) {
 		if strings.ContainsAny(noEntities.Replace(text), "&>") {
 			return "", fmt.Errorf("an unescaped character in %q", text)
 		}
-		if seen.WriteString(html.UnescapeString(text)); !more {
+		seen.WriteString(html.UnescapeString(text))
+		if !more {
 			break
 		}
 		tag := telegramTag.FindStringSubmatch(markup[len(text):])

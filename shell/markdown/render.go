@@ -160,7 +160,8 @@ func plainText(lines []line) string {
 		listing:   func(b *strings.Builder, _, content string) { b.WriteString(content) },
 		prose: func(b *strings.Builder, l line) {
 			for _, s := range l.spans {
-				if b.WriteString(s.text); s.isLink() {
+				b.WriteString(s.text)
+				if s.isLink() {
 					b.WriteString(" (" + s.url + ")")
 				}
 			}

@@ -120,7 +120,8 @@ func defuse(text, marks string) string {
 		if opens {
 			b.WriteString(softHyphen)
 		}
-		if b.WriteByte(text[i]); closes {
+		b.WriteByte(text[i])
+		if closes {
 			b.WriteString(softHyphen)
 		}
 	}

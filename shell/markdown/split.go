@@ -45,7 +45,8 @@ func (s splitter) next(from int) (Part, int) {
 		to := s.trim(from, s.cut(from, reach))
 		part, ok := s.rules.render(s.excerpt(from, to))
 		// Less text can need more markup, as when a cut leaves a mark at the end of a word.
-		if reach = s.runeStart(to - 1); ok || reach <= from {
+		reach = s.runeStart(to - 1)
+		if ok || reach <= from {
 			return part, to
 		}
 	}
@@ -152,7 +153,8 @@ func (s splitter) lastCluster(from, reach int, matches func(cluster string) bool
 	for rest != "" {
 		var cluster string
 		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if offset += len(cluster); offset <= reach && matches(cluster) {
+		offset += len(cluster)
+		if offset <= reach && matches(cluster) {
 			last = offset
 		}
 	}

@@ -50,7 +50,8 @@ func (b *builder) cell(n ast.Node) []span {
 	spans := b.inlines(nil, n, look{})
 	if n.NextSibling() == nil && n.Lines().Len() > 0 {
 		rest, _, _ := bytes.Cut(b.source[n.Lines().At(0).Stop:], []byte("\n"))
-		if rest = bytes.TrimRight(rest, "| \t"); len(rest) > 0 {
+		rest = bytes.TrimRight(rest, "| \t")
+		if len(rest) > 0 {
 			spans = append(spans, span{text: resolve(string(rest))})
 		}
 	}
@@ -120,7 +121,8 @@ func (t *table) stack(maxLabel int) string {
 	var lines []string
 	labels, width := make([]string, len(t.align)), 0
 	for i, name := range t.cells[0] {
-		if labels[i] = name; len(name) > maxHeader || uniseg.StringWidth(name) > maxLabel {
+		labels[i] = name
+		if len(name) > maxHeader || uniseg.StringWidth(name) > maxLabel {
 			labels[i] = fmt.Sprintf("(%d)", i+1)
 			lines = append(lines, labels[i]+" "+name)
 		}

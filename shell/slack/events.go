@@ -30,7 +30,8 @@ func (s *Shell) translate(ctx context.Context, from slack.Event) (e shell.Event,
 		}
 		e = s.message(ctx, from)
 	case slack.Reaction:
-		if e, ok, err = s.reaction(ctx, from); !ok {
+		e, ok, err = s.reaction(ctx, from)
+		if !ok {
 			return e, false, err
 		}
 	case slack.Opened:

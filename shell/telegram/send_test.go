@@ -77,7 +77,8 @@ func TestEditingACardRemovesItsButtons(t *testing.T) {
 	if err := w.shell.Edit(t.Context(), to, post.ID, shell.Part{Plain: "Approved."}); err != nil {
 		t.Fatal(err)
 	}
-	if post, _ = w.Room().Post(post.ID); post.Text != "Approved." || post.Buttons != nil {
+	post, _ = w.Room().Post(post.ID)
+	if post.Text != "Approved." || post.Buttons != nil {
 		t.Errorf("got %+v", post)
 	}
 }

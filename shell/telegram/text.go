@@ -124,7 +124,8 @@ func shorten(s string, limit int) string {
 		return s
 	}
 	for i, r := range s {
-		if limit -= utf16.RuneLen(r); limit < 1 {
+		limit -= utf16.RuneLen(r)
+		if limit < 1 {
 			return s[:i] + "…"
 		}
 	}

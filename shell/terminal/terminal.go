@@ -113,7 +113,8 @@ func (s *Shell) read(ctx context.Context) (<-chan string, *error) {
 				return
 			}
 		}
-		if *err = scanner.Err(); errors.Is(*err, bufio.ErrTooLong) {
+		*err = scanner.Err()
+		if errors.Is(*err, bufio.ErrTooLong) {
 			*err = fmt.Errorf("a line is longer than the limit of %d bytes; it and what follows were not read", maxLine)
 		}
 	}()

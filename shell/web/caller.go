@@ -44,20 +44,24 @@ func (c caller) owns(a chat.Address) bool { return a.ThreadID() == c.address(a.T
 func authorized(serve func(*exchange) error) func(*exchange) error {
 	return func(x *exchange) error {
 		var ok bool
-		if x.caller, ok = x.r.Context().Value(vouched{}).(caller); ok {
+		x.caller, ok = x.r.Context().Value(vouched{}).(caller)
+		if ok {
 			return serve(x)
 		}
 		scheme, token, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")
-		if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") {
+		token = strings.TrimSpace(token)
+		if !strings.EqualFold(scheme, "Bearer") {
 			token = ""
 		}
-		if x.caller = x.program(token); x.caller.channel == nil {
+		x.caller = x.program(token)
+		if x.caller.channel == nil {
 			leave, err := x.gate.enter(network(x.r, x.proxies))
 			if err != nil {
 				return err
 			}
 			defer leave()
-			if x.caller, err = x.visitor(token); err != nil {
+			x.caller, err = x.visitor(token)
+			if err != nil {
 				return err
 			}
 		}
@@ -155,7 +159,8 @@ func (s *Server) key(ctx context.Context) (signingKey, error) {
 	}
 	s.keying.Lock()
 	defer s.keying.Unlock()
-	if key, err = s.store.Get(ctx, keyNote); key == "" && err == nil {
+	key, err = s.store.Get(ctx, keyNote)
+	if key == "" && err == nil {
 		key = rand.Text() + rand.Text()
 		err = s.store.Put(ctx, keyNote, key, 0)
 	}

@@ -69,7 +69,8 @@ func (x *exchange) reread(turn *Turn) (turnView, error) {
 	if err != nil {
 		return turnView{}, err
 	}
-	if turn, err = x.store.Turn(x.r.Context(), turn.ID); err != nil {
+	turn, err = x.store.Turn(x.r.Context(), turn.ID)
+	if err != nil {
 		return turnView{}, err
 	} else if turn == nil {
 		return turnView{}, notFound("The turn has been erased.")

@@ -56,7 +56,8 @@ func (g *gate) enter(from netip.Prefix) (leave func(), err error) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.total--
-		if g.open[from]--; g.open[from] == 0 {
+		g.open[from]--
+		if g.open[from] == 0 {
 			delete(g.open, from)
 		}
 	}, nil

@@ -36,7 +36,8 @@ func TestRoutesAreThoseOfTheOpenAPIFile(t *testing.T) {
 		served = append(served, r.method+" "+r.path)
 	}
 	slices.Sort(described)
-	if slices.Sort(served); !slices.Equal(described, served) {
+	slices.Sort(served)
+	if !slices.Equal(described, served) {
 		t.Errorf("the file has %q, and the server %q", described, served)
 	}
 }
@@ -79,7 +80,8 @@ func TestGateLimitsEachNetworkForAMinute(t *testing.T) {
 		if !passes("192.0.2.2/32") {
 			t.Error("another network is held up")
 		}
-		if time.Sleep(time.Minute); !passes("192.0.2.1/32") || len(g.open) > 0 || len(g.recent) > 1 {
+		time.Sleep(time.Minute)
+		if !passes("192.0.2.1/32") || len(g.open) > 0 || len(g.recent) > 1 {
 			t.Errorf("after a minute the gate holds %v and %v", g.open, g.recent)
 		}
 	})
@@ -104,7 +106,8 @@ func TestDownloadsAreOneForEachNetworkAndBoundedInAll(t *testing.T) {
 				held++
 			}
 		}
-		if leave(); held != downloadsAtOnce || enter(0) == nil {
+		leave()
+		if held != downloadsAtOnce || enter(0) == nil {
 			t.Errorf("%d files were held, or one that ended has left no room", held)
 		}
 	})

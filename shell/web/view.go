@@ -71,7 +71,8 @@ func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
 	undecided := false
 	for _, a := range t.Approvals {
 		open := a.State == chat.ApprovalOpen
-		if undecided = undecided || open; x.caller.Visitor() && !x.caller.owns(a.To) {
+		undecided = undecided || open
+		if x.caller.Visitor() && !x.caller.owns(a.To) {
 			continue
 		}
 		may := func(approve bool) bool { return open && policy.MayVote(x.cfg, &a, x.caller.Sender, approve) }

@@ -125,7 +125,8 @@ func (c *calculation) apply(name string, operands ...ast.Node) (result *big.Rat,
 	x := make([]*big.Rat, len(operands))
 	for i, operand := range operands {
 		var part calculation
-		if x[i], err = part.evaluate(operand); err != nil {
+		x[i], err = part.evaluate(operand)
+		if err != nil {
 			return nil, err
 		}
 		// These jump at whole numbers, which a float may just miss.

@@ -107,7 +107,8 @@ func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out re
 	defer cancel()
 
 	req.Script, req.Memory = cfg.Code.Program.Script, cfg.Code.MemoryMB<<20
-	if out, err = sandbox.Run(ctx, req); err == nil {
+	out, err = sandbox.Run(ctx, req)
+	if err == nil {
 		return out, nil
 	} else if ctx.Err() != nil {
 		return reply{}, context.Cause(ctx)

@@ -97,7 +97,8 @@ func (e *engine) print(line string) {
 }
 
 func (e *engine) done(result string) {
-	switch e.settled = true; {
+	e.settled = true
+	switch {
 	case result == "":
 		e.Code, e.Message = "code_error", "the code returned nothing: it needs a return with a value"
 	case len(result) > maxResult:

@@ -62,7 +62,8 @@ func address(cfg *config.HTTPTool, vars config.Vars) (*url.URL, error) {
 	if cfg.OpenHost && parsed.User != nil {
 		return nil, errors.New("the address cannot hold a user or a password")
 	}
-	if parsed.RawQuery, err = queryString(query, cfg.Query, vars); err != nil {
+	parsed.RawQuery, err = queryString(query, cfg.Query, vars)
+	if err != nil {
 		return nil, err
 	}
 	if len(parsed.String()) > maxURLBytes {

@@ -40,7 +40,8 @@ func (r *request) setBody(body *config.Data, vars config.Vars) error {
 		value = pieces[0].Value
 	} else {
 		var err error
-		if value, _, err = body.Value(vars); err != nil {
+		value, _, err = body.Value(vars)
+		if err != nil {
 			return err
 		}
 	}
@@ -87,7 +88,8 @@ func (r *request) setForm(value any, media string) error {
 func (r *request) setText(pieces []config.Piece) error {
 	contentType := r.header.Get("Content-Type")
 	if contentType == "" {
-		if contentType = textType; looksLikeJSON(pieces) {
+		contentType = textType
+		if looksLikeJSON(pieces) {
 			contentType = jsonType
 		}
 		r.header.Set("Content-Type", contentType)

@@ -51,7 +51,8 @@ func (t *Tool) attach(ctx context.Context, req *request, vars config.Vars) error
 	cfg := t.cfg.HTTP
 	if cfg.BodyFile != nil {
 		f, data, err := t.open(ctx, cfg.BodyFile, vars)
-		if req.body = data; data != nil {
+		req.body = data
+		if data != nil {
 			req.header.Set("Content-Type", cmp.Or(req.header.Get("Content-Type"), f.Type))
 		}
 		return err

@@ -31,7 +31,8 @@ func (t *Tool) request(vars config.Vars, idempotencyKey string) (*request, error
 		req.header.Set("Idempotency-Key", idempotencyKey)
 	}
 	var err error
-	if req.url, err = address(cfg, vars); err != nil {
+	req.url, err = address(cfg, vars)
+	if err != nil {
 		return nil, err
 	}
 	req.authorize(cfg.Auth)

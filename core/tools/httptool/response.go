@@ -41,7 +41,8 @@ func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars
 	}
 	if pick := t.cfg.HTTP.Pick; pick != nil {
 		vars.Response = config.ResponseVars{Status: resp.StatusCode, Headers: headerVars(resp.Header), Body: bodyVar(resp, text)}
-		if text, err = pick.Text(vars); err != nil {
+		text, err = pick.Text(vars)
+		if err != nil {
 			return "", &failure{code: "bad_response", text: "the response is not of the expected shape: " + excerpt(err.Error())}
 		}
 		if text == "" {
@@ -56,7 +57,8 @@ func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars
 
 // excerpt returns the start of a text. It never ends inside a word, as half of a secret could not be scrubbed.
 func excerpt(text string) string {
-	if text = strings.TrimSpace(text); len(text) <= maxExcerptBytes {
+	text = strings.TrimSpace(text)
+	if len(text) <= maxExcerptBytes {
 		return text
 	}
 	end := strings.LastIndexFunc(text[:maxExcerptBytes], func(c rune) bool {

@@ -41,7 +41,8 @@ func TestResultIsText(t *testing.T) {
 	} {
 		s := answering(t, http.StatusOK, c.contentType, c.body)
 		got, err := run(t, load(t, s.URL, `url: "${URL}/p?k=${KEY}"`), nil)
-		if got = strings.ReplaceAll(got, s.URL, "URL"); got != c.want {
+		got = strings.ReplaceAll(got, s.URL, "URL")
+		if got != c.want {
 			t.Errorf("%s %.60q\ngot  %.200q, %v\nwant %.200q", c.contentType, c.body, got, err, c.want)
 		}
 	}

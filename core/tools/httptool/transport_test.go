@@ -32,7 +32,8 @@ func TestSideEffectIsNeverResent(t *testing.T) {
 				}
 				_, _ = io.WriteString(w, r.Proto)
 			})
-			if s.EnableHTTP2 = h2; h2 {
+			s.EnableHTTP2 = h2
+			if h2 {
 				s.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
 			}
 			s.StartTLS()

@@ -46,8 +46,10 @@ func nameHas(name, word string) bool {
 	pattern := strings.ReplaceAll(word, "**/", "")
 	for found := strings.Contains(name, word); !found; {
 		var deeper bool
-		if found, _ = path.Match(pattern, name); !found { // A bad pattern matches nothing.
-			if _, name, deeper = strings.Cut(name, "/"); !deeper {
+		found, _ = path.Match(pattern, name)
+		if !found { // A bad pattern matches nothing.
+			_, name, deeper = strings.Cut(name, "/")
+			if !deeper {
 				return false
 			}
 		}

@@ -105,7 +105,8 @@ func (s *site) startAt(url, embeddingModel string, patience time.Duration) *proc
 	}
 	p := &process{site: s}
 	p.Base = New(cfg, cfg.Tools["docs"], provider, slog.New(slog.NewTextHandler(p, nil)))
-	if p.library.loop.patience = patient; p.index != nil {
+	p.library.loop.patience = patient
+	if p.index != nil {
 		p.index.loop.patience = patience
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -123,7 +123,8 @@ func TestADamagedIndexIsBuiltAgain(t *testing.T) {
 				p := s.start("m", patient)
 				p.expect("semantic_search", `{"query":"word7"}`, "--- a.md, lines 15-16…")
 				p.stop()
-				if s.embedded(embeds + 1); round == 0 {
+				s.embedded(embeds + 1)
+				if round == 0 {
 					data, err := os.ReadFile(p.library.cache.path)
 					s.must(err)
 					s.must(os.WriteFile(p.library.cache.path, damage(data), 0o600))

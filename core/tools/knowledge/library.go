@@ -135,7 +135,8 @@ func (l *library) scan(ctx context.Context, old *shelf) (*shelf, error) {
 	files := make([]*file, len(entries))
 	for i, entry := range entries {
 		name := folder.Clean(entry.Name)
-		if files[i] = known[name]; files[i] == nil {
+		files[i] = known[name]
+		if files[i] == nil {
 			files[i] = &file{name: name}
 		}
 	}
@@ -148,7 +149,8 @@ func (l *library) scan(ctx context.Context, old *shelf) (*shelf, error) {
 			if reporting.due(reportEvery) {
 				l.log.Info("reading the knowledge folder", "done", i, "files", len(entries))
 			}
-			if files[i] = l.load(ctx, dir, entry, files[i], room); ctx.Err() != nil {
+			files[i] = l.load(ctx, dir, entry, files[i], room)
+			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 		}
@@ -163,7 +165,8 @@ func (l *library) load(ctx context.Context, dir *folder.Folder, entry folder.Ent
 	if f.err == nil {
 		f.content, f.doc, f.err = l.read(ctx, dir, entry.Name)
 	}
-	if f.size = len(f.doc.Text); f.size > room {
+	f.size = len(f.doc.Text)
+	if f.size > room {
 		f.doc, f.err = document.Document{}, errFull
 	}
 	f.passages = split(f.doc)
@@ -194,7 +197,8 @@ func (l *library) read(ctx context.Context, dir *folder.Folder, name string) (co
 	if cached {
 		return content, doc, nil
 	}
-	if doc, err = document.Read(ctx, name, data); err == nil && costly {
+	doc, err = document.Read(ctx, name, data)
+	if err == nil && costly {
 		value, _ := json.Marshal(doc) // strings and numbers
 		l.cache.save(texts, map[key][]byte{content: value})
 	}

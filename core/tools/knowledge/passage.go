@@ -72,7 +72,8 @@ func appendCut(all []passage, rest passage) []passage {
 			}
 		}
 		p := rest
-		if p.text = strings.TrimRight(head, " \t\n"); strings.TrimSpace(p.text) != "" {
+		p.text = strings.TrimRight(head, " \t\n")
+		if strings.TrimSpace(p.text) != "" {
 			all = append(all, p)
 		}
 		rest.text, rest.line = text[len(head):], rest.line+strings.Count(head, "\n")

@@ -41,7 +41,8 @@ func (b *Base) scope(ctx context.Context, args arguments) (s *shelf, within func
 	if strings.TrimSpace(args.query) == "" {
 		return nil, nil, tools.Fail("invalid_arguments", "The query is empty.")
 	}
-	if s, err = b.current(ctx); err != nil {
+	s, err = b.current(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	path := folder.Clean(args.path)
@@ -110,7 +111,8 @@ func newQuery(text string) *query {
 	q := &query{phrase: strings.Trim(strings.Join(strings.Fields(text), " "), `"“”?`)}
 	// Marks within a word, as in ERR_42 or v1.2, belong to it.
 	for _, word := range strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("|、，。", c) }) {
-		if word = strings.Trim(word, `"'“”‘«»()[]*,.:;!?¿¡`); word != "" && !slices.Contains(q.words, word) && len(q.words) < maxWords {
+		word = strings.Trim(word, `"'“”‘«»()[]*,.:;!?¿¡`)
+		if word != "" && !slices.Contains(q.words, word) && len(q.words) < maxWords {
 			q.words = append(q.words, word)
 		}
 	}

@@ -38,7 +38,8 @@ func (x *index) nearest(query vector, within func(*file) bool) string {
 	var indexed, refused int
 	for _, it := range x.items {
 		if v := x.vectors[it.key]; len(v) == len(query) {
-			if indexed++; within(it.file) {
+			indexed++
+			if within(it.file) {
 				best.offer(hit{it.file, it.passage, float64(query.dot(v))})
 			}
 		} else if x.refused[it.key] {

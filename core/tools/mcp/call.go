@@ -48,7 +48,8 @@ func (m *member) run(ctx context.Context, call tools.Call) (*sdk.CallToolResult,
 		if s.entry.MCP.URL == "" || ctx.Err() != nil || !d.stale(l.session.ID() != "" && !rejected(err)) || last && d.refused() {
 			return nil, s.classify(l, &d, err)
 		}
-		if s.retire(l, err); last {
+		s.retire(l, err)
+		if last {
 			return nil, s.unavailable(l.failure)
 		}
 	}

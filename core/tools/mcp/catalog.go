@@ -114,7 +114,8 @@ func (s *Server) list(ctx context.Context, l *link) ([]listed, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if count += len(page.Tools); count > maxListed || pages > maxPages {
+		count += len(page.Tools)
+		if count > maxListed || pages > maxPages {
 			return nil, fmt.Errorf("the server lists more than %d tools or %d pages", maxListed, maxPages)
 		}
 		all = append(all, s.taken(page)...)
@@ -153,7 +154,8 @@ func (s *Server) taken(page *sdk.ListToolsResult) (all []listed) {
 func (s *Server) note(t *sdk.Tool) listed {
 	kept := listed{Name: t.Name, Description: chat.Prefix(s.scrub(cmp.Or(t.Description, t.Title)), maxDescription)}
 	data, _ := json.Marshal(t.InputSchema) // It was read from JSON.
-	if kept.Schema = json.RawMessage(s.scrub(string(data))); len(data) > 16*maxSchema || !json.Valid(kept.Schema) {
+	kept.Schema = json.RawMessage(s.scrub(string(data)))
+	if len(data) > 16*maxSchema || !json.Valid(kept.Schema) {
 		kept.Schema = json.RawMessage("false")
 	}
 	if t.Annotations != nil {

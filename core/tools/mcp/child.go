@@ -95,7 +95,8 @@ func (c *child) run(started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	sweep, err := startGroup(c.cmd)
-	if started <- err; err == nil {
+	started <- err
+	if err == nil {
 		_ = c.cmd.Wait() // ProcessState has the outcome.
 		sweep()
 		close(c.exited)

@@ -24,7 +24,8 @@ func startGroup(cmd *exec.Cmd) (sweep func(), err error) {
 	_, err = guard.StdinPipe() // Wait closes it.
 	guarded := err == nil && guard.Start() == nil
 	return func() {
-		if stopGroup(cmd.Process, true); guarded {
+		stopGroup(cmd.Process, true)
+		if guarded {
 			_ = guard.Wait()
 		}
 	}, nil

@@ -143,7 +143,8 @@ func resume(t *testing.T, settings string, state State) *bench {
 		running.Wait()
 	}
 	t.Cleanup(func() {
-		if b.stop(); t.Failed() {
+		b.stop()
+		if t.Failed() {
 			t.Log(b.logText())
 		}
 	})

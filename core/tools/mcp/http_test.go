@@ -78,7 +78,8 @@ func TestToolsOfAServerThatIsDownAreUnavailableEvenAfterARestart(t *testing.T) {
 func onCall(server http.Handler, intercept http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("tools/call")) {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte("tools/call")) {
 			intercept(w, r)
 		} else {
 			server.ServeHTTP(w, r)
@@ -100,7 +101,8 @@ func TestExpiredSessionIsReopened(t *testing.T) {
 		var expired atomic.Pointer[string]
 		b := start(t, p.host(t, onCall(server, func(w http.ResponseWriter, r *http.Request) {
 			id := r.Header.Get("Mcp-Session-Id")
-			if expired.CompareAndSwap(nil, &id); id == *expired.Load() {
+			expired.CompareAndSwap(nil, &id)
+			if id == *expired.Load() {
 				http.Error(w, c.body, c.status)
 			} else {
 				server.ServeHTTP(w, r)

@@ -55,7 +55,8 @@ func (s *Server) member(t listed) (*tools.Tool, error) {
 	m.Name, m.Rule = portable(entry.Name+"__"+t.Name, foreignInName), entry.Name+"/"+t.Name
 	m.Description = strings.TrimSpace(entry.Description + "\n" + cmp.Or(settings.Description, t.Description))
 	m.Roles, m.Timeout, m.Effect = settings.Roles, settings.Timeout, effect(settings, t, entry.MCP.TrustAnnotations)
-	if m.Schema = params.JSON(); len(m.Schema) > maxSchema {
+	m.Schema = params.JSON()
+	if len(m.Schema) > maxSchema {
 		return nil, fmt.Errorf("the schema is over the limit of %d bytes", maxSchema)
 	}
 	params.Walk(func(s *toolschema.Schema) { s.Description = "" })
@@ -116,7 +117,8 @@ func (m *member) rename(params *toolschema.Schema) error {
 		if properties[shown] != nil {
 			return fmt.Errorf("two parameters would be named %s", shown)
 		}
-		if properties[shown] = property; shown != name {
+		properties[shown] = property
+		if shown != name {
 			m.renamed[shown] = name
 		}
 		if i := slices.Index(params.Required, name); i >= 0 {

@@ -35,7 +35,8 @@ func Tool(cfg *config.Config, agent *config.Agent) *tools.Tool {
 		name, _ := call.Args["name"].(string)
 		file, _ := call.Args["file"].(string)
 		skill := byName[name]
-		if file = folder.Clean(file); file == "" || isSkillFile(file) {
+		file = folder.Clean(file)
+		if file == "" || isSkillFile(file) {
 			return tools.Result{Text: skill.Instructions + listFiles(ctx, skill, cfg.DataDir)}, nil
 		}
 		text, err := readFile(ctx, skill, file, cfg.DataDir)
@@ -83,7 +84,8 @@ func readFile(ctx context.Context, skill config.Skill, name, dataDir string) (st
 		return "", err
 	}
 	defer dir.Close()
-	if name, err = dir.Find(ctx, name); err != nil {
+	name, err = dir.Find(ctx, name)
+	if err != nil {
 		return "", err
 	}
 	data, err := dir.Read(name, document.MaxBytes)

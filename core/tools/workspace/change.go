@@ -209,7 +209,8 @@ func (ed editor) transfer(ctx context.Context, from string, a changeArgs) error 
 	}
 	var more usage
 	if a.Op == "copy" {
-		if more, err = measure(ed.Root, from, ed.quota); err != nil {
+		more, err = measure(ed.Root, from, ed.quota)
+		if err != nil {
 			return err
 		}
 	}
@@ -225,7 +226,8 @@ func (ed editor) transfer(ctx context.Context, from string, a changeArgs) error 
 func (ed editor) copy(ctx context.Context, from, to string) error {
 	var copied usage // A command, or a link that leads back in, may make the source grow meanwhile.
 	return walk(ed.Root, from, func(source string, info fs.FileInfo) error {
-		if copied.files++; info.Mode().IsRegular() {
+		copied.files++
+		if info.Mode().IsRegular() {
 			copied.bytes += info.Size()
 		}
 		if err := cmp.Or(context.Cause(ctx), copied.within(ed.quota)); err != nil {

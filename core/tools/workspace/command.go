@@ -78,7 +78,8 @@ func (e entry) execute(ctx context.Context, f *folder, a executeArgs) (string, e
 	case a.Background:
 		return schema.Encode(status{ID: p.id, Running: true}), nil
 	}
-	if <-p.done; ctx.Err() != nil {
+	<-p.done
+	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
 	return schema.Encode(p.report()), nil
@@ -112,14 +113,16 @@ func (e entry) start(ctx context.Context, f *folder, a executeArgs) (*process, e
 		var watching sync.WaitGroup
 		watching.Go(func() { own.watch(ctx, cfg.Quota, p.stop) })
 		code, err := job{cfg: cfg, root: own.Root, command: a.Command, args: a.Args, output: &p.output, started: func() { started <- nil }}.run(ctx)
-		if p.exitCode, p.stopped = code, context.Cause(ctx); p.stopped == nil {
+		p.exitCode, p.stopped = code, context.Cause(ctx)
+		if p.stopped == nil {
 			p.stopped = own.breach(cfg.Quota)
 		}
 		timer.Stop()
 		p.stop(nil)
 		watching.Wait()
 		own.close()
-		if e.processes.end(p, err == nil && a.Background); err != nil {
+		e.processes.end(p, err == nil && a.Background)
+		if err != nil {
 			started <- tools.Fail("no_sandbox", "The command was refused, as the sandbox does not work: "+err.Error())
 		}
 	}()
@@ -175,7 +178,8 @@ func (p *process) status() (s status) {
 	if p.background {
 		s.ID, s.Command = p.id, chat.Prefix(p.command, 200)
 	}
-	if s.Running = p.running(); s.Running {
+	s.Running = p.running()
+	if s.Running {
 		s.Seconds = int(time.Since(p.began).Seconds())
 		return s
 	}

@@ -62,7 +62,8 @@ func (t *table) add(p *process) error {
 	running, inThread := 0, 0
 	for _, other := range t.all {
 		if other.running() {
-			if running++; other.thread == p.thread {
+			running++
+			if other.thread == p.thread {
 				inThread++
 			}
 		}

@@ -54,8 +54,11 @@ func (c *Collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var data, known trace.TracesData
 	if err := proto.Unmarshal(body, &data); err != nil {
 		c.t.Errorf("the collector cannot decode a request: %v", err)
-	} else if _ = (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(body, &known); !proto.Equal(&data, &known) {
-		c.t.Errorf("a request has fields that OTLP lacks: %v", &data)
+	} else {
+		_ = (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(body, &known)
+		if !proto.Equal(&data, &known) {
+			c.t.Errorf("a request has fields that OTLP lacks: %v", &data)
+		}
 	}
 	defer c.Changed()
 	c.mu.Lock()

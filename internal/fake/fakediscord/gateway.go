@@ -120,7 +120,8 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	c := &socket{}
 	// Upgrading under the lock leaves no moment in which Disconnect would miss the socket.
 	s.locked(func() {
-		if c.conn, _ = new(websocket.Upgrader).Upgrade(w, r, nil); c.conn != nil {
+		c.conn, _ = new(websocket.Upgrader).Upgrade(w, r, nil)
+		if c.conn != nil {
 			s.sockets[c] = true
 			c.send(Object{"op": 10, "d": Object{"heartbeat_interval": s.interval.Milliseconds()}})
 		}
@@ -132,7 +133,8 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	for open := true; open; {
 		_, data, err := c.conn.ReadMessage()
 		s.locked(func() {
-			if open = err == nil && s.sockets[c]; open {
+			open = err == nil && s.sockets[c]
+			if open {
 				s.receive(c, data, r.URL.Path == "/resume")
 				return
 			}
@@ -140,7 +142,8 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 			if s.live != c {
 				return
 			}
-			if s.setLive(nil); websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
+			s.setLive(nil)
+			if websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
 				s.session = ""
 			}
 		})

@@ -68,7 +68,8 @@ func (s *Server) announce(event string, m *message) {
 func (s *Server) object(m *message) Object {
 	o := m.shallow()
 	if m.replyTo != nil {
-		if o["referenced_message"] = nil; !s.gone(m.replyTo) {
+		o["referenced_message"] = nil
+		if !s.gone(m.replyTo) {
 			o["referenced_message"] = m.replyTo.shallow()
 		}
 	}

@@ -110,7 +110,8 @@ func (s *Server) create(c call, ch *channel) response {
 		return failure(http.StatusBadRequest, 50008, "Cannot send messages in a non-text channel")
 	}
 	if ref := body.Reference; ref != nil {
-		if m.replyTo = s.find(ch.id, ref.ID); m.replyTo != nil {
+		m.replyTo = s.find(ch.id, ref.ID)
+		if m.replyTo != nil {
 			m.place = m.replyTo.place
 		} else if ref.Fail == nil || *ref.Fail {
 			return s.malformed("a reply to the unknown message %s", ref.ID)
@@ -123,7 +124,8 @@ func (s *Server) create(c call, ch *channel) response {
 			}
 			return ok(s.object(earlier))
 		}
-		if m.id, m.nonce = s.newID(), body.Nonce; m.nonce != "" {
+		m.id, m.nonce = s.newID(), body.Nonce
+		if m.nonce != "" {
 			s.nonces[m.nonce] = m
 		}
 		s.add(m)

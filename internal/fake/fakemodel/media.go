@@ -112,7 +112,8 @@ func parseMedia(r *http.Request) (MediaRequest, error) {
 		}
 		defer file.Close()
 		req.FileName, req.FileType = header.Filename, header.Header.Get("Content-Type")
-		if req.File, err = io.ReadAll(file); err != nil || !slices.Contains(rule.endings, path.Ext(req.FileName)) {
+		req.File, err = io.ReadAll(file)
+		if err != nil || !slices.Contains(rule.endings, path.Ext(req.FileName)) {
 			return req, fmt.Errorf("the format of %q is not supported", req.FileName)
 		}
 		for name := range r.PostForm {
@@ -145,7 +146,8 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &wire); err != nil {
 		return err
 	}
-	if *m = Message(wire.plain); m.Role != "user" || !bytes.HasPrefix(wire.Content, []byte("[")) {
+	*m = Message(wire.plain)
+	if m.Role != "user" || !bytes.HasPrefix(wire.Content, []byte("[")) {
 		return json.Unmarshal(wire.Content, &m.Content)
 	}
 	var parts []struct {
@@ -156,7 +158,8 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	for _, part := range parts {
-		if m.Content += part.Text; part.Type == "text" {
+		m.Content += part.Text
+		if part.Type == "text" {
 			continue
 		}
 		claimed, encoded, _ := strings.Cut(part.Image.URL, ";base64,")

@@ -59,7 +59,8 @@ func (s *Server) nextDelivery() (fake.Delivery, bool) {
 	}
 	d.Done = func(status int) {
 		s.locked(func() {
-			if s.unacked[0].Retry++; status == http.StatusOK || e.Type != "events_api" {
+			s.unacked[0].Retry++
+			if status == http.StatusOK || e.Type != "events_api" {
 				s.unacked = s.unacked[1:]
 			}
 		})

@@ -32,7 +32,8 @@ type upload struct {
 func (s *Server) write(w http.ResponseWriter, m method, form url.Values) {
 	var d draft
 	var answer Object
-	if s.locked(func() { d, answer = m.write(form) }); answer != nil {
+	s.locked(func() { d, answer = m.write(form) })
+	if answer != nil {
 		Reply(w, answer)
 		return
 	}
@@ -236,7 +237,8 @@ func (s *Server) setReaction(form url.Values, up bool) Object {
 	case !up && !m.reactions[name]:
 		return Refusal("no_reaction")
 	}
-	if m.reactions[name] = up; up {
+	m.reactions[name] = up
+	if up {
 		s.emit(Object{"type": "reaction_added", "user": BotUser, "reaction": name, "item": Object{"type": "message", "channel": form.Get("channel"), "ts": m.ts}})
 	}
 	return Object{}

@@ -43,7 +43,8 @@ func (s *Server) compose(r Request) (fake.Post, *refusal) {
 		return post, s.malformed(r, "message is too long")
 	}
 	if r.Params.Has("reply_markup") {
-		if post.Buttons, err = buttons(r.Params.Get("reply_markup")); err != nil {
+		post.Buttons, err = buttons(r.Params.Get("reply_markup"))
+		if err != nil {
 			return post, s.malformed(r, err.Error())
 		}
 	}

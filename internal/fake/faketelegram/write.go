@@ -39,7 +39,8 @@ func (s *Server) send(r Request, file []byte) (any, *refusal) {
 	if no != nil {
 		return nil, no
 	}
-	if at, no = s.followReply(r, chat, at); no != nil {
+	at, no = s.followReply(r, chat, at)
+	if no != nil {
 		return nil, no
 	}
 	post := fake.Post{File: string(file), FileName: r.Params.Get(fileField(r.Method)), Plain: true}

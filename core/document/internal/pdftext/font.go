@@ -78,7 +78,8 @@ func (f *font) set(code int, text string) {
 // readRange reads the first range of a character map, and returns the operands after it.
 func (f *font) readRange(args []operand) []operand {
 	first, last, target := code(args[0].text), code(args[1].text), args[2]
-	if args = args[3:]; target.kind != kindOpen {
+	args = args[3:]
+	if target.kind != kindOpen {
 		for c := first; c <= last; c++ {
 			f.set(c, fromUTF16(target.text, c-first))
 		}
@@ -132,7 +133,8 @@ func (f *font) readWidths(v pdf.Value) {
 
 // guessWidths serves the standard fonts, which state none. It need only tell a gap between words from none.
 func (f *font) guessWidths(name string) {
-	if f.otherWidth = 0.6; strings.Contains(name, "Courier") {
+	f.otherWidth = 0.6
+	if strings.Contains(name, "Courier") {
 		return
 	}
 	f.otherWidth = 0.52
@@ -176,7 +178,8 @@ func fromUTF16(raw string, offset int) string {
 	for raw != "" {
 		size := min(2, len(raw))
 		unit := code(raw[:size])
-		if raw = raw[size:]; raw == "" {
+		raw = raw[size:]
+		if raw == "" {
 			unit += offset
 		}
 		units = append(units, uint16(unit&maxCode))

@@ -58,7 +58,8 @@ func (s *scanner) step() (operator string) {
 	if strings.IndexByte(delimiters, c) < 0 {
 		return s.word()
 	}
-	switch s.rest = s.rest[1:]; c {
+	s.rest = s.rest[1:]
+	switch c {
 	case '%':
 		s.until("\r\n")
 	case '/':
@@ -71,7 +72,8 @@ func (s *scanner) step() (operator string) {
 		s.push(kindClose, "")
 	case '<':
 		var dictionary bool
-		if s.rest, dictionary = bytes.CutPrefix(s.rest, []byte("<")); !dictionary {
+		s.rest, dictionary = bytes.CutPrefix(s.rest, []byte("<"))
+		if !dictionary {
 			digits := strings.Join(strings.Fields(s.until(">")), "")
 			raw, _ := hex.DecodeString(digits + "0"[:len(digits)%2]) // It returns what precedes a mistake.
 			s.push(kindString, string(raw))
@@ -124,14 +126,16 @@ func (s *scanner) literal() string {
 	var text []byte
 	for depth := 1; len(s.rest) > 0; {
 		c := s.rest[0]
-		switch s.rest = s.rest[1:]; c {
+		s.rest = s.rest[1:]
+		switch c {
 		case '\\':
 			text = s.appendEscape(text)
 			continue
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return string(text)
 			}
 		}
@@ -146,7 +150,8 @@ func (s *scanner) appendEscape(text []byte) []byte {
 	for ; digits < min(3, len(s.rest)) && s.rest[digits] >= '0' && s.rest[digits] <= '7'; digits++ {
 		code = code<<3 | (s.rest[digits] - '0')
 	}
-	if s.rest = s.rest[digits:]; digits > 0 || len(s.rest) == 0 {
+	s.rest = s.rest[digits:]
+	if digits > 0 || len(s.rest) == 0 {
 		return append(text, code)
 	}
 	c := s.rest[0]

@@ -46,7 +46,8 @@ func Open(dir string, private ...string) (*Folder, error) {
 			f.hidden = append(f.hidden, filepath.ToSlash(name)+"/")
 		}
 	}
-	if f.root, err = os.OpenRoot(dir); err != nil {
+	f.root, err = os.OpenRoot(dir)
+	if err != nil {
 		return nil, plain(err)
 	}
 	return f, nil
@@ -66,7 +67,8 @@ func (f *Folder) Close() { _ = f.root.Close() }
 // Clean returns a path that a model wrote as the folder lists it. It is "" for the folder itself.
 func Clean(name string) string {
 	name = path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/"))
-	if name = strings.TrimPrefix(name, "/"); name == "." {
+	name = strings.TrimPrefix(name, "/")
+	if name == "." {
 		return ""
 	}
 	return norm.NFC.String(name)
@@ -86,10 +88,12 @@ func (f *Folder) resolve(name string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return "", nil, plain(err)
 	}
-	if target, err = filepath.Rel(f.root.Name(), target); err != nil || !filepath.IsLocal(target) {
+	target, err = filepath.Rel(f.root.Name(), target)
+	if err != nil || !filepath.IsLocal(target) {
 		return "", nil, errOutside
 	}
-	if target = filepath.ToSlash(target); f.hides(unmounted(target)) {
+	target = filepath.ToSlash(target)
+	if f.hides(unmounted(target)) {
 		return "", nil, ErrNotFound
 	}
 	info, err := f.root.Stat(target)

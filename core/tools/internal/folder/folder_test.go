@@ -42,7 +42,8 @@ func wantList(t *testing.T, f *Folder, want ...string) {
 	entries, all, err := f.List(t.Context(), 100)
 	var got []string
 	for _, entry := range entries {
-		if got = append(got, entry.Name); entry.Err != nil {
+		got = append(got, entry.Name)
+		if entry.Err != nil {
 			got[len(got)-1] += fmt.Sprint(": ", entry.Err)
 		}
 	}
