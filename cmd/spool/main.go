@@ -10,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/core/document"
 	"github.com/spool-bot/spool/core/tools/code"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/cli"
 )
 
@@ -20,5 +21,5 @@ func main() {
 	document.Enter(os.Exit)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Run(ctx, catalog.Builtin(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

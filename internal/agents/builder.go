@@ -8,12 +8,15 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/builtin"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 )
 
 // Options is what a [Builder] works with.
 type Options struct {
+	// Kinds builds the config's tools and models.
+	Kinds  kind.Catalog
 	Config *config.Config
 	Store  store.Store
 	Log    *slog.Logger

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 	"github.com/spool-bot/spool/shell"
@@ -18,6 +19,7 @@ import (
 
 // app is what serve, chat and test share: all that lasts as long as the process. What a config decides is in a [generation].
 type app struct {
+	kinds kind.Catalog
 	store store.Store
 	log   *slog.Logger
 	// telemetry is nil but in the daemon.
@@ -42,13 +44,13 @@ type app struct {
 	hungUp chan struct{}
 }
 
-func newApp(st store.Store, log *slog.Logger) *app {
-	return &app{store: st, log: log, successors: make(chan *generation), hungUp: make(chan struct{}, 1)}
+func newApp(kinds kind.Catalog, st store.Store, log *slog.Logger) *app {
+	return &app{kinds: kinds, store: st, log: log, successors: make(chan *generation), hungUp: make(chan struct{}, 1)}
 }
 
 // RunOn runs a config that is never replaced, on an open store and with a platform for each of its channels. It starts no listener.
-func RunOn(ctx context.Context, cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) error {
-	return newApp(st, log).runOn(ctx, cfg, platforms)
+func RunOn(ctx context.Context, kinds kind.Catalog, cfg *config.Config, st store.Store, platforms map[string]shell.Platform, log *slog.Logger) error {
+	return newApp(kinds, st, log).runOn(ctx, cfg, platforms)
 }
 
 // runOn is run for a config that is never replaced, with a platform for each of its channels.

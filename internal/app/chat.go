@@ -15,6 +15,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/shell"
@@ -48,7 +49,7 @@ func (o ChatOptions) note(text string) {
 }
 
 // Chat talks in the terminal until the input or ctx ends. With a pipe, it fails if a turn did.
-func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logger) (err error) {
+func Chat(ctx context.Context, kinds kind.Catalog, cfg *config.Config, o ChatOptions, log *slog.Logger) (err error) {
 	agent, err := chatAgent(cfg, o.Agent)
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func Chat(ctx context.Context, cfg *config.Config, o ChatOptions, log *slog.Logg
 		},
 	})
 	began := time.Now()
-	a := newApp(st, log)
+	a := newApp(kinds, st, log)
 	a.announce = o.note
 	err = a.runOn(ctx, cfg.ForTerminal(agent), map[string]shell.Platform{config.Terminal: platform})
 	if err != nil || o.Interactive {

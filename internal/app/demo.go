@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 //go:embed demo
@@ -28,7 +28,7 @@ OPENAI_BASE_URL=http://localhost:11434/v1 and SPOOL_MODEL to its name.
 `
 
 // Demo is [Chat] with the built-in script. It leaves nothing behind.
-func Demo(ctx context.Context, o ChatOptions, log *slog.Logger) (err error) {
+func Demo(ctx context.Context, kinds kind.Catalog, o ChatOptions, log *slog.Logger) (err error) {
 	dir, err := os.MkdirTemp("", "spool-demo")
 	if err != nil {
 		return err
@@ -37,9 +37,9 @@ func Demo(ctx context.Context, o ChatOptions, log *slog.Logger) (err error) {
 	if err := os.CopyFS(dir, demoFiles); err != nil {
 		return err
 	}
-	cfg, err := config.Load(filepath.Join(dir, "demo", "spool.yaml"))
+	cfg, err := kinds.Types().Load(filepath.Join(dir, "demo", "spool.yaml"))
 	if err != nil {
 		return err
 	}
-	return Chat(ctx, cfg, o, log)
+	return Chat(ctx, kinds, cfg, o, log)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/doctor"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/trial"
 )
 
@@ -20,7 +21,7 @@ import (
 const SlackManifest = slack.Manifest
 
 // Probes returns a probe for each thing that a config depends on.
-func Probes(cfg *config.Config) []doctor.Probe {
+func Probes(_ kind.Catalog, cfg *config.Config) []doctor.Probe {
 	probes := []doctor.Probe{doctor.Settings(cfg)}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Channels)) {
 		if c := cfg.Channels[name]; c.Web == nil {
@@ -44,7 +45,7 @@ func Probes(cfg *config.Config) []doctor.Probe {
 }
 
 // ModelProbe returns the probe of an entry under models.
-func ModelProbe(cfg *config.Config, name string) doctor.Probe {
+func ModelProbe(_ kind.Catalog, cfg *config.Config, name string) doctor.Probe {
 	return doctor.Model(cfg, cfg.Models[name], agents.Provider, trial.SharedRequests(cfg)(name))
 }
 

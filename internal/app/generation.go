@@ -48,7 +48,7 @@ type generation struct {
 func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, previous *generation) *generation {
 	g := &generation{cfg: cfg, loaded: cfg, channels: channelSet{}, former: channelSet{}, started: make(chan struct{})}
 	b := agents.NewBuilder(agents.Options{
-		Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue, Intercept: a.intercept,
+		Kinds: a.kinds, Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue, Intercept: a.intercept,
 	})
 	g.builder = b
 	if previous != nil {

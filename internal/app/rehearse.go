@@ -6,14 +6,23 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/rehearsal"
 )
 
-// Rehearse implements [rehearsal.Stage]. It starts no listener and no schedule.
-func Rehearse(ctx context.Context, cast rehearsal.Cast, play func()) error {
-	a := newApp(cast.Store, NewLogger(cast.Config, cast.Log, rehearsal.LogLevel))
+// TestRunner returns a runner of conversation tests, for configs that may use these kinds.
+func TestRunner(kinds kind.Catalog) rehearsal.Runner {
+	stage := func(ctx context.Context, cast rehearsal.Cast, play func()) error {
+		return rehearse(ctx, kinds, cast, play)
+	}
+	return rehearsal.Runner{Types: kinds.Types(), Stage: stage}
+}
+
+// rehearse runs an app while a test plays. It starts no listener and no schedule.
+func rehearse(ctx context.Context, kinds kind.Catalog, cast rehearsal.Cast, play func()) error {
+	a := newApp(kinds, cast.Store, NewLogger(cast.Config, cast.Log, rehearsal.LogLevel))
 	// Its tools are offered as the real ones are, but nothing starts their services.
-	idle := agents.NewBuilder(agents.Options{Config: cast.Config, Store: a.store, Log: a.log, Venue: channelSet{}.venue})
+	idle := agents.NewBuilder(agents.Options{Kinds: kinds, Config: cast.Config, Store: a.store, Log: a.log, Venue: channelSet{}.venue})
 	a.intercept = func(entry *config.Tool, own func() tools.Source) tools.Source {
 		switch {
 		case cast.Allowed(entry):

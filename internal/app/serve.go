@@ -13,6 +13,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/inspect"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
 )
@@ -21,7 +22,7 @@ import (
 func StorePath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "spool.db") }
 
 // Serve runs the daemon until ctx ends, and puts each config that comes from reloads in place of the last. It fails if no channel is left.
-func Serve(ctx context.Context, cfg *config.Config, log *Log, reloads <-chan Reload) error {
+func Serve(ctx context.Context, kinds kind.Catalog, cfg *config.Config, log *Log, reloads <-chan Reload) error {
 	if err := servable(cfg); err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func Serve(ctx context.Context, cfg *config.Config, log *Log, reloads <-chan Rel
 	if err != nil {
 		return err
 	}
-	return errors.Join(ServeOn(ctx, cfg, st, log, reloads), st.Close())
+	return errors.Join(ServeOn(ctx, kinds, cfg, st, log, reloads), st.Close())
 }
 
 func servable(cfg *config.Config) error {
@@ -49,8 +50,8 @@ type daemon struct {
 }
 
 // ServeOn is [Serve] on a store that is open.
-func ServeOn(ctx context.Context, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
-	d := daemon{newApp(st, log.Logger), log}
+func ServeOn(ctx context.Context, kinds kind.Catalog, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
+	d := daemon{newApp(kinds, st, log.Logger), log}
 	d.watchesModels = true
 	d.telemetry = newTelemeter(d.app, cfg)
 	defer d.telemetry.close()

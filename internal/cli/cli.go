@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // The exit codes other than 0.
@@ -43,6 +45,7 @@ type rootCmd struct {
 // env is what every command is given.
 type env struct {
 	ctx        context.Context
+	kinds      kind.Catalog
 	configPath string
 	in         io.Reader
 	out, err   io.Writer
@@ -54,7 +57,7 @@ func newParser(c *rootCmd, options ...kong.Option) *kong.Kong {
 }
 
 // Run runs the command that args name, and returns its exit code.
-func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
+func Run(ctx context.Context, kinds kind.Catalog, args []string, in io.Reader, out, errOut io.Writer) int {
 	var c rootCmd
 	helped := false
 	parser := newParser(&c, kong.Writers(out, errOut), kong.Exit(func(int) { helped = true }))
@@ -72,7 +75,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		_, _ = fmt.Fprintf(errOut, "spool: %v\nRun spool --help for the commands and their flags.\n", err)
 		return exitUsage
 	}
-	if err := command.Run(&env{ctx, c.Config, in, out, errOut}); err != nil {
+	if err := command.Run(&env{ctx, kinds, c.Config, in, out, errOut}); err != nil {
 		if _, positioned := errors.AsType[configError](err); !positioned {
 			err = fmt.Errorf("spool: %w", err)
 		}

@@ -25,11 +25,11 @@ type configError struct{ error }
 func (e *env) load() (cfg *config.Config, path string, err error) {
 	path = e.configFile()
 	if path != "" {
-		cfg, err = config.Load(path)
+		cfg, err = e.kinds.Types().Load(path)
 	} else if variables, envErr := config.Environment("."); envErr != nil {
 		err = envErr
 	} else {
-		cfg, err = config.FromEnv(variables)
+		cfg, err = e.kinds.Types().FromEnv(variables)
 	}
 	if err != nil {
 		return nil, path, configError{err}
@@ -87,9 +87,9 @@ func (c chatCmd) Run(e *env) error {
 	}
 	if len(cfg.Models) == 0 && path == "" {
 		_, _ = fmt.Fprint(e.err, app.DemoNotice)
-		return app.Demo(e.ctx, o, log)
+		return app.Demo(e.ctx, e.kinds, o, log)
 	}
-	return scrubbed(cfg, app.Chat(e.ctx, cfg, o, log))
+	return scrubbed(cfg, app.Chat(e.ctx, e.kinds, cfg, o, log))
 }
 
 func isTerminal(stream any) bool {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spool-bot/spool/internal/catalog"
 )
 
 func TestCompletionFollowsTheModel(t *testing.T) {
@@ -27,7 +29,7 @@ func TestCompletionFollowsTheModel(t *testing.T) {
 		"backup - ":               "",
 	} {
 		var out strings.Builder
-		Run(t.Context(), append([]string{completeCommand}, strings.Split(line, " ")...), nil, &out, &out)
+		Run(t.Context(), catalog.Builtin(), append([]string{completeCommand}, strings.Split(line, " ")...), nil, &out, &out)
 		if got := strings.Join(strings.Fields(regexp.MustCompile(`\t.*`).ReplaceAllString(out.String(), "")), " "); got != want {
 			t.Errorf("%q gives %q, want %q", line, got, want)
 		}

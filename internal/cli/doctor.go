@@ -35,7 +35,7 @@ func (c doctorCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	tally, err := doctor.Run(e.ctx, app.Probes(cfg), c.Timeout, cfg.Scrub, e.out)
+	tally, err := doctor.Run(e.ctx, app.Probes(e.kinds, cfg), c.Timeout, cfg.Scrub, e.out)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,8 @@ func (c initCmd) Run(e *env) error {
 		terminal = setup.NewTerminal(in, e.err)
 	}
 	return setup.Run(e.ctx, setup.Options{
-		Path: cmp.Or(e.configPath, setup.DefaultPath), Platform: c.Platform, Token: c.Token, AppToken: c.AppToken, APIURL: c.APIURL,
+		Kinds: e.kinds,
+		Path:  cmp.Or(e.configPath, setup.DefaultPath), Platform: c.Platform, Token: c.Token, AppToken: c.AppToken, APIURL: c.APIURL,
 		Provider: c.Provider, Model: c.Model, BaseURL: c.BaseURL, APIKey: c.APIKey,
 		Allow: c.Allow, Listen: c.Listen, Verify: !c.NoVerify, Force: c.Force,
 	}, terminal, e.out)

@@ -70,7 +70,7 @@ func (c replayCmd) Run(e *env) error {
 	for _, note := range replay.Notes {
 		_, _ = fmt.Fprintln(e.err, "note:", note)
 	}
-	result := rehearsal.Runner{Stage: app.Rehearse}.Try(e.ctx, cmp.Or(c.Output, "the test"), replay.Text, e.configFile())
+	result := app.TestRunner(e.kinds).Try(e.ctx, cmp.Or(c.Output, "the test"), replay.Text, e.configFile())
 	if result.Failed() {
 		_, _ = fmt.Fprint(e.err, "warning: the test does not pass as it stands. The config may have changed since the turn.\n", result.Text(false))
 	} else if c.Output != "" {

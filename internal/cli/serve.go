@@ -79,7 +79,7 @@ func (c serveCmd) serve(e *env, cfg *config.Config, path string, hangups <-chan 
 		watchers.Go(func() { app.Watch(ctx, cfg, time.Tick(watchEvery), load, reloads) })
 	}
 	watchers.Go(func() { resident.Keep(ctx) })
-	if err := app.Serve(ctx, cfg, log, reloads); err != nil {
+	if err := app.Serve(ctx, e.kinds, cfg, log, reloads); err != nil {
 		return errors.New(log.Scrub(err.Error()))
 	}
 	return nil

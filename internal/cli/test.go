@@ -56,7 +56,8 @@ func (c testCmd) Run(e *env) error {
 	}
 	var results []rehearsal.Result
 	var tally rehearsal.Tally
-	runner := rehearsal.Runner{Stage: app.Rehearse, Live: c.Live, Timeout: c.Timeout}
+	runner := app.TestRunner(e.kinds)
+	runner.Live, runner.Timeout = c.Live, c.Timeout
 	runner.RunFiles(e.ctx, configPath, files, regexp.MustCompile(c.Names), func(r rehearsal.Result) {
 		results = append(results, r)
 		tally.Add(r)

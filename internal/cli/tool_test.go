@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/spool-bot/spool/internal/catalog"
 )
 
 // toolShop is a config whose workflow "flow" has the given settings, with a backend that echoes.
@@ -72,7 +74,7 @@ func (s *toolShop) write(name, text string) string {
 func (s *toolShop) expect(code int, want string, args ...string) (out, errOut string) {
 	s.Helper()
 	var stdout, stderr strings.Builder
-	got := Run(s.Context(), append([]string{"-c", filepath.Join(s.dir, "spool.yaml")}, args...), nil, &stdout, &stderr)
+	got := Run(s.Context(), catalog.Builtin(), append([]string{"-c", filepath.Join(s.dir, "spool.yaml")}, args...), nil, &stdout, &stderr)
 	out, errOut = strings.TrimSpace(stdout.String()), stderr.String()
 	if got != code || code == 0 && want != "" && out != want || code != 0 && !strings.Contains(errOut, want) {
 		s.Errorf("%q: exit %d\n%s\n%.2000s\nwant exit %d and %s", args, got, out, errOut, code, want)

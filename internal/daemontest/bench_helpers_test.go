@@ -21,6 +21,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -72,7 +73,7 @@ func (c *instantChat) node(tb testing.TB, cfg *config.Config) (stop func()) {
 	}
 	ended := make(chan error, 1)
 	go func() {
-		ended <- errors.Join(app.RunOn(ctx, cfg, st, map[string]shell.Platform{"chat": c}, log), st.Close())
+		ended <- errors.Join(app.RunOn(ctx, catalog.Builtin(), cfg, st, map[string]shell.Platform{"chat": c}, log), st.Close())
 	}()
 	stop = sync.OnceFunc(func() {
 		cancel()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/store"
@@ -28,7 +29,9 @@ func (w *world) addNode() (leave func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended, before := make(chan error), strings.Count(w.log.String(), "msg=serving")
 	w.proxy.route() // A webhook is called at the newest node.
-	go func() { ended <- app.Serve(ctx, w.cfg, app.NewLog(w.cfg, w.log, slog.LevelDebug), nil) }()
+	go func() {
+		ended <- app.Serve(ctx, catalog.Builtin(), w.cfg, app.NewLog(w.cfg, w.log, slog.LevelDebug), nil)
+	}()
 	leave = sync.OnceFunc(func() {
 		cancel()
 		w.must(<-ended)
@@ -160,7 +163,7 @@ func TestNoEffectAndNoSendStartsWithoutTheLease(t *testing.T) {
 				node := dispossessed{st.(store.Cluster), make(chan struct{}, 99)}
 				ctx, stop := context.WithCancel(w.Context())
 				ended := make(chan error)
-				go func() { ended <- app.ServeOn(ctx, w.cfg, node, log, nil) }()
+				go func() { ended <- app.ServeOn(ctx, catalog.Builtin(), w.cfg, node, log, nil) }()
 				w.room.Await(w, "the bot connects", w.room.Connected)
 				w.tell(fake.DM(1), "buy")
 				<-node.asked // for the tool

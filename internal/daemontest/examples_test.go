@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/rehearsal"
@@ -32,7 +33,7 @@ func TestEachExampleHasConversationTestsThatPass(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			rehearsal.Runner{Stage: app.Rehearse}.RunFiles(t.Context(), filepath.Join(dir, "spool.yaml"), files, nil, func(r rehearsal.Result) {
+			app.TestRunner(catalog.Builtin()).RunFiles(t.Context(), filepath.Join(dir, "spool.yaml"), files, nil, func(r rehearsal.Result) {
 				if r.Failed() || r.Skipped != "" {
 					t.Error(r.Text(false))
 				}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/rehearsal"
 )
@@ -18,7 +19,9 @@ func (w *world) rehearse(live bool, text string) map[string]string {
 	names := []string{"USER1", w.UserID(1), "USER2", w.UserID(2), "USER3", w.UserID(3)}
 	w.must(os.WriteFile(path, []byte(strings.NewReplacer(names...).Replace(text)), 0o600))
 	printed := map[string]string{}
-	rehearsal.Runner{Stage: app.Rehearse, Live: live}.RunFiles(w.Context(), filepath.Join(w.dir, "spool.yaml"), []string{path}, nil, func(r rehearsal.Result) {
+	runner := app.TestRunner(catalog.Builtin())
+	runner.Live = live
+	runner.RunFiles(w.Context(), filepath.Join(w.dir, "spool.yaml"), []string{path}, nil, func(r rehearsal.Result) {
 		printed[r.Name] = strings.ReplaceAll(r.Text(true), w.dir+string(filepath.Separator), "")
 	})
 	return printed

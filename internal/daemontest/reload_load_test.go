@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 )
 
@@ -67,7 +68,9 @@ func TestReloadsOfTwoNodesLoseAndDoubleNothing(t *testing.T) {
 			ctx, cancel := context.WithCancel(context.Background())
 			ended, cfg := make(chan error), w.cfg
 			w.proxy.route()
-			go func() { ended <- app.Serve(ctx, cfg, app.NewLog(cfg, w.log, slog.LevelDebug), nodes[i]) }()
+			go func() {
+				ended <- app.Serve(ctx, catalog.Builtin(), cfg, app.NewLog(cfg, w.log, slog.LevelDebug), nodes[i])
+			}()
 			w.Cleanup(func() {
 				cancel()
 				w.must(<-ended)
@@ -92,7 +95,7 @@ func TestStopBeforeTheStartIsNoFailure(t *testing.T) {
 		w.configure(setup{})
 		ctx, cancel := context.WithCancel(w.Context())
 		cancel()
-		w.must(app.Serve(ctx, w.cfg, app.NewLog(w.cfg, w.log, slog.LevelDebug), nil))
+		w.must(app.Serve(ctx, catalog.Builtin(), w.cfg, app.NewLog(w.cfg, w.log, slog.LevelDebug), nil))
 	})
 }
 

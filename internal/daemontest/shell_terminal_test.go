@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 )
 
 // chatThroughPipe runs spool chat on some lines, and returns what it prints.
 func (w *world) chatThroughPipe(lines string) (string, error) {
 	var out record
-	err := app.Chat(w.Context(), w.cfg, app.ChatOptions{Thread: "main", In: strings.NewReader(lines), Out: &out}, app.NewLogger(w.cfg, w.log, slog.LevelDebug))
+	err := app.Chat(w.Context(), catalog.Builtin(), w.cfg, app.ChatOptions{Thread: "main", In: strings.NewReader(lines), Out: &out}, app.NewLogger(w.cfg, w.log, slog.LevelDebug))
 	return out.String(), err
 }
 

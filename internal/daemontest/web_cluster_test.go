@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/store/postgres/pgtest"
 )
@@ -17,7 +18,7 @@ func (w *website) node() string {
 	w.Helper()
 	log, ended := &record{}, make(chan error)
 	ctx, cancel := context.WithCancel(context.Background())
-	go func() { ended <- app.Serve(ctx, w.cfg, app.NewLog(w.cfg, log, slog.LevelInfo), nil) }()
+	go func() { ended <- app.Serve(ctx, catalog.Builtin(), w.cfg, app.NewLog(w.cfg, log, slog.LevelInfo), nil) }()
 	w.Cleanup(func() {
 		cancel()
 		w.must(<-ended)

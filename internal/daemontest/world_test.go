@@ -17,6 +17,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakediscord"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
@@ -178,7 +179,7 @@ func (w *world) launch() <-chan struct{} {
 	go func() {
 		defer close(ended)
 		defer unroute()
-		err = app.ServeOn(ctx, cfg, used, w.daemonLog, w.reloads)
+		err = app.ServeOn(ctx, catalog.Builtin(), cfg, used, w.daemonLog, w.reloads)
 	}()
 	w.end = func() error {
 		cancel()

@@ -22,6 +22,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools/code"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/doctor"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/store/bolt"
@@ -76,7 +77,7 @@ func (p *patient) examineWhole(text string, failures int, want ...string) {
 	cfg, err := config.Parse(filepath.Join(p.dir, "spool.yaml"), []byte(text), nil)
 	p.must(err)
 	var out strings.Builder
-	tally, err := doctor.Run(p.Context(), app.Probes(cfg), doctor.DefaultTimeout, cfg.Scrub, &out)
+	tally, err := doctor.Run(p.Context(), app.Probes(catalog.Builtin(), cfg), doctor.DefaultTimeout, cfg.Scrub, &out)
 	p.must(err)
 	if tally.Failures != failures {
 		p.Errorf("%d failures, want %d:\n%s", tally.Failures, failures, &out)

@@ -54,6 +54,8 @@ const LogLevel = slog.LevelWarn
 
 // Runner runs tests.
 type Runner struct {
+	// Types are those that the config may use.
+	Types config.Types
 	Stage Stage
 	// Live has the config's models answer, in place of the scripts.
 	Live bool

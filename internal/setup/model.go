@@ -47,7 +47,7 @@ func (w *wizard) model(ctx context.Context) error {
 		}
 		chosen = provider
 		return w.fillModel(ctx, m, again)
-	}, func(cfg *config.Config) doctor.Probe { return app.ModelProbe(cfg, "main") })
+	}, func(cfg *config.Config) doctor.Probe { return app.ModelProbe(w.Kinds, cfg, "main") })
 	return err
 }
 

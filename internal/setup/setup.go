@@ -12,10 +12,13 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/doctor"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // Options is what the command line says. What is empty is taken from the usual variable, or else asked for.
 type Options struct {
+	// Kinds are the platforms and providers to choose from.
+	Kinds kind.Catalog
 	// Path is the config to write. The .env stands beside it.
 	Path                              string
 	Platform, Token, AppToken, APIURL string
@@ -68,7 +71,7 @@ func (w *wizard) variable(name string) string {
 
 // load reads the draft as Spool will, and checks that the .env can take its variables.
 func (w *wizard) load() (*config.Config, error) {
-	cfg, err := config.Parse(w.Path, w.draft.text(), w.draft.lookup)
+	cfg, err := w.Kinds.Types().Parse(w.Path, w.draft.text(), w.draft.lookup)
 	if err != nil {
 		// Positions in a file that is not there yet would only confuse.
 		var mistakes []string

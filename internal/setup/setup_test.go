@@ -18,6 +18,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake/fakediscord"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/fake/fakeslack"
@@ -64,6 +65,7 @@ func (d *desk) Ask(_ context.Context, prompt string, secret bool) (string, error
 }
 
 func (d *desk) run(o Options, answers ...any) error {
+	o.Kinds = catalog.Builtin()
 	o.Path, d.answers = filepath.Join(d.dir, DefaultPath), answers
 	if len(answers) == 0 {
 		return Run(d.Context(), o, nil, &d.screen)
