@@ -146,7 +146,8 @@ func (b *Builder) tools(cfg *config.Agent, modelName string, as Position) []tool
 			continue
 		}
 		// A task cannot carry params, so an agent that has them is a tool of its own name.
-		if tool := b.subagent(name, modelName); b.Config.Agents[name].Schema != nil {
+		tool := b.subagent(name, modelName)
+		if b.Config.Agents[name].Schema != nil {
 			sources = append(sources, tool)
 		} else {
 			delegates = append(delegates, tool)
@@ -180,11 +181,13 @@ func (b *Builder) classifier(cfg *config.Agent, modelName string, as Position) *
 		c.Memory = b.memory(cfg, modelName)
 	}
 	for _, category := range cfg.Categories {
-		switch target := b.Config.Agents[category.Agent]; {
-		case target == nil:
-		case as == AsTop:
+		target := b.Config.Agents[category.Agent]
+		if target == nil {
+			continue
+		}
+		if as == AsTop {
 			c.Routes[target.Name] = b.Answerer(target, cmp.Or(target.Model, modelName), AsTop)
-		default:
+		} else {
 			c.Tools = append(c.Tools, b.subagent(target.Name, modelName))
 		}
 	}

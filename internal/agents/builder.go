@@ -27,8 +27,10 @@ type Options struct {
 	Venue func(channel string) builtin.Venue
 	// Scheduler is nil where no schedule runs.
 	Scheduler *schedule.Scheduler
-	// Intercept, if set, decides what stands for each entry but a workflow. Own makes the entry's own tools.
-	Intercept func(entry *config.Tool, own func() tools.Source) tools.Source
+	// Offline, if set, picks the entries whose tools are offered, but may start nothing, such as a server or an index.
+	Offline func(entry *config.Tool) bool
+	// Declared holds the tools of offline entries that only a server could list, by the entry's name.
+	Declared map[string]tools.Set
 }
 
 // Builder makes agents from a config. They share one endpoint for each model.
@@ -37,35 +39,35 @@ type Builder struct {
 	Options
 	// Delegates holds, for each agent with background jobs, the sub-agents that do them.
 	Delegates map[string]tools.Set
-	// Services keep the tools that were made working. Each runs from the start until the last turn has ended.
-	Services []Service
 	// OnBuild, if set, is told of each agent that is built.
 	OnBuild func(Placement)
 
 	fileTools tools.Set
+	lifetime  *lifetime
 	// made holds the tools of each entry, by the entry's name.
 	made map[string]tools.Source
-	// resources is what this config shares with its neighbours in a reload, and inherited the same of the config before.
-	resources, inherited map[string]*resource
 }
 
 // NewBuilder returns a builder that has made nothing yet.
 func NewBuilder(o Options) *Builder {
 	return &Builder{
 		Options: o, Delegates: map[string]tools.Set{}, fileTools: tools.FileTools(),
-		made: map[string]tools.Source{}, resources: map[string]*resource{},
+		made: map[string]tools.Source{}, lifetime: newLifetime(),
 	}
 }
 
 // Inherit has the builder reuse the sessions and the like of the config before, where their settings are unchanged.
 // Call done once everything is built, so that the rest can be freed.
 func (b *Builder) Inherit(previous *Builder) (done func()) {
-	b.inherited = previous.resources
-	return func() { b.inherited = nil }
+	b.lifetime.inherited = previous.lifetime.resources
+	return func() { b.lifetime.inherited = nil }
 }
 
-// Made returns the tools of each entry that has been made, by the entry's name.
-func (b *Builder) Made() map[string]tools.Source { return b.made }
+// Services returns what keeps the tools working. Each is to run from the start until the last turn has ended.
+func (b *Builder) Services() []kind.Service { return b.lifetime.services }
+
+// Serve adds a service.
+func (b *Builder) Serve(service kind.Service) { b.lifetime.Serve(service) }
 
 // Position is the place in which an agent runs.
 type Position int

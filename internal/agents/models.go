@@ -3,15 +3,17 @@ package agents
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/model/openai"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/modellist"
 )
 
 // Model returns an entry under models. What it has picked and learned outlasts a reload that leaves its settings alone.
 func (b *Builder) Model(name string) *modellist.Entry {
-	settings, kind := b.Config.Models[name], modellist.KindOf(b.Config, name)
-	return shared(b, []any{settings, kind}, func() (*modellist.Entry, Service) {
+	settings, use := b.Config.Models[name], modellist.KindOf(b.Config, name)
+	return kind.Shared(b.lifetime, []any{settings, use}, func() (*modellist.Entry, kind.Service) {
 		return modellist.New(modellist.Options{
-			Settings: settings, Kind: kind, Connect: Provider, Log: b.Log, Alert: b.Alert, Announce: b.announcer(settings),
+			Settings: settings, Kind: use, Connect: Provider, Log: b.Log, Alert: b.Alert, Announce: b.announcer(settings),
 		}), nil
 	})
 }
@@ -27,3 +29,7 @@ func (b *Builder) announcer(settings *config.Model) func(string) {
 }
 
 func (b *Builder) endpoint(name string) *model.Endpoint { return b.Model(name).Endpoint() }
+
+func (b *Builder) embeddings(name string) model.EmbeddingProvider {
+	return b.Model(name).Embeddings(openai.NewEmbeddings(b.Config.Models[name]))
+}

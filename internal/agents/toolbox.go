@@ -7,48 +7,59 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/httptool"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
-// Entry returns the tools of an entry. Resolve finds what a workflow's steps name.
-func (b *Builder) Entry(cfg *config.Tool, resolve func(name string) tools.Source) tools.Source {
-	switch {
-	case cfg.Workflow != nil:
-		return b.workflow(cfg, resolve) // Its agents may take the model of whoever calls it, so it is not shared.
-	case b.made[cfg.Name] != nil:
-	case b.Intercept != nil:
-		b.made[cfg.Name] = b.Intercept(cfg, func() tools.Source { return b.make(cfg) })
-	default:
-		b.made[cfg.Name] = b.make(cfg)
+// Entry returns the tools of an entry. Resolve finds the tools and agents that a composite one calls.
+func (b *Builder) Entry(entry *config.Tool, resolve func(name string) tools.Source) tools.Source {
+	if made := b.made[entry.Name]; made != nil {
+		return made
 	}
-	return b.made[cfg.Name]
+	toolKind := b.Kinds.Tool(entry.Type)
+	env := b.toolEnv()
+	if toolKind.Composite {
+		env.Resolve = resolve
+		return toolKind.New(env, entry)
+	}
+	offline := b.Offline != nil && b.Offline(entry)
+	if offline && toolKind.Server != nil {
+		return b.Declared[entry.Name]
+	}
+	if offline {
+		env.Lifetime = newLifetime() // Nothing runs its services.
+	}
+	b.made[entry.Name] = toolKind.New(env, entry)
+	return b.made[entry.Name]
 }
 
-func (b *Builder) make(cfg *config.Tool) tools.Source {
-	if cfg.Media != nil {
-		return b.media(cfg)
+func (b *Builder) toolEnv() kind.ToolEnv {
+	env := kind.ToolEnv{
+		Config: b.Config, Store: b.Store, Log: b.Log, Venue: b.Venue,
+		Endpoint: b.endpoint, Embeddings: b.embeddings, Lifetime: b.lifetime,
 	}
-	return map[string]func(*config.Tool) tools.Source{
-		"http": b.http, "mcp": b.mcp, "code": b.code, "workspace": b.workspace, "knowledge": b.knowledge, "builtin": b.builtin,
-	}[cfg.Type](cfg)
+	if b.Scheduler != nil {
+		env.Reminders = b.Scheduler.Tool
+	}
+	return env
 }
 
-func (*Builder) http(cfg *config.Tool) tools.Source {
-	client := httptool.New(cfg)
-	return tools.Configured(cfg, func(ctx context.Context, call tools.Call) (tools.Result, error) {
-		text, err := client.With(call, call.Config.Limits.FileBytes()).Run(ctx, call.Vars(), call.Key())
-		return tools.Result{Text: text}, err
-	})
+// Connections returns the entries that have been made and have a server, by their names.
+func (b *Builder) Connections() map[string]kind.Connection {
+	connections := map[string]kind.Connection{}
+	for name, source := range b.made {
+		if connection, ok := source.(kind.Connection); ok {
+			connections[name] = connection
+		}
+	}
+	return connections
 }
 
 // Outages returns the entries whose server is down, each with why.
 func (b *Builder) Outages() map[string]error {
 	down := map[string]error{}
-	for name, source := range b.made {
-		if supervised, ok := source.(interface{ Health() error }); ok {
-			if err := supervised.Health(); err != nil {
-				down[name] = err
-			}
+	for name, connection := range b.Connections() {
+		if err := connection.Health(); err != nil {
+			down[name] = err
 		}
 	}
 	return down
@@ -57,17 +68,11 @@ func (b *Builder) Outages() map[string]error {
 // FirstAttempts is called before the services start. What it returns waits until each
 // server has connected or failed to, for at most its entry's timeout. A turn would not wait as long.
 func (b *Builder) FirstAttempts() (await func(context.Context)) {
-	type server interface{ Health() error }
-	untried := map[string]error{}
-	for name, source := range b.made {
-		if s, ok := source.(server); ok && s.Health() != nil {
-			untried[name] = s.Health()
-		}
-	}
+	connections, untried := b.Connections(), b.Outages()
 	return func(ctx context.Context) {
 		began := time.Now()
 		for name, state := range untried {
-			for errors.Is(b.made[name].(server).Health(), state) && ctx.Err() == nil && time.Since(began) < b.Config.Tools[name].Timeout {
+			for errors.Is(connections[name].Health(), state) && ctx.Err() == nil && time.Since(began) < b.Config.Tools[name].Timeout {
 				time.Sleep(10 * time.Millisecond)
 			}
 		}

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/openai"
-	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/media"
 )
 
 // Transcriber tries the model that transcribes, and then its fallbacks. It is nil if there is none.
@@ -39,8 +36,4 @@ func (b *Builder) Transcriber() func(context.Context, chat.File, []byte, model.M
 		}
 		return "", first
 	}
-}
-
-func (b *Builder) media(entry *config.Tool) tools.Source {
-	return media.New(b.Config, entry, b.endpoint(entry.Media.Model))
 }

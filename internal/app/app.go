@@ -26,8 +26,9 @@ type app struct {
 	telemetry *telemeter
 	// watchesModels is set in the daemon, which looks out for their shutdown.
 	watchesModels bool
-	// intercept, if set, is given to each generation's builder.
-	intercept func(entry *config.Tool, own func() tools.Source) tools.Source
+	// offline and declared are set in a conversation test. See [agents.Options].
+	offline  func(entry *config.Tool) bool
+	declared map[string]tools.Set
 	// announce, if set, tells the person at the terminal something that is no part of the conversation.
 	announce func(text string)
 	// successors brings the generations that replace the first.

@@ -21,14 +21,14 @@ import (
 const SlackManifest = slack.Manifest
 
 // Probes returns a probe for each thing that a config depends on.
-func Probes(_ kind.Catalog, cfg *config.Config) []doctor.Probe {
+func Probes(kinds kind.Catalog, cfg *config.Config) []doctor.Probe {
 	probes := []doctor.Probe{doctor.Settings(cfg)}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Channels)) {
 		if c := cfg.Channels[name]; c.Web == nil {
 			probes = append(probes, ChannelProbe(c))
 		}
 	}
-	requestsOf := trial.SharedRequests(cfg)
+	requestsOf := trial.SharedRequests(kinds, cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
 		probes = append(probes, doctor.Model(cfg, cfg.Models[name], agents.Provider, requestsOf(name)))
 	}
@@ -37,7 +37,7 @@ func Probes(_ kind.Catalog, cfg *config.Config) []doctor.Probe {
 	if clustered(cfg) {
 		file, st = "", doctor.Database(databaseOptions(cfg, slog.New(slog.DiscardHandler)))
 	}
-	probes = append(append(probes, doctor.Tools(cfg)...), doctor.DataDir(cfg.DataDir), st)
+	probes = append(append(probes, doctor.Tools(kinds, cfg)...), doctor.DataDir(cfg.DataDir), st)
 	if cfg.HTTP.Listen != "" {
 		probes = append(probes, doctor.Listener(cfg.HTTP.Listen, file))
 	}
@@ -45,8 +45,8 @@ func Probes(_ kind.Catalog, cfg *config.Config) []doctor.Probe {
 }
 
 // ModelProbe returns the probe of an entry under models.
-func ModelProbe(_ kind.Catalog, cfg *config.Config, name string) doctor.Probe {
-	return doctor.Model(cfg, cfg.Models[name], agents.Provider, trial.SharedRequests(cfg)(name))
+func ModelProbe(kinds kind.Catalog, cfg *config.Config, name string) doctor.Probe {
+	return doctor.Model(cfg, cfg.Models[name], agents.Provider, trial.SharedRequests(kinds, cfg)(name))
 }
 
 // ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.

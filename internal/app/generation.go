@@ -48,7 +48,8 @@ type generation struct {
 func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, previous *generation) *generation {
 	g := &generation{cfg: cfg, loaded: cfg, channels: channelSet{}, former: channelSet{}, started: make(chan struct{})}
 	b := agents.NewBuilder(agents.Options{
-		Kinds: a.kinds, Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue, Intercept: a.intercept,
+		Kinds: a.kinds, Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue,
+		Offline: a.offline, Declared: a.declared,
 	})
 	g.builder = b
 	if previous != nil {
@@ -83,7 +84,7 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 func (a *app) start(g *generation) {
 	var serving context.Context
 	serving, g.retire = context.WithCancel(a.life)
-	for _, service := range g.builder.Services {
+	for _, service := range g.builder.Services() {
 		a.tasks.Go(func() { service(serving) })
 	}
 	for _, c := range g.channels {

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/rehearsal"
 )
@@ -15,23 +13,14 @@ func TestRunner(kinds kind.Catalog) rehearsal.Runner {
 	stage := func(ctx context.Context, cast rehearsal.Cast, play func()) error {
 		return rehearse(ctx, kinds, cast, play)
 	}
-	return rehearsal.Runner{Types: kinds.Types(), Stage: stage}
+	return rehearsal.Runner{Kinds: kinds, Stage: stage}
 }
 
 // rehearse runs an app while a test plays. It starts no listener and no schedule.
 func rehearse(ctx context.Context, kinds kind.Catalog, cast rehearsal.Cast, play func()) error {
 	a := newApp(kinds, cast.Store, NewLogger(cast.Config, cast.Log, rehearsal.LogLevel))
-	// Its tools are offered as the real ones are, but nothing starts their services.
-	idle := agents.NewBuilder(agents.Options{Kinds: kinds, Config: cast.Config, Store: a.store, Log: a.log, Venue: channelSet{}.venue})
-	a.intercept = func(entry *config.Tool, own func() tools.Source) tools.Source {
-		switch {
-		case cast.Allowed(entry):
-			return own()
-		case entry.MCP != nil:
-			return cast.Declared[entry.Name]
-		}
-		return idle.Entry(entry, nil)
-	}
+	a.offline = func(entry *config.Tool) bool { return !cast.Allowed(entry) }
+	a.declared = cast.Declared
 	g := a.build(cast.Config, cast.Platforms, nil)
 	g.setup.Intercept = cast.Intercept
 	a.current, g.scheduler = g, nil // Reminders can be set, and never fall due.

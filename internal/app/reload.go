@@ -58,14 +58,14 @@ func (d daemon) reload(ctx context.Context, cfg *config.Config) error {
 		d.logs.release(cfg)
 		return err
 	}
-	next.builder.Services = append(next.builder.Services, func(ctx context.Context) {
+	next.builder.Serve(func(ctx context.Context) {
 		<-ctx.Done()
 		d.logs.release(cfg)
 	})
 	select {
 	case d.successors <- next:
 	case <-ctx.Done():
-		for _, service := range next.builder.Services {
+		for _, service := range next.builder.Services() {
 			service(ctx) // It lets go of what it has inherited.
 		}
 		return ctx.Err()

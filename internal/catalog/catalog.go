@@ -4,6 +4,7 @@ package catalog
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/toolkind"
 )
 
 // Builtin returns a new catalogue of the built-in kinds, to which a program may add its own.
@@ -22,14 +23,14 @@ func platforms() []kind.Platform {
 
 func tools() []kind.Tool {
 	return []kind.Tool{
-		{Type: config.StandardTypes().Tool("http")},
-		{Type: config.StandardTypes().Tool("workflow")},
-		{Type: config.StandardTypes().Tool("mcp")},
-		{Type: config.StandardTypes().Tool("code")},
-		{Type: config.StandardTypes().Tool("workspace")},
-		{Type: config.StandardTypes().Tool("knowledge")},
-		{Type: config.StandardTypes().Tool("media")},
-		{Type: config.StandardTypes().Tool("builtin")},
+		toolkind.HTTP(),
+		toolkind.Workflow(),
+		toolkind.MCP(),
+		toolkind.Code(),
+		toolkind.Workspace(),
+		toolkind.Knowledge(),
+		toolkind.Media(),
+		toolkind.Builtin(),
 	}
 }
 

@@ -113,7 +113,7 @@ func (checkCmd) Run(e *env) error {
 	for _, warning := range slices.Concat(cfg.Warnings, cfg.Advice()) {
 		_, _ = fmt.Fprintln(e.err, "warning:", warning)
 	}
-	prompts, err := trial.Prompts(e.ctx, cfg)
+	prompts, err := trial.Prompts(e.ctx, e.kinds, cfg)
 	if err != nil {
 		// The config is no less valid where, say, no temporary folder can be made.
 		_, _ = fmt.Fprintln(e.err, "warning: the prompts cannot be measured:", scrubbed(cfg, err))

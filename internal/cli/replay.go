@@ -55,7 +55,7 @@ func (c replayCmd) Run(e *env) error {
 	if cfg.Config, _, err = e.load(); err != nil {
 		return err
 	}
-	replay, err := rehearsal.Write(e.ctx, cfg, recording, c.Name)
+	replay, err := rehearsal.Write(e.ctx, e.kinds, cfg, recording, c.Name)
 	if err != nil {
 		return scrubbed(cfg.Config, err)
 	}

@@ -50,7 +50,7 @@ func (c toolRunCmd) Run(e *env) error {
 		level = cfg.Log.Level
 	}
 	o.Trace = e.err
-	result, err := trial.Try(e.ctx, cfg, o, app.NewLogger(cfg, e.err, level))
+	result, err := trial.Try(e.ctx, e.kinds, cfg, o, app.NewLogger(cfg, e.err, level))
 	if err != nil {
 		return scrubbed(cfg, err)
 	}

@@ -18,5 +18,5 @@ func (c toolListCmd) Run(e *env) error {
 	}
 	// The list itself says what the log would warn of.
 	log := app.NewLogger(cfg, e.err, slog.LevelError)
-	return scrubbed(cfg, trial.ListTools(e.ctx, cfg, c.Entry, e.out, log))
+	return scrubbed(cfg, trial.ListTools(e.ctx, e.kinds, cfg, c.Entry, e.out, log))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/inspect"
@@ -36,7 +37,7 @@ func (w *world) replay(turn store.Trace, want ...string) string {
 	w.must(json.Unmarshal(stored.Bytes(), &recording))
 	cfg, err := config.Stage(filepath.Join(w.dir, "spool.yaml"), nil)
 	w.must(err)
-	written, err := rehearsal.Write(w.Context(), cfg, recording, "replay")
+	written, err := rehearsal.Write(w.Context(), catalog.Builtin(), cfg, recording, "replay")
 	w.must(err)
 
 	hits, requests := len(w.backend.hits()), len(w.model.Requests())

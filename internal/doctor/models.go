@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/openai"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/modellist"
 )
 
@@ -38,7 +39,7 @@ func Model(cfg *config.Config, m *config.Model, connect func(*config.Model) mode
 		}
 		entry := modellist.New(modellist.Options{
 			Settings: m, Kind: modellist.KindOf(cfg, m.Name), Connect: connect,
-			Log: slog.New(adaptations{warnings{r, "check the agent's tools and the model's settings against the provider's documentation"}}),
+			Log: slog.New(adaptations{kind.ReportLog(r, "check the agent's tools and the model's settings against the provider's documentation").Handler()}),
 			Announce: func(name string) {
 				r.OK("it has no name in the config, and " + name + " is picked from the provider's list")
 			},
@@ -56,7 +57,7 @@ func Model(cfg *config.Config, m *config.Model, connect func(*config.Model) mode
 }
 
 // adaptations passes on the warnings of an endpoint that had to change a request. Errors are left to the probe, which gets them too.
-type adaptations struct{ warnings }
+type adaptations struct{ slog.Handler }
 
 func (adaptations) Enabled(_ context.Context, level slog.Level) bool { return level == slog.LevelWarn }
 

@@ -21,7 +21,8 @@ func (p *play) sound(step *config.TestStep, got scene) bool {
 	const advice = "\nAdd a rule under script, or run the config's models with --live."
 	for _, call := range got.calls {
 		if server := p.undeclared(call); server != "" {
-			p.fail(step, "%s was called, and did not run: the MCP server %s is not started\nAdd a stub, or list %[2]s under allow to run it for real.", call.Tool, server)
+			protocol := p.stubs.unstartedServer(p.cfg.Tools[server]).Protocol
+			p.fail(step, "%s was called, and did not run: the %s server %s is not started\nAdd a stub, or list %[3]s under allow to run it for real.", call.Tool, protocol, server)
 		}
 		if errorOf(call) == "subagent_failed" && strings.Contains(call.Result, unscripted) {
 			p.fail(step, "the script of %s: %s%s", call.Tool, unscripted, advice)
@@ -40,15 +41,16 @@ func (p *play) sound(step *config.TestStep, got scene) bool {
 	return len(p.problems) == 0
 }
 
-// undeclared returns the MCP server that may have a tool which a call did not find, if the file does not list the server's tools.
+// undeclared returns the server that may have a tool which a call did not find, if the file does not list the server's tools.
 func (p *play) undeclared(call journal.Call) string {
 	for name, entry := range p.cfg.Tools {
-		if entry.MCP == nil || call.Outcome != journal.Refused || p.stubs.allows(entry) || p.file.MCP[name] != nil {
+		server := p.stubs.unstartedServer(entry)
+		if server == nil || call.Outcome != journal.Refused || p.file.MCP[name] != nil {
 			continue
 		}
 		// A model and a workflow each have their own name for it.
 		for _, prefix := range []string{name + "__", name + "/"} {
-			if member, ours := strings.CutPrefix(call.Tool, prefix); ours && entry.MCP.Takes(member) && !p.stubs.declared[name].Has(name+"__"+member) {
+			if member, ours := strings.CutPrefix(call.Tool, prefix); ours && server.Takes(entry, member) && !p.stubs.declared[name].Has(name+"__"+member) {
 				return name
 			}
 		}
@@ -124,7 +126,7 @@ func (p *play) checkNotCalled(names []string, begun []journal.Call) {
 		for server, entry := range p.cfg.Tools {
 			member, ours := strings.CutPrefix(name, server+"__")
 			_, described := p.file.MCP[server][member]
-			if ours && entry.MCP != nil && !p.stubs.allows(entry) && !described && !p.stubs.declared[server].Has(name) {
+			if ours && p.stubs.unstartedServer(entry) != nil && !described && !p.stubs.declared[server].Has(name) {
 				p.fail(&names[i], "the test has no tool %s, so nothing could have called it\nCheck the name, and give it a stub or list it under mcp.", name)
 			}
 		}

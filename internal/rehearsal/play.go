@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
 )
@@ -23,9 +24,10 @@ const scheduled = "schedule:"
 
 // play is one run of one test.
 type play struct {
-	file *config.TestFile
-	test *config.Test
-	live bool
+	kinds kind.Catalog
+	file  *config.TestFile
+	test  *config.Test
+	live  bool
 
 	cfg       *config.Config
 	store     *watched

@@ -20,6 +20,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/shell"
@@ -38,7 +39,7 @@ type Cast struct {
 	Platforms map[string]shell.Platform
 	// Allowed reports whether an entry may start what it needs, such as a server.
 	Allowed func(entry *config.Tool) bool
-	// Declared holds the tools of each MCP server that may not.
+	// Declared holds the tools of each server that may not.
 	Declared map[string]tools.Set
 	// Intercept is given each attempt at a tool.
 	Intercept tools.Interceptor
@@ -54,8 +55,8 @@ const LogLevel = slog.LevelWarn
 
 // Runner runs tests.
 type Runner struct {
-	// Types are those that the config may use.
-	Types config.Types
+	// Kinds are those that the config may use.
+	Kinds kind.Catalog
 	Stage Stage
 	// Live has the config's models answer, in place of the scripts.
 	Live bool
@@ -84,7 +85,7 @@ func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, tes
 		result.Skipped = "it needs --live"
 		return result
 	}
-	p := &play{file: file, test: test, live: r.Live && (test.Live == nil || *test.Live)}
+	p := &play{kinds: r.Kinds, file: file, test: test, live: r.Live && (test.Live == nil || *test.Live)}
 	p.seen, p.calls = map[string]bool{}, map[chat.TurnID][]journal.Call{}
 	limit := cmp.Or(test.Timeout, r.Timeout, scriptedTimeout)
 	if p.live {

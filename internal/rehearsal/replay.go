@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/inspect"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -33,6 +34,7 @@ type Replay struct {
 // replayer writes one test.
 type replayer struct {
 	inspect.Recording
+	kinds   kind.Catalog
 	cfg     *config.Staged
 	channel *config.Channel
 	// root is the path under which the steps of agent stand.
@@ -42,9 +44,9 @@ type replayer struct {
 }
 
 // Write returns the test that plays a stored turn again under a config.
-func Write(ctx context.Context, cfg *config.Staged, recording inspect.Recording, name string) (Replay, error) {
+func Write(ctx context.Context, kinds kind.Catalog, cfg *config.Staged, recording inspect.Recording, name string) (Replay, error) {
 	t := &recording.Turn
-	r := &replayer{Recording: recording, cfg: cfg, agent: t.Agent, channel: cfg.Channels[t.Address.Channel]}
+	r := &replayer{Recording: recording, kinds: kinds, cfg: cfg, agent: t.Agent, channel: cfg.Channels[t.Address.Channel]}
 	if t.Job != "" {
 		r.root, r.agent = "1", t.Job
 	}

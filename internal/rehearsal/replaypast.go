@@ -12,7 +12,6 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/tools/mcp"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/policy"
 )
@@ -92,8 +91,10 @@ func (r *replayer) stubbed(call *journal.Call) bool {
 	switch entry := r.cfg.Tools[call.Tool]; {
 	case call.Outcome == journal.Refused:
 		return false
-	case entry != nil && entry.Builtin == nil:
-		return entry.Workflow == nil
+	case entry != nil && !r.kinds.Tool(entry.Type).Contained:
+		return true
+	case entry != nil && r.kinds.Tool(entry.Type).Composite:
+		return false
 	case r.isAgent(call.Tool):
 		return call.Effect // It started a job.
 	}
@@ -140,21 +141,25 @@ func ownWords(code, message string) string {
 	return message
 }
 
-// servers describes the tools that each MCP server last listed, so that a live model has the same choice.
+// servers describes the tools that each server last listed, so that a live model has the same choice.
 func (r *replayer) servers() (servers mapping) {
 	for _, name := range slices.Sorted(maps.Keys(r.Servers)) {
 		entry := r.cfg.Tools[name]
-		if entry == nil || entry.MCP == nil {
+		if entry == nil {
 			continue
 		}
-		listed, err := mcp.Listed(r.Servers[name])
+		server := r.kinds.Tool(entry.Type).Server
+		if server == nil {
+			continue
+		}
+		listed, err := server.Listed(r.Servers[name])
 		if err != nil {
 			r.note("The tools of %s are left out: %v.", name, err)
 		}
 		var tools mapping
 		for i, t := range listed {
 			// The daemon, too, leaves out a tool that it cannot use.
-			if _, err := mcp.Declare(entry, t); err == nil && (i == 0 || listed[i-1].Name != t.Name) {
+			if _, err := server.Declare(entry, t); err == nil && (i == 0 || listed[i-1].Name != t.Name) {
 				tools = append(tools, pair{t.Name, mapping{}.with("description", t.Description).with("schema", object(string(t.Schema)))})
 			}
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/mcp"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // outcomeUnknown is the error of a call that may have taken effect.
@@ -24,13 +24,14 @@ const outcomeUnknown = "outcome_unknown"
 
 // stubs decides what becomes of each call of a test.
 type stubs struct {
+	kinds    kind.Catalog
 	cfg      *config.Config
 	allowed  []string
 	declared map[string]tools.Set
 
 	mu     sync.Mutex
 	byTool map[string][]config.Stub
-	// bound holds the arguments of MCP calls with those that the config adds, by the call's key.
+	// bound holds the arguments of calls to a server with those that the config adds, by the call's key.
 	bound map[string]string
 	// missed words the calls that nothing stood in for.
 	missed []string
@@ -39,7 +40,7 @@ type stubs struct {
 
 // newStubs reports what keeps a tool from being allowed or declared.
 func (p *play) newStubs() *stubs {
-	s := &stubs{cfg: p.cfg, byTool: map[string][]config.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
+	s := &stubs{kinds: p.kinds, cfg: p.cfg, byTool: map[string][]config.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
 	for _, given := range []map[string][]config.Stub{p.test.Stubs, p.file.Stubs} {
 		for name, list := range given {
 			s.byTool[name] = slices.Concat(s.byTool[name], list)
@@ -54,7 +55,7 @@ func (p *play) newStubs() *stubs {
 		}
 	}
 	for name, entry := range p.cfg.Tools {
-		if entry.MCP != nil && !s.allows(entry) {
+		if s.unstartedServer(entry) != nil {
 			if err := s.declare(entry, p.file.MCP[name]); err != nil {
 				p.fail(&p.test.Name, "%v", err)
 			}
@@ -76,14 +77,15 @@ func (p *play) unsetOf(entry *config.Tool) []string {
 
 // declare gives a server that is not started the tools that the file describes, and those that have a stub.
 func (s *stubs) declare(entry *config.Tool, described map[string]config.DeclaredTool) error {
+	server := s.unstartedServer(entry)
 	add := func(name string, t config.DeclaredTool) error {
 		if t.Schema == nil {
 			t.Schema = json.RawMessage(`{"type":"object"}`)
 		}
-		tool, err := mcp.Declare(entry, model.Tool{Name: name, Description: t.Description, Schema: t.Schema})
+		tool, err := server.Declare(entry, model.Tool{Name: name, Description: t.Description, Schema: t.Schema})
 		if err != nil {
 			return fmt.Errorf("describe the tool %s of %s under mcp, with its schema: %w", name, entry.Name, err)
-		} else if entry.MCP.Takes(name) {
+		} else if server.Takes(entry, name) {
 			s.declared[entry.Name] = append(s.declared[entry.Name], tool)
 		}
 		return nil
@@ -100,19 +102,26 @@ func (s *stubs) declare(entry *config.Tool, described map[string]config.Declared
 	return errors.Join(errs...)
 }
 
-// allows reports whether an entry's tools run where they have no stub. Workflows and
-// built-in tools do: they reach only other tools, the test's store and its platforms.
+// allows reports whether an entry's tools run where they have no stub.
 func (s *stubs) allows(entry *config.Tool) bool {
-	return entry.Workflow != nil || entry.Builtin != nil || slices.Contains(s.allowed, entry.Name)
+	return s.kinds.Tool(entry.Type).Contained || slices.Contains(s.allowed, entry.Name)
+}
+
+// unstartedServer returns how to stand in for an entry's server, or nil if it has none or the test starts it.
+func (s *stubs) unstartedServer(entry *config.Tool) *kind.ToolServer {
+	if s.allows(entry) {
+		return nil
+	}
+	return s.kinds.Tool(entry.Type).Server
 }
 
 // intercept implements [tools.Interceptor].
 func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call) (tools.Result, error) {
 	name, member, _ := strings.Cut(tool.Rule, "/")
 	entry, args := s.cfg.Tools[name], call.Args
-	if entry != nil && entry.MCP != nil {
+	if entry != nil && s.kinds.Tool(entry.Type).Server != nil {
 		var err error
-		args, err = mcp.Bound(entry, member, call)
+		args, err = s.kinds.Tool(entry.Type).Server.Arguments(entry, member, call)
 		if err != nil {
 			return tools.Result{}, err
 		}

@@ -48,7 +48,7 @@ func Find(paths []string) (files []string, err error) {
 // RunFiles runs the tests whose names match, or with a nil pattern all, against the config at a path. It reports each result as it comes.
 func (r Runner) RunFiles(ctx context.Context, configPath string, files []string, names *regexp.Regexp, report func(Result)) {
 	for _, path := range files {
-		file, err := r.Types.LoadTests(path, configPath)
+		file, err := r.Kinds.Types().LoadTests(path, configPath)
 		if err != nil {
 			report(unloadable(path, err))
 			continue
@@ -65,7 +65,7 @@ func (r Runner) RunFiles(ctx context.Context, configPath string, files []string,
 
 // Try runs the first test of a file that is in memory.
 func (r Runner) Try(ctx context.Context, name, text, configPath string) Result {
-	file, err := r.Types.ParseTests(name, []byte(text), configPath)
+	file, err := r.Kinds.Types().ParseTests(name, []byte(text), configPath)
 	if err != nil {
 		return unloadable(name, err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/catalog"
 )
 
 // A tool's result may be the thread's first file. New tools at that point would cost the turn its thinking.
@@ -23,7 +24,7 @@ agents:
 	if err != nil {
 		t.Fatal(err)
 	}
-	requests, err := firstRequests(t.Context(), cfg)
+	requests, err := firstRequests(t.Context(), catalog.Builtin(), cfg)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/builtin"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/subagents"
 )
@@ -30,18 +30,13 @@ type Prompt struct {
 }
 
 // Prompts measures each agent's prompt for someone who holds every role. It starts nothing and reaches no server.
-func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err error) {
-	b, discard, err := scratchBuilder(cfg, slog.New(slog.DiscardHandler))
+func Prompts(ctx context.Context, kinds kind.Catalog, cfg *config.Config) (prompts []Prompt, err error) {
+	b, discard, err := scratchBuilder(kinds, cfg, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, discard()) }()
-	var remote []string
-	for name, entry := range cfg.Tools {
-		if entry.MCP != nil {
-			b.Made()[name], remote = tools.Set{}, append(remote, name)
-		}
-	}
+	b.Offline = func(*config.Tool) bool { return true }
 	b.standInForDaemon()
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
 		settings := cfg.Agents[name]
@@ -57,9 +52,13 @@ func Prompts(ctx context.Context, cfg *config.Config) (prompts []Prompt, err err
 		for _, tool := range req.Tools {
 			p.ToolTokens += textTokens(tool.Name + tool.Description + string(tool.Schema))
 		}
-		for _, entry := range settings.Tools {
-			if slices.Contains(remote, entry) {
-				p.Uncounted = append(p.Uncounted, "the MCP tools of "+entry)
+		for _, used := range settings.Tools {
+			entry := cfg.Tools[used]
+			if entry == nil {
+				continue // It is an agent.
+			}
+			if server := kinds.Tool(entry.Type).Server; server != nil {
+				p.Uncounted = append(p.Uncounted, "the "+server.Protocol+" tools of "+used)
 			}
 		}
 		for _, item := range settings.Context {

@@ -14,10 +14,10 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/tools/mcp"
 	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/doctor"
 	"github.com/spool-bot/spool/internal/fingerprint"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // requestsByModel holds the distinct first requests that each entry under models is sent.
@@ -38,7 +38,7 @@ func (r requestsByModel) add(cfg *config.Config, modelName, sender string, req m
 }
 
 // SharedRequests returns the requests of each model. They are built once, for whichever probe asks first.
-func SharedRequests(cfg *config.Config) func(modelName string) doctor.Requests {
+func SharedRequests(kinds kind.Catalog, cfg *config.Config) func(modelName string) doctor.Requests {
 	var (
 		once sync.Once
 		all  requestsByModel
@@ -46,22 +46,22 @@ func SharedRequests(cfg *config.Config) func(modelName string) doctor.Requests {
 	)
 	return func(modelName string) doctor.Requests {
 		return func(ctx context.Context) ([]doctor.Request, error) {
-			once.Do(func() { all, err = firstRequests(ctx, cfg) })
+			once.Do(func() { all, err = firstRequests(ctx, kinds, cfg) })
 			return all[modelName], err
 		}
 	}
 }
 
-// firstRequests builds what each agent sends first, for someone who holds every role. It lists MCP servers' tools, and calls none.
-func firstRequests(ctx context.Context, cfg *config.Config) (all requestsByModel, err error) {
-	b, discard, err := scratchBuilder(cfg, slog.New(slog.DiscardHandler))
+// firstRequests builds what each agent sends first, for someone who holds every role. It lists servers' tools, and calls none.
+func firstRequests(ctx context.Context, kinds kind.Catalog, cfg *config.Config) (all requestsByModel, err error) {
+	b, discard, err := scratchBuilder(kinds, cfg, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, discard()) }()
 	b.standInForDaemon()
 	placements := b.placements()
-	defer b.connectMCP(ctx)()
+	defer b.connectServers(ctx)()
 
 	all = requestsByModel{}
 	for _, p := range placements {
@@ -108,15 +108,13 @@ func isScheduled(cfg *config.Config, agent string) bool {
 	return false
 }
 
-// connectMCP runs the MCP servers that were made, until stop is called. No other service runs, as a knowledge tool's would pay for embeddings.
-func (b *builder) connectMCP(ctx context.Context) (stop func()) {
+// connectServers runs the connections that were made, until stop is called. No other service runs, as a knowledge tool's would pay for embeddings.
+func (b *builder) connectServers(ctx context.Context) (stop func()) {
 	life, cancel := context.WithCancel(ctx)
 	var servers sync.WaitGroup
 	await := b.FirstAttempts()
-	for _, source := range b.Made() {
-		if server, ok := source.(*mcp.Server); ok {
-			servers.Go(func() { server.Run(life) })
-		}
+	for _, connection := range b.Connections() {
+		servers.Go(func() { connection.Run(life) })
 	}
 	// A server that hangs must leave the models time to answer.
 	patience := doctor.DefaultTimeout

@@ -16,12 +16,12 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/core/tools/mcp"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // ListTools prints the tools of one entry, or of all if entry is empty, under the names that [Try] takes.
-// It says why an MCP server's other tools are not offered. It calls no tool, and fails if a server is down.
-func ListTools(ctx context.Context, cfg *config.Config, entry string, out io.Writer, log *slog.Logger) (err error) {
+// It says why an entry's other tools are not offered. It calls no tool, and fails if a server is down.
+func ListTools(ctx context.Context, kinds kind.Catalog, cfg *config.Config, entry string, out io.Writer, log *slog.Logger) (err error) {
 	names := slices.Sorted(maps.Keys(cfg.Tools))
 	if entry != "" {
 		if cfg.Tools[entry] == nil {
@@ -33,7 +33,7 @@ func ListTools(ctx context.Context, cfg *config.Config, entry string, out io.Wri
 		_, err := fmt.Fprintln(out, "The config has no entries under tools.")
 		return err
 	}
-	b, discard, err := scratchBuilder(cfg, log)
+	b, discard, err := scratchBuilder(kinds, cfg, log)
 	if err != nil {
 		return err
 	}
@@ -55,16 +55,16 @@ func ListTools(ctx context.Context, cfg *config.Config, entry string, out io.Wri
 		for _, tool := range offered {
 			row(cmp.Or(tool.Rule, tool.Name), tool.Description)
 		}
-		server, isServer := sources[name].(*mcp.Server)
-		if isServer && server.Health() != nil {
-			outages = append(outages, fmt.Errorf("the MCP server %s is unavailable: %w", name, server.Health()))
+		if cause := b.Outages()[name]; cause != nil {
+			protocol := kinds.Tool(cfg.Tools[name].Type).Server.Protocol
+			outages = append(outages, fmt.Errorf("the %s server %s is unavailable: %w", protocol, name, cause))
 			continue
 		}
 		if len(offered) == 0 {
 			row(name, "offers no tool here")
 		}
-		if isServer {
-			leftOut := server.LeftOut()
+		if set, ok := sources[name].(kind.PartialSet); ok {
+			leftOut := set.LeftOut()
 			for _, tool := range slices.Sorted(maps.Keys(leftOut)) {
 				row(name+"/"+tool, "not offered: "+leftOut[tool])
 			}

@@ -24,6 +24,7 @@ import (
 	"github.com/spool-bot/spool/core/tools/builtin"
 	"github.com/spool-bot/spool/core/tools/workflow"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store/bolt"
 )
@@ -51,11 +52,11 @@ type Options struct {
 
 // Try calls one tool as a turn would, and returns its whole result. Whatever
 // the tool stores goes to a folder that is removed afterwards.
-func Try(ctx context.Context, cfg *config.Config, o Options, log *slog.Logger) (result string, err error) {
+func Try(ctx context.Context, kinds kind.Catalog, cfg *config.Config, o Options, log *slog.Logger) (result string, err error) {
 	if err := o.check(cfg); err != nil {
 		return "", err
 	}
-	b, discard, err := scratchBuilder(cfg, log)
+	b, discard, err := scratchBuilder(kinds, cfg, log)
 	if err != nil {
 		return "", err
 	}
@@ -124,9 +125,9 @@ func (o Options) check(cfg *config.Config) error {
 	return nil
 }
 
-func unknown(kind, name string, known []string) error {
+func unknown(what, name string, known []string) error {
 	slices.Sort(known)
-	return fmt.Errorf("unknown %s %q (known: %s)", kind, name, cmp.Or(strings.Join(known, ", "), "none"))
+	return fmt.Errorf("unknown %s %q (known: %s)", what, name, cmp.Or(strings.Join(known, ", "), "none"))
 }
 
 func notOffered(name string, offered []*tools.Tool) error {
@@ -148,7 +149,10 @@ func (o Options) asker(cfg *config.Config) chat.Asker {
 	asker := chat.Asker{Sender: o.User, Roles: o.Roles}
 	if o.User.ID != "" {
 		asker.Roles = append(policy.Identify(cfg, o.User).Roles, o.Roles...)
-	} else if asker.Channel, asker.ID = config.Terminal, "operator"; len(o.Roles) == 0 {
+		return asker
+	}
+	asker.Channel, asker.ID = config.Terminal, "operator"
+	if len(o.Roles) == 0 {
 		asker.Roles = everyRole(cfg)
 	}
 	return asker
@@ -158,7 +162,7 @@ func (o Options) asker(cfg *config.Config) chat.Asker {
 type builder struct{ *agents.Builder }
 
 // scratchBuilder returns a builder whose store and data folder last until discard is called.
-func scratchBuilder(cfg *config.Config, log *slog.Logger) (b *builder, discard func() error, err error) {
+func scratchBuilder(kinds kind.Catalog, cfg *config.Config, log *slog.Logger) (b *builder, discard func() error, err error) {
 	scratch := *cfg
 	if scratch.DataDir, err = os.MkdirTemp("", "spool-"); err != nil {
 		return nil, nil, err
@@ -168,7 +172,7 @@ func scratchBuilder(cfg *config.Config, log *slog.Logger) (b *builder, discard f
 		return nil, nil, errors.Join(err, os.RemoveAll(scratch.DataDir))
 	}
 	noVenue := func(string) builtin.Venue { return nil }
-	b = &builder{agents.NewBuilder(agents.Options{Config: &scratch, Store: st, Log: log, Venue: noVenue})}
+	b = &builder{agents.NewBuilder(agents.Options{Config: &scratch, Kinds: kinds, Store: st, Log: log, Venue: noVenue})}
 	return b, func() error { return errors.Join(st.Close(), os.RemoveAll(scratch.DataDir)) }, nil
 }
 
@@ -178,7 +182,7 @@ func (b *builder) startServices(ctx context.Context) (stop func()) {
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var services sync.WaitGroup
 	await := b.FirstAttempts()
-	for _, service := range b.Services {
+	for _, service := range b.Services() {
 		services.Go(func() { service(life) })
 	}
 	await(ctx)
@@ -188,10 +192,14 @@ func (b *builder) startServices(ctx context.Context) (stop func()) {
 	}
 }
 
-// trialSource is as source, but takes pins, and does without a parent's model until an agent is called that needs one.
+// trialSource is as [agents.Builder.Source], but takes pins, and does without a parent's model until an agent is called that needs one.
 func (b *builder) trialSource(name, parentModel string, pins map[string]workflow.Pin) tools.Source {
-	if entry := b.Config.Tools[name]; entry != nil && entry.Workflow != nil {
-		return workflow.New(entry, func(name string) tools.Source { return b.trialSource(name, parentModel, nil) }, pins)
+	if entry := b.Config.Tools[name]; entry != nil {
+		resolve := func(name string) tools.Source { return b.trialSource(name, parentModel, nil) }
+		if len(pins) > 0 {
+			return workflow.New(entry, resolve, pins)
+		}
+		return b.Entry(entry, resolve)
 	}
 	if agent := b.Config.Agents[name]; agent != nil && cmp.Or(agent.Model, parentModel) == "" {
 		tool := tools.Builtin(name, agent.Description, `{}`, func(context.Context, tools.Call) (tools.Result, error) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 func TestResourceOutlivesTheConfigsThatShareIt(t *testing.T) {
@@ -14,7 +15,7 @@ func TestResourceOutlivesTheConfigsThatShareIt(t *testing.T) {
 	use := func(previous *Builder, token string) (b *Builder, retire func()) {
 		b = NewBuilder(Options{})
 		defer b.Inherit(previous)()
-		shared(b, config.Model{APIKey: config.NewSecret(token)}, func() (int, Service) {
+		kind.Shared(b.lifetime, config.Model{APIKey: config.NewSecret(token)}, func() (int, kind.Service) {
 			made++
 			return made, func(ctx context.Context) {
 				<-ctx.Done()
@@ -24,7 +25,7 @@ func TestResourceOutlivesTheConfigsThatShareIt(t *testing.T) {
 		return b, func() {
 			ctx, cancel := context.WithCancel(t.Context())
 			cancel()
-			b.Services[0](ctx)
+			b.Services()[0](ctx)
 		}
 	}
 	first, retireFirst := use(NewBuilder(Options{}), "a")

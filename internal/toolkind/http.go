@@ -1,0 +1,23 @@
+package toolkind
+
+import (
+	"context"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/httptool"
+	"github.com/spool-bot/spool/internal/kind"
+)
+
+// HTTP is the type of tool that sends one request.
+func HTTP() kind.Tool {
+	return kind.Tool{Type: config.StandardTypes().Tool("http"), New: newHTTP}
+}
+
+func newHTTP(_ kind.ToolEnv, entry *config.Tool) tools.Source {
+	client := httptool.New(entry)
+	return tools.Configured(entry, func(ctx context.Context, call tools.Call) (tools.Result, error) {
+		text, err := client.With(call, call.Config.Limits.FileBytes()).Run(ctx, call.Vars(), call.Key())
+		return tools.Result{Text: text}, err
+	})
+}

@@ -1,0 +1,47 @@
+package toolkind
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/core/tools/mcp"
+	"github.com/spool-bot/spool/internal/kind"
+)
+
+// MCP is the type whose tools come from a Model Context Protocol server.
+func MCP() kind.Tool {
+	return kind.Tool{
+		Type: config.StandardTypes().Tool("mcp"), New: newMCP, Probe: probeMCP,
+		Server: &kind.ToolServer{
+			Protocol:  "MCP",
+			Takes:     func(entry *config.Tool, member string) bool { return entry.MCP.Takes(member) },
+			Declare:   mcp.Declare,
+			Arguments: mcp.Bound,
+			Listed:    mcp.Listed,
+		},
+	}
+}
+
+func newMCP(env kind.ToolEnv, entry *config.Tool) tools.Source {
+	return kind.Shared(env.Lifetime, entry, func() (kind.Connection, kind.Service) {
+		server := mcp.New(entry, env.Config.Scrub, env.Store.State(), env.Log)
+		return server, server.Run
+	})
+}
+
+func probeMCP(ctx context.Context, cfg *config.Config, entry *config.Tool, r kind.Report) {
+	log := kind.ReportLog(r, "compare include, exclude and tools with what spool tool list "+entry.Name+" shows, and exclude a tool that cannot be offered")
+	offered, err := mcp.Check(ctx, entry, cfg.Scrub, log)
+	switch {
+	case err != nil && entry.MCP.URL != "":
+		r.Fail(err.Error(), "check that the server runs at url, and that auth or headers hold a current credential")
+	case err != nil:
+		r.Fail(err.Error(), fmt.Sprintf("install %s, run the command by hand in %s, and list the variables that it needs under env", entry.MCP.Command[0], entry.MCP.Dir))
+	case offered == 0:
+		r.Warn("the MCP server offers no tool", "check include and exclude, and what the credential allows")
+	default:
+		r.OK(fmt.Sprintf("the MCP server answers (tools: %d)", offered))
+	}
+}
