@@ -126,8 +126,11 @@ func resultValue(text string) any {
 
 // emit writes a document as YAML in which all text stays text. It passes each key and value through scrub.
 func emit(document mapping, scrub func(string) string) (string, error) {
-	text, err := yaml.Dump(toNode(document, scrub), yaml.WithV4Defaults(), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-	return string(text), err
+	text, err := yaml.Dump(toNode(document, scrub), yaml.WithV4Defaults(),
+		yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithQuotePreference(yaml.QuoteDouble))
+	// The library leaves some invisible characters as they are, such as those that reverse the direction of text.
+	// They stand only in double quotes, where YAML reads each of Go's escapes.
+	return printable(string(text)), err
 }
 
 // maxInline is how much text a mapping or a list may hold and still be written on one line.

@@ -18,7 +18,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		"\n", "\n\n", " ", "  ", "\t", "a", "null", "True", "~", "1", "1e3", ".5", "- ", ": ", " #", "---", "...", "<<", "|", "${X}", "{{ x }}", "“a”", "\ufeff", "\u0085", "\r", `\u003c`,
+		"\n", "\n\n", " ", "  ", "\t", "a", "null", "True", "~", "1", "1e3", ".5", "- ", ": ", " #", "---", "...", "<<", "|", "${X}", "{{ x }}", "“a”", "\ufeff", "\u202e", "\u00a0", "\u0085", "\r", `\u003c`,
 	}))
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 6), func(pieces []string) string { return strings.ToValidUTF8(strings.Join(pieces, ""), "") })
 	rapid.Check(t, func(t *rapid.T) {
