@@ -30,7 +30,7 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/config/*.go", "**/core/chat/*.go", "**/internal/label/*.go", "!$test"]
+          files: ["**/internal/testfile/*.go", "**/core/chat/*.go", "**/internal/label/*.go", "!$test"]
           deny: &project
             - pkg: github.com/spool-bot/spool
               desc: see the import rules in docs/architecture.md
@@ -40,6 +40,13 @@ linters:
           allow:
             - github.com/spool-bot/spool/config$
             - github.com/spool-bot/spool/core/chat$
+          deny: *project
+        config:
+          list-mode: lax
+          files: ["**/config/**", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/config/internal/
+            - github.com/spool-bot/spool/internal/testfile$
           deny: *project
         channels:
           list-mode: lax

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // These put one entry on the third line of a valid config.
@@ -218,7 +220,7 @@ func TestAnyShapeAnywhereLoadsOrIsExplained(t *testing.T) {
 	}
 	var visit func(*yaml.Node)
 	visit = func(node *yaml.Node) {
-		for _, value := range pairs(node) {
+		for _, value := range yamlnode.Pairs(node) {
 			original := *value
 			for _, shape := range []string{"null", "nil", `""`, "0", "[]", "[[], null]", "{}", "{a: null}", `"{{ nil }}"`, "!x y"} {
 				var replacement yaml.Node

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // Data is a JSON value whose strings are templates.
@@ -66,7 +68,7 @@ func (d *Data) read(l *loader, s source) any {
 	switch s.Kind {
 	case yaml.MappingNode:
 		object := map[string]any{}
-		for key, value := range pairs(s.Node) {
+		for key, value := range yamlnode.Pairs(s.Node) {
 			object[key.Value] = d.read(l, source{value, key.Value, s.tag})
 		}
 		return object

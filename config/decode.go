@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // The decoder is driven by the types of the settings and by these tags:
@@ -59,11 +61,11 @@ func (l *loader) decode(v reflect.Value, s source, key *yaml.Node) {
 
 // longhand writes a shorthand out. It reports false for one that stands for nothing.
 func (l *loader) longhand(s source) (source, bool) {
-	if s.Kind != yaml.ScalarNode || isNull(s.Node) {
+	if s.Kind != yaml.ScalarNode || yamlnode.IsNull(s.Node) {
 		return s, true
 	}
 	if key := s.tag.Get("short"); key != "" {
-		return s.with(mappingAt(s.Node, scalarAt(s.Node, key), s.Node)), true
+		return s.with(yamlnode.MappingAt(s.Node, yamlnode.ScalarAt(s.Node, key), s.Node)), true
 	}
 	meaning, switched := s.tag.Lookup("on")
 	if !switched {
@@ -79,9 +81,9 @@ func (l *loader) longhand(s source) (source, bool) {
 	case !isBool:
 		return s, true
 	case meaning == "":
-		return s.with(mappingAt(s.Node)), true
+		return s.with(yamlnode.MappingAt(s.Node)), true
 	}
-	return s.with(scalarAt(s.Node, meaning)), true
+	return s.with(yamlnode.ScalarAt(s.Node, meaning)), true
 }
 
 func (l *loader) fill(v reflect.Value, s source) {
@@ -92,7 +94,7 @@ func (l *loader) fill(v reflect.Value, s source) {
 		}
 		return
 	}
-	if isNull(s.Node) {
+	if yamlnode.IsNull(s.Node) {
 		// An empty section is harmless. An empty rule may be one that was lost.
 		if kind := v.Kind(); isScalar(v) || kind == reflect.Pointer || s.tag.Get("min") != "" {
 			l.reject(s.Node, "%s has no value (text that starts with # needs quotes)", s.name)
@@ -145,7 +147,7 @@ func (l *loader) fillList(v reflect.Value, s source) {
 			(*list)[i], l.places[&(*list)[i]] = strings.TrimSpace(item), s.Node
 		}
 	} else {
-		nodes := items(s.Node)
+		nodes := yamlnode.Items(s.Node)
 		v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
 		for i, node := range nodes {
 			l.decode(v.Index(i), source{node, "an item of " + s.name, itemTag(s.tag)}, node)
@@ -163,7 +165,7 @@ func itemTag(tag reflect.StructTag) reflect.StructTag {
 
 func (l *loader) fillMap(v reflect.Value, s source) {
 	v.Set(reflect.MakeMap(v.Type()))
-	for key, value := range pairs(s.Node) {
+	for key, value := range yamlnode.Pairs(s.Node) {
 		item := reflect.New(v.Type().Elem()).Elem()
 		if item.Kind() == reflect.Pointer {
 			allocate(item) // so that checks meet no nil, even after a mistake

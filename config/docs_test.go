@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 var (
@@ -58,14 +60,14 @@ func loadBlock(text string) string {
 	l := StandardTypes().newLoader("block", dummies(text))
 	l.read = func(string) ([]byte, error) { return []byte("- say: hi"), nil }
 	root := newLoader("block", nil).parse([]byte(text))
-	if root != nil && member(root, "display_information") != nil {
+	if root != nil && yamlnode.Member(root, "display_information") != nil {
 		return "" // a Slack manifest
 	}
 	var err error
 	switch {
 	case root != nil && root.Kind == yaml.SequenceNode:
 		_, err = parseScript("block", []byte(text))
-	case root != nil && member(root, "tests") != nil:
+	case root != nil && yamlnode.Member(root, "tests") != nil:
 		l, _ = decodeTests("block", []byte(text))
 		err = l.err()
 	default:
@@ -75,7 +77,7 @@ func loadBlock(text string) string {
 		return ""
 	}
 	lines := strings.Split(err.Error(), "\n")
-	if root != nil && (member(root, "models") == nil || member(root, "agents") == nil) {
+	if root != nil && (yamlnode.Member(root, "models") == nil || yamlnode.Member(root, "agents") == nil) {
 		lines = slices.DeleteFunc(lines, dangling.MatchString)
 	}
 	return strings.Join(lines, "\n")

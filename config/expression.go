@@ -11,6 +11,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // Expression is a compiled expression over [Vars].
@@ -189,7 +191,7 @@ func bindVariables(text string, env func(string) (string, bool)) string {
 	var out strings.Builder
 	var quote quoting
 	for text != "" {
-		value, length, _ := cutVariable(text, env)
+		value, length, _ := variable.Cut(text, env)
 		literal := `"` + escapeLiteral(value) + `"`
 		switch {
 		case length == 0:

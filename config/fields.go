@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/variable"
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // typedEntry is a channel, a tool or a model: a struct in which the value of one key decides which other keys there are.
@@ -50,7 +53,7 @@ func (l *loader) fillStruct(v reflect.Value, s source) {
 		l.fillEntry(entry, all, s)
 		return
 	}
-	for key, value := range pairs(s.Node) {
+	for key, value := range yamlnode.Pairs(s.Node) {
 		f, exists := all[key.Value]
 		switch {
 		case exists:
@@ -69,7 +72,7 @@ func (l *loader) fillEntry(entry typedEntry, all map[string]field, s source) {
 	if decidingKey == "type" { // A model's provider is checked later, with its own message.
 		all[decidingKey] = field{oneOfTag(variants), all[decidingKey].value}
 	}
-	name := l.variantName(member(s.Node, decidingKey))
+	name := l.variantName(yamlnode.Member(s.Node, decidingKey))
 	chosen := first(variants, func(v variant) bool { return v.name == name })
 	foreign := foreignKeys(all, variants, chosen)
 	if chosen.settings != nil {
@@ -80,7 +83,7 @@ func (l *loader) fillEntry(entry typedEntry, all map[string]field, s source) {
 			delete(foreign, key)
 		}
 	}
-	for key, value := range pairs(s.Node) {
+	for key, value := range yamlnode.Pairs(s.Node) {
 		f, exists := all[key.Value]
 		owners, isForeign := foreign[key.Value]
 		switch {
@@ -128,7 +131,7 @@ func (l *loader) variantName(value *yaml.Node) string {
 	if value == nil {
 		return ""
 	}
-	name, _ := expand(value.Value, l.env)
+	name, _ := variable.Expand(value.Value, l.env)
 	return cmp.Or(strings.ToLower(strings.TrimSpace(name)), "?")
 }
 

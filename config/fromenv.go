@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // FromEnv builds the config that stands in for a file: the agent "assistant", which
@@ -17,7 +19,7 @@ func (t Types) FromEnv(env func(string) (string, bool)) (*Config, error) {
 	l := t.newLoader("environment", env)
 	l.implicit = true
 	l.locate = func(node *yaml.Node) string {
-		if parts := variableForm.FindStringSubmatch(node.Value); parts != nil {
+		if parts := variable.Form.FindStringSubmatch(node.Value); parts != nil {
 			return parts[1]
 		}
 		return l.name

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // appendJSON appends a value as JSON. Keys keep their order, which in a schema guides the model.
@@ -14,7 +16,7 @@ func (l *loader) appendJSON(out []byte, s source) []byte {
 	switch s.Kind {
 	case yaml.MappingNode:
 		out = append(out, '{')
-		for key, value := range pairs(s.Node) {
+		for key, value := range yamlnode.Pairs(s.Node) {
 			if key != s.Content[0] {
 				out = append(out, ',')
 			}
@@ -50,7 +52,7 @@ var (
 // its digits. What only YAML reads as a number, such as 01234 or +4930123, is text.
 func typed(node *yaml.Node, text string) any {
 	switch {
-	case isNull(node):
+	case yamlnode.IsNull(node):
 		return nil
 	case node.Style != 0:
 		return text

@@ -51,8 +51,8 @@ type loader struct {
 	verbatim bool
 	// implicit is set when the settings come from variables, without a file.
 	implicit bool
-	// standIns, if set, makes up the variables that are not.
-	standIns *standIns
+	// rewrite, if set, may change the document before it is decoded.
+	rewrite func(root *yaml.Node)
 
 	config *Config
 	// entry is the model, agent, tool or channel being decoded.
@@ -85,7 +85,9 @@ func (l *loader) load(data []byte) (*Config, error) {
 	c := l.config
 	if root := l.parse(data); root != nil && l.fits(root) {
 		c.defaults()
-		l.standIns.fill(root)
+		if l.rewrite != nil {
+			l.rewrite(root)
+		}
 		l.decodeInto(c, root)
 		if !l.broken[root] {
 			c.check(l)

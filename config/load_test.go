@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // base is the smallest valid config. It has two lines.
@@ -240,7 +242,7 @@ func FuzzParse(f *testing.F) {
 	const secret = "hunter-two-hunter"
 	f.Fuzz(func(t *testing.T, data []byte) {
 		l := StandardTypes().newLoader("spool.yaml", func(name string) (string, bool) {
-			if credentialName.MatchString(name) {
+			if variable.CredentialName.MatchString(name) {
 				return secret + name, true
 			}
 			return "1", len(name) > 1

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // Protocol is the API that a model is reached through.
@@ -212,7 +214,7 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 			return
 		}
 	}
-	if !slices.ContainsFunc(names(m.Headers), credentialName.MatchString) {
+	if !slices.ContainsFunc(names(m.Headers), variable.CredentialName.MatchString) {
 		l.need(m, &m.APIKey, "the model %q needs a key: set api_key, or the variable %s", m.Name, preset.KeyVariable)
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // Params is a tool's parameters, in the order of the file. In YAML it maps each name to its JSON Schema.
@@ -27,9 +29,9 @@ func (p *Params) decode(l *loader, s source) {
 	if !l.isMapping(s) {
 		return
 	}
-	for key, node := range pairs(s.Node) {
-		if node.Kind == yaml.ScalarNode && !isNull(node) {
-			node = mappingAt(node, scalarAt(node, "type"), node)
+	for key, node := range yamlnode.Pairs(s.Node) {
+		if node.Kind == yaml.ScalarNode && !yamlnode.IsNull(node) {
+			node = yamlnode.MappingAt(node, yamlnode.ScalarAt(node, "type"), node)
 		}
 		if !isName(paramName, key.Value) {
 			l.fail(key, "a parameter's name is at most %d letters, digits, _, . or -", maxName)
@@ -44,8 +46,8 @@ func (l *loader) param(key, node *yaml.Node) Param {
 	if !l.isMapping(source{Node: node, name: key.Value}) {
 		return param
 	}
-	optional, schema := false, mappingAt(node)
-	for keyword, value := range pairs(node) {
+	optional, schema := false, yamlnode.MappingAt(node)
+	for keyword, value := range yamlnode.Pairs(node) {
 		switch {
 		case keyword.Value == "optional":
 			l.fill(reflect.ValueOf(&optional).Elem(), source{Node: value, name: keyword.Value})
@@ -57,7 +59,7 @@ func (l *loader) param(key, node *yaml.Node) Param {
 	}
 	l.checkKeywords(schema)
 	param.Schema = l.appendJSON(nil, source{Node: schema, name: key.Value})
-	fallback := member(node, "default")
+	fallback := yamlnode.Member(node, "default")
 	param.Required = !optional && fallback == nil
 	if len(l.mistakes) > before {
 		param.Schema = json.RawMessage("{}")
@@ -136,18 +138,18 @@ const schemaKeywords = `type description title default enum const format pattern
 // checkKeywords refuses a misspelt keyword. JSON Schema would ignore it, and with it the limit that it sets.
 func (l *loader) checkKeywords(schema *yaml.Node) {
 	known := strings.Fields(schemaKeywords)
-	for key, value := range pairs(schema) {
+	for key, value := range yamlnode.Pairs(schema) {
 		switch name := key.Value; {
 		case name == "items":
 			l.checkKeywords(value)
 		case name == "properties":
-			for _, property := range pairs(value) {
+			for _, property := range yamlnode.Pairs(value) {
 				l.checkKeywords(property)
 			}
 		case slices.Contains(known, name):
 		case name == "min" || name == "max":
 			l.reject(key, "unknown keyword %q (did you mean %q?)", name, name+"imum")
-		case isNull(value):
+		case yamlnode.IsNull(value):
 			l.reject(key, "unknown keyword %q (inside { }, put quotes around text that has a comma)", name)
 		case l.nearest(name, known) != "":
 			l.reject(key, "unknown keyword %q%s", name, l.hint(name, known))

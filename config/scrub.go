@@ -10,15 +10,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // minSecretBytes keeps stand-ins such as "none" or "ollama" from being blotted out of every text.
 const minSecretBytes = 8
 
 var (
-	// credentialName matches the name of a variable, header or parameter that probably holds a credential.
-	credentialName = regexp.MustCompile(
-		`(?i)(key|token|secret|pass(word|wd|phrase)?|credentials?|authorization|cookie|webhook)([^a-z]|$)|(^|[_-])(auth|pat|dsn)$|_pwd$`)
 	// publicHeader matches the headers of a model whose values are ordinary words.
 	publicHeader = regexp.MustCompile(`(?i)^(accept|content-type|user-agent|(http-)?referer|x-(openrouter-)?title|anthropic-(beta|version))$`)
 	// plainKey matches the names of keys that open nothing, as a project's key does.
@@ -39,7 +38,7 @@ func (c *Config) Scrub(s string) string {
 // isCredential judges a value that is written in a request by the name that it stands under.
 func isCredential(name, value string) bool {
 	const shortestAPIKey = 20
-	return credentialName.MatchString(name) && (!plainKey.MatchString(name) || len(value) >= shortestAPIKey)
+	return variable.CredentialName.MatchString(name) && (!plainKey.MatchString(name) || len(value) >= shortestAPIKey)
 }
 
 // secrets is the set of credentials that a config was seen to hold.

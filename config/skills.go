@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // Skill is a folder in the Agent Skills format, as its SKILL.md was when the config was loaded.
@@ -143,7 +145,7 @@ func (r *report) parseSkill(data []byte, dir string) Skill {
 
 // skillText returns the value of a required key, which after a mistake is a broken node.
 func (r *report) skillText(root *yaml.Node, key string) *yaml.Node {
-	switch node := member(root, key); {
+	switch node := yamlnode.Member(root, key); {
 	case node == nil:
 		node = position(root.Line, root.Column)
 		r.reject(node, "the skill needs a %s", key)
@@ -151,7 +153,7 @@ func (r *report) skillText(root *yaml.Node, key string) *yaml.Node {
 	case node.Kind != yaml.ScalarNode:
 		r.reject(node, "%s must be text: put quotes around it", key)
 		return node
-	case isNull(node), strings.TrimSpace(node.Value) == "":
+	case yamlnode.IsNull(node), strings.TrimSpace(node.Value) == "":
 		r.reject(node, "%s is empty", key)
 		return node
 	default:

@@ -3,10 +3,11 @@ package config
 import (
 	"errors"
 	"io"
-	"iter"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/yamlnode"
 )
 
 // Bounds on a document once its aliases are expanded.
@@ -37,7 +38,7 @@ func (r *report) parse(data []byte) *yaml.Node {
 		case err != nil:
 			r.syntaxError(text, err)
 			return nil
-		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case len(document.Content) == 0 || yamlnode.IsNull(document.Content[0]):
 		case root != nil:
 			r.reject(document.Content[0], "a second document starts here: remove the --- before it")
 			return nil
@@ -145,7 +146,7 @@ func (f *flattener) copy(node *yaml.Node, depth int) *yaml.Node {
 func (f *flattener) copyMapping(out, node *yaml.Node, depth int) {
 	seen := map[string]*yaml.Node{}
 	var merged []*yaml.Node
-	for key, value := range pairs(node) {
+	for key, value := range yamlnode.Pairs(node) {
 		key, value = f.copy(key, depth+1), f.copy(value, depth+1)
 		switch {
 		case key.Kind == yaml.MappingNode && node.Style&yaml.FlowStyle != 0:
@@ -153,7 +154,7 @@ func (f *flattener) copyMapping(out, node *yaml.Node, depth int) {
 		case key.Kind != yaml.ScalarNode:
 			f.reject(key, "a key must be text")
 		case key.Tag == "!!merge":
-			merged = append(merged, items(value)...)
+			merged = append(merged, yamlnode.Items(value)...)
 		case seen[key.Value] != nil:
 			f.reject(key, "duplicate key %q: it is already on line %d", key.Value, seen[key.Value].Line)
 		default:
@@ -167,51 +168,11 @@ func (f *flattener) copyMapping(out, node *yaml.Node, depth int) {
 			f.reject(source, "<< can only merge keys and values")
 			continue
 		}
-		for key, value := range pairs(source) {
+		for key, value := range yamlnode.Pairs(source) {
 			if seen[key.Value] == nil {
 				seen[key.Value] = key
 				out.Content = append(out.Content, key, value)
 			}
 		}
 	}
-}
-
-// pairs yields the keys and values of a mapping.
-func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-			if !yield(node.Content[i], node.Content[i+1]) {
-				return
-			}
-		}
-	}
-}
-
-// member returns the value of a key, or nil.
-func member(node *yaml.Node, name string) *yaml.Node {
-	for key, value := range pairs(node) {
-		if key.Value == name {
-			return value
-		}
-	}
-	return nil
-}
-
-// items returns the items of a list. Any other value is a list of one.
-func items(node *yaml.Node) []*yaml.Node {
-	if node.Kind == yaml.SequenceNode {
-		return node.Content
-	}
-	return []*yaml.Node{node}
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
-
-// scalarAt and mappingAt make the nodes that a shorthand stands for.
-func scalarAt(at *yaml.Node, value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Line: at.Line, Column: at.Column}
-}
-
-func mappingAt(at *yaml.Node, content ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: content, Line: at.Line, Column: at.Column}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
 
 // Template is text with expressions in double braces.
@@ -116,7 +118,7 @@ func (t *Template) decode(l *loader, s source) {
 		return
 	}
 	t.shown = l.shown(text)
-	expanded, _ := expand(text, l.env)
+	expanded, _ := variable.Expand(text, l.env)
 	t.secret = t.shown != expanded
 	for text != "" {
 		before, rest, found := strings.Cut(text, "{{")
@@ -154,8 +156,8 @@ func (t *Template) prefix() (text string, whole bool) {
 
 // shown expands the variables in text, but for those that hold credentials.
 func (l *loader) shown(text string) string {
-	text, _ = expand(text, func(name string) (string, bool) {
-		if credentialName.MatchString(name) {
+	text, _ = variable.Expand(text, func(name string) (string, bool) {
+		if variable.CredentialName.MatchString(name) {
 			return "${" + name + "}", true
 		}
 		return l.env(name)

@@ -1,57 +1,10 @@
 package config
 
 import (
-	"errors"
-	"fmt"
-	"regexp"
-	"strings"
-
 	"go.yaml.in/yaml/v4"
+
+	"github.com/spool-bot/spool/config/internal/variable"
 )
-
-var variableForm = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
-
-// cutVariable reads the ${NAME}, ${NAME:-default} or $${ that text starts with,
-// and returns its value and its length. The length is zero if there is none.
-func cutVariable(text string, env func(string) (string, bool)) (value string, length int, err error) {
-	switch {
-	case strings.HasPrefix(text, "$${"):
-		return "${", 3, nil
-	case !strings.HasPrefix(text, "${"), strings.HasPrefix(text, "${{"): // a price, as in ${{ output.total }}
-		return "", 0, nil
-	}
-	parts := variableForm.FindStringSubmatch(text)
-	if parts == nil || strings.Contains(parts[2], "${") {
-		return "", len(text), errors.New("a variable is written ${NAME} or ${NAME:-default}; for the text ${ write $${")
-	}
-	value, set := env(parts[1])
-	if fallback, has := strings.CutPrefix(parts[2], ":-"); has && value == "" {
-		value = fallback
-	} else if !set {
-		err = fmt.Errorf("the variable %s is not set", parts[1])
-	}
-	return value, len(parts[0]), err
-}
-
-// expand replaces the variables in text. It never looks into their values.
-func expand(text string, env func(string) (string, bool)) (string, []error) {
-	var out strings.Builder
-	var failures []error
-	for text != "" {
-		value, length, err := cutVariable(text, env)
-		if length == 0 {
-			value, length = text[:1], 1
-		}
-		if err != nil {
-			failures = append(failures, err)
-		}
-		if out.WriteString(value); out.Len() > maxFileBytes {
-			return "", append(failures, fmt.Errorf("with its variables expanded, the value is larger than %d MiB", maxFileBytes>>20))
-		}
-		text = text[length:]
-	}
-	return out.String(), failures
-}
 
 // fits reports whether a document stays within its limit once its variables are expanded. It expands none, so that
 // a file which names a large variable many times costs neither time nor memory.
@@ -77,7 +30,7 @@ const tooLargeExpanded = "with its variables expanded, the file is larger than %
 
 func expandedSize(text string, env func(string) (string, bool)) (size int) {
 	for text != "" && size <= maxTextBytes {
-		value, length, _ := cutVariable(text, env)
+		value, length, _ := variable.Cut(text, env)
 		if length == 0 {
 			value, length = text[:1], 1
 		}
@@ -88,7 +41,7 @@ func expandedSize(text string, env func(string) (string, bool)) (size int) {
 
 // expand replaces the variables in a node's text, and reports those that it cannot.
 func (l *loader) expand(node *yaml.Node, text string) string {
-	text, failures := expand(text, l.lookup)
+	text, failures := variable.Expand(text, l.lookup)
 	for _, err := range failures {
 		l.reject(node, "%v", err)
 	}
@@ -98,7 +51,7 @@ func (l *loader) expand(node *yaml.Node, text string) string {
 // lookup reads a variable, and remembers the credential in it.
 func (l *loader) lookup(name string) (string, bool) {
 	value, set := l.env(name)
-	if credentialName.MatchString(name) {
+	if variable.CredentialName.MatchString(name) {
 		l.secrets.add(value)
 	}
 	l.secrets.addURL(value)

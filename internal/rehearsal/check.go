@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/testfile"
 )
 
 // sound reports whether a step went as a test can go, whatever it expects: each call had a stub, and each model a rule.
-func (p *play) sound(step *config.TestStep, got scene) bool {
+func (p *play) sound(step *testfile.TestStep, got scene) bool {
 	for _, miss := range p.stubs.misses() {
 		p.fail(step, "%s", miss)
 	}
@@ -58,11 +58,11 @@ func (p *play) undeclared(call journal.Call) string {
 	return ""
 }
 
-func expects(e *config.Expectation) bool {
+func expects(e *testfile.Expectation) bool {
 	return cmp.Or(e.Answer, e.Messages, e.Notice, e.Failure) != nil || e.NoAnswer || e.Outcome != "" || e.Calls != nil || e.Approvals != nil || len(e.NotCalled) > 0
 }
 
-func (p *play) check(want *config.Expectation, got scene) {
+func (p *play) check(want *testfile.Expectation, got scene) {
 	p.checkCalls(want, got.calls)
 	p.checkNotCalled(want.NotCalled, got.begun)
 	if want.Approvals != nil {
@@ -81,7 +81,7 @@ func (p *play) check(want *config.Expectation, got scene) {
 }
 
 // checkText needs at least one text, even where it only excludes.
-func (p *play) checkText(what string, want *config.ExpectedText, texts []string) {
+func (p *play) checkText(what string, want *testfile.ExpectedText, texts []string) {
 	switch {
 	case want == nil:
 	case len(texts) == 0:
@@ -93,7 +93,7 @@ func (p *play) checkText(what string, want *config.ExpectedText, texts []string)
 	}
 }
 
-func (p *play) checkCalls(want *config.Expectation, calls []journal.Call) {
+func (p *play) checkCalls(want *testfile.Expectation, calls []journal.Call) {
 	if want.Calls != nil && len(want.Calls) == 0 && len(calls) > 0 {
 		p.fail(&want.Calls, "there are calls\n%s", marked("+ ", listCalls(calls)))
 	}
@@ -133,7 +133,7 @@ func (p *play) checkNotCalled(names []string, begun []journal.Call) {
 	}
 }
 
-func callDifferences(want *config.ExpectedCall, got journal.Call) []string {
+func callDifferences(want *testfile.ExpectedCall, got journal.Call) []string {
 	lines := differences(want.Args, got.Args)
 	if code := errorOf(got); code != want.Error {
 		lines = append(lines, "- error: "+cmp.Or(want.Error, "none"), "+ error: "+strings.TrimSpace(cmp.Or(code, "none")+" "+aside(got)))
@@ -153,7 +153,7 @@ func aside(call journal.Call) string {
 	return "(" + brief(field(call.Result, "message")) + ")"
 }
 
-func (p *play) checkCards(want *config.Expectation, open []chat.Approval) {
+func (p *play) checkCards(want *testfile.Expectation, open []chat.Approval) {
 	left := slices.Clone(open)
 	missing := false
 	for i := range want.Approvals {
@@ -174,11 +174,11 @@ func (p *play) checkCards(want *config.Expectation, open []chat.Approval) {
 	}
 }
 
-func cardMatches(want *config.ExpectedCard, a chat.Approval) bool {
+func cardMatches(want *testfile.ExpectedCard, a chat.Approval) bool {
 	return (want.Tool == "" || want.Tool == a.Tool) && len(cardDifferences(want, a)) == 0
 }
 
-func cardDifferences(want *config.ExpectedCard, a chat.Approval) []string {
+func cardDifferences(want *testfile.ExpectedCard, a chat.Approval) []string {
 	lines := differences(want.Args, a.Args)
 	if want.To != "" && want.To != string(a.To.ThreadID()) && want.To != a.To.Channel+":"+a.To.Chat {
 		lines = append(lines, "- to: "+want.To, "+ to: "+string(a.To.ThreadID()))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/testfile"
 )
 
 // roomy is the context window of a script whose agent has no model of its own.
@@ -22,7 +23,7 @@ func (p *play) derive(dir string) {
 	base := p.file.Config.Config
 	if p.test.Channel == config.Terminal {
 		base = base.ForTerminal(p.test.Agent)
-	} else if slices.ContainsFunc(p.test.Steps, func(s config.TestStep) bool { return s.From != nil && s.From.ID == operator }) {
+	} else if slices.ContainsFunc(p.test.Steps, func(s testfile.TestStep) bool { return s.From != nil && s.From.ID == operator }) {
 		base = base.WithConsole(config.NewSecret(rand.Text()))
 	}
 	cfg := *base
@@ -60,12 +61,12 @@ func copies[T any](entries map[string]*T) map[string]*T {
 func (p *play) grantRoles() {
 	roles := config.Roles{}
 	maps.Copy(roles, p.cfg.Roles)
-	people := []*config.Person{p.test.From}
+	people := []*testfile.Person{p.test.From}
 	for _, step := range p.test.Steps {
 		people = append(people, step.From)
 	}
 	for _, person := range people {
-		for _, role := range cmp.Or(person, &config.Person{}).Roles {
+		for _, role := range cmp.Or(person, &testfile.Person{}).Roles {
 			roles[role] = append(slices.Clip(roles[role]), p.sender(person, p.test.Channel).Key())
 		}
 	}
@@ -103,8 +104,8 @@ func scriptedModel(name string, rules []config.ScriptRule) *config.Model {
 }
 
 // sender returns a person as a channel would know them. Their id may name another channel.
-func (p *play) sender(person *config.Person, channel string) chat.Sender {
-	person = cmp.Or(person, &config.Person{})
+func (p *play) sender(person *testfile.Person, channel string) chat.Sender {
+	person = cmp.Or(person, &testfile.Person{})
 	s := chat.Sender{Channel: channel, ID: person.ID, Name: person.Name, Email: person.Email, Groups: person.Groups, Guest: person.Guest, Bot: person.Bot}
 	if name, id, ok := strings.Cut(s.ID, ":"); ok && p.cfg.Channels[name] != nil {
 		s.Channel, s.ID = name, id
@@ -135,7 +136,7 @@ func firstNamed(ids []string) string {
 }
 
 // place returns where a step's message is written, and the server of that chat.
-func (p *play) place(step *config.TestStep, from chat.Sender) (at chat.Address, server string) {
+func (p *play) place(step *testfile.TestStep, from chat.Sender) (at chat.Address, server string) {
 	channel := p.cfg.Channels[from.Channel]
 	at = chat.Address{Channel: from.Channel, Chat: step.Chat, Thread: step.Thread}
 	if step.Chat == "" || step.Chat == p.test.Chat {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
+	"github.com/spool-bot/spool/internal/testfile"
 )
 
 // mismatch is a condition that a text does not meet: its setting in the file, and the rest of a sentence about the text.
@@ -20,7 +20,7 @@ type mismatch struct {
 	text    string
 }
 
-func mismatches(want *config.ExpectedText, got string) (found []mismatch) {
+func mismatches(want *testfile.ExpectedText, got string) (found []mismatch) {
 	got = strings.TrimSpace(got)
 	add := func(setting any, format string, args ...any) {
 		found = append(found, mismatch{setting, fmt.Sprintf(format, args...) + "\n" + marked("+ ", got)})
@@ -28,7 +28,7 @@ func mismatches(want *config.ExpectedText, got string) (found []mismatch) {
 	if want.Equals != nil && strings.TrimSpace(*want.Equals) != got {
 		found = append(found, mismatch{&want.Equals, "differs\n" + diff(strings.TrimSpace(*want.Equals), got)})
 	}
-	has := func(phrase config.Phrase) bool {
+	has := func(phrase testfile.Phrase) bool {
 		return strings.Contains(strings.ToLower(got), strings.ToLower(string(phrase)))
 	}
 	const empty = "is held against empty text, which checks nothing"

@@ -16,6 +16,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/testfile"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -26,7 +27,7 @@ const scheduled = "schedule:"
 type play struct {
 	kinds kind.Catalog
 	file  *config.TestFile
-	test  *config.Test
+	test  *testfile.Test
 	live  bool
 
 	cfg       *config.Config
@@ -80,13 +81,13 @@ func (p *play) perform(ctx context.Context) {
 		}
 	}
 	p.check(&p.test.Expect, p.whole)
-	if !expects(&p.test.Expect) && !slices.ContainsFunc(p.test.Steps, func(s config.TestStep) bool { return expects(&s.Expect) }) {
+	if !expects(&p.test.Expect) && !slices.ContainsFunc(p.test.Steps, func(s testfile.TestStep) bool { return expects(&s.Expect) }) {
 		p.fail(&p.test.Name, "the test expects nothing\nGive it an expect, if only {outcome: answered}.")
 	}
 }
 
 // act does what a step says, and returns what its sender is told in private.
-func (p *play) act(ctx context.Context, step *config.TestStep, id string) (notice string, err error) {
+func (p *play) act(ctx context.Context, step *testfile.TestStep, id string) (notice string, err error) {
 	e := shell.Event{Key: "step:" + id, At: time.Now()}
 	switch {
 	case step.Expire:
@@ -114,7 +115,7 @@ func (p *play) act(ctx context.Context, step *config.TestStep, id string) (notic
 }
 
 // fallDue queues a step's message as the clock does a schedule's prompt, past the shell.
-func (p *play) fallDue(ctx context.Context, step *config.TestStep, e shell.Event, name string) error {
+func (p *play) fallDue(ctx context.Context, step *testfile.TestStep, e shell.Event, name string) error {
 	entry := p.cfg.Schedules[name]
 	if entry == nil || step.Say == nil {
 		return fmt.Errorf("a step from %s needs say, and the entry %s under schedules", e.Sender.ID, name)
@@ -129,8 +130,8 @@ func (p *play) fallDue(ctx context.Context, step *config.TestStep, e shell.Event
 }
 
 // press makes an event the press of a button that a chat shows.
-func (p *play) press(step *config.TestStep, e *shell.Event) error {
-	want := cmp.Or(step.Card, &config.ExpectedCard{})
+func (p *play) press(step *testfile.TestStep, e *shell.Event) error {
+	want := cmp.Or(step.Card, &testfile.ExpectedCard{})
 	i := slices.IndexFunc(p.whole.open, func(a chat.Approval) bool { return cardMatches(want, a) })
 	if i < 0 {
 		return fmt.Errorf("there is no such card to press; open are: %s", listCards(p.whole.open))

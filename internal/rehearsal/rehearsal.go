@@ -23,6 +23,7 @@ import (
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
+	"github.com/spool-bot/spool/internal/testfile"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -79,7 +80,7 @@ type Result struct {
 }
 
 // Run runs one test of the file at a path.
-func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, test *config.Test) Result {
+func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, test *testfile.Test) Result {
 	result := Result{File: path, Name: printable(test.Name)}
 	if test.Live != nil && *test.Live && !r.Live {
 		result.Skipped = "it needs --live"

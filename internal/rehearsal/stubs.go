@@ -17,6 +17,7 @@ import (
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/testfile"
 )
 
 // outcomeUnknown is the error of a call that may have taken effect.
@@ -30,7 +31,7 @@ type stubs struct {
 	declared map[string]tools.Set
 
 	mu     sync.Mutex
-	byTool map[string][]config.Stub
+	byTool map[string][]testfile.Stub
 	// bound holds the arguments of calls to a server with those that the config adds, by the call's key.
 	bound map[string]string
 	// missed words the calls that nothing stood in for.
@@ -40,8 +41,8 @@ type stubs struct {
 
 // newStubs reports what keeps a tool from being allowed or declared.
 func (p *play) newStubs() *stubs {
-	s := &stubs{kinds: p.kinds, cfg: p.cfg, byTool: map[string][]config.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
-	for _, given := range []map[string][]config.Stub{p.test.Stubs, p.file.Stubs} {
+	s := &stubs{kinds: p.kinds, cfg: p.cfg, byTool: map[string][]testfile.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
+	for _, given := range []map[string][]testfile.Stub{p.test.Stubs, p.file.Stubs} {
 		for name, list := range given {
 			s.byTool[name] = slices.Concat(s.byTool[name], list)
 		}
@@ -76,9 +77,9 @@ func (p *play) unsetOf(entry *config.Tool) []string {
 }
 
 // declare gives a server that is not started the tools that the file describes, and those that have a stub.
-func (s *stubs) declare(entry *config.Tool, described map[string]config.DeclaredTool) error {
+func (s *stubs) declare(entry *config.Tool, described map[string]testfile.DeclaredTool) error {
 	server := s.unstartedServer(entry)
-	add := func(name string, t config.DeclaredTool) error {
+	add := func(name string, t testfile.DeclaredTool) error {
 		if t.Schema == nil {
 			t.Schema = json.RawMessage(`{"type":"object"}`)
 		}
@@ -96,7 +97,7 @@ func (s *stubs) declare(entry *config.Tool, described map[string]config.Declared
 	}
 	for _, stubbed := range slices.Sorted(maps.Keys(s.byTool)) {
 		if name, ours := strings.CutPrefix(stubbed, entry.Name+"__"); ours && !s.declared[entry.Name].Has(stubbed) {
-			errs = append(errs, add(name, config.DeclaredTool{}))
+			errs = append(errs, add(name, testfile.DeclaredTool{}))
 		}
 	}
 	return errors.Join(errs...)
@@ -146,7 +147,7 @@ func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call
 }
 
 // take records a call, and returns its stub.
-func (s *stubs) take(tool, args string, starter bool) (config.Stub, bool) {
+func (s *stubs) take(tool, args string, starter bool) (testfile.Stub, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, journal.Call{Tool: tool, Args: args})
@@ -159,7 +160,7 @@ func (s *stubs) take(tool, args string, starter bool) (config.Stub, bool) {
 		}
 		return stub, true
 	}
-	return config.Stub{}, false
+	return testfile.Stub{}, false
 }
 
 // miss records a call without a stub, and returns the error that ends its turn.

@@ -1,4 +1,7 @@
-package config
+// Package testfile defines the files that spool test reads, and the rules of a scripted model, and finds the mistakes in them.
+//
+// It lies below package config, which decodes them with its strict decoder and keeps their released names as aliases.
+package testfile
 
 import (
 	"encoding/json"
@@ -6,8 +9,8 @@ import (
 	"time"
 )
 
-// TestFile is a file of conversation tests. Its text is taken as it stands: neither variables nor expressions expand.
-type TestFile struct {
+// File is a file of conversation tests. Its text is taken as it stands: neither variables nor expressions expand.
+type File struct {
 	// Env gives variables to the config, over those of the environment.
 	Env map[string]string `yaml:"env"`
 	// Stubs, Allow and MCP hold for each test, after its own.
@@ -15,11 +18,6 @@ type TestFile struct {
 	Allow []string                           `yaml:"allow"`
 	MCP   map[string]map[string]DeclaredTool `yaml:"mcp"`
 	Tests []Test                             `yaml:"tests"`
-
-	// Config is what the tests were checked against.
-	Config *Staged `yaml:"-"`
-
-	places report
 }
 
 // Test is one conversation, on a store of its own.
@@ -31,7 +29,7 @@ type Test struct {
 	Timeout time.Duration `yaml:"timeout" min:"1"`
 	// Agent, if set, answers in place of those that the channel and its routes name.
 	Agent string `yaml:"agent"`
-	// Channel names an entry under channels, or is [Terminal]. Default: the only one.
+	// Channel names an entry under channels, or is "terminal". Default: the only one.
 	Channel string `yaml:"channel"`
 	// From, Chat, Thread and Server are the defaults of its steps. Without Chat, it is a direct chat.
 	From   *Person `yaml:"from" short:"id"`
@@ -175,6 +173,3 @@ type ExpectedCard struct {
 	// To is the chat that shows it, as "channel:id".
 	To string `yaml:"to"`
 }
-
-// Where returns the file, line and column of the setting at an address.
-func (f *TestFile) Where(setting any) string { return f.places.where(f.places.node(setting)) }
