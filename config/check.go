@@ -99,7 +99,7 @@ func (c *Config) checkBudgets(l *loader) {
 			l.fail(b, "a budget needs tokens or cost")
 		}
 		for name, model := range sorted(c.Models) {
-			if b.Cost > 0 && model.Protocol != Scripted && !l.given(&model.Price) && !model.reportsCost() {
+			if b.Cost > 0 && !model.Traits().Scripted && !l.given(&model.Price) && !model.reportsCost() {
 				l.fail(&b.Cost, "the model %q has no price, so its cost cannot be counted (if it is free, set price: {input: 0, output: 0})", name)
 			}
 		}

@@ -37,7 +37,7 @@ func (k *KnowledgeTool) check(l *loader, entry *Tool) {
 	l.refer(&k.EmbeddingModel, "model", k.EmbeddingModel, names(l.config.Models))
 	switch m := l.config.Models[k.EmbeddingModel]; {
 	case m == nil:
-	case m.Protocol == Anthropic, m.Protocol == Scripted:
+	case m.Protocol != "" && !m.Traits().Embeds:
 		l.fail(&k.EmbeddingModel, "the provider %s has no embeddings: use one that is OpenAI-compatible", m.Provider)
 	case len(m.Fallback) > 0:
 		l.warn(&m.Fallback, "embeddings never fall back, as the vectors of two models cannot be compared")

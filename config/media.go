@@ -51,7 +51,7 @@ func (*MediaTool) approvalOf(entry *Tool, _ string) *Approval { return entry.App
 
 func (l *loader) checkMediaModel(name *string, lack string) {
 	l.refer(name, "model", *name, names(l.config.Models))
-	if m := l.config.Models[*name]; m != nil && (m.Protocol == Anthropic || m.Protocol == Scripted) {
+	if m := l.config.Models[*name]; m != nil && m.Protocol != "" && !m.Traits().Media {
 		l.fail(name, "the provider %s %s: use one that is OpenAI-compatible", m.Provider, lack)
 	}
 }

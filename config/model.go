@@ -76,6 +76,10 @@ type Model struct {
 
 	// Settings points to the settings of its protocol, if that has any. In YAML, their keys stand beside those above.
 	Settings any `yaml:"-" json:",omitempty"`
+
+	// preset and traits are those of the provider and its protocol, as the loader found them.
+	preset Provider
+	traits ProtocolTraits
 }
 
 // Price is money for a million tokens.
@@ -139,14 +143,15 @@ func (m *Model) check(l *loader) {
 			strings.Join(names(all), ", "), m.Provider, l.hint(m.Provider, names(all)))
 		return
 	}
-	m.Protocol, m.ContextWindow = preset.protocol.Name, cmp.Or(m.ContextWindow, preset.ContextWindow)
+	m.Protocol, m.preset, m.traits = preset.protocol.Name, preset.Provider, preset.protocol.Traits
+	m.ContextWindow = cmp.Or(m.ContextWindow, preset.ContextWindow)
 	if !l.given(&m.NativeSchema) {
 		m.NativeSchema = preset.NativeSchema
 	}
 	if !l.given(&m.Vision) {
 		m.Vision, m.VisionPending = m.seesImages(), m.Model == ""
 	}
-	if m.Protocol == Scripted {
+	if m.traits.Scripted {
 		m.Model = cmp.Or(m.Model, m.Name)
 		m.readScript(l)
 		return
@@ -155,11 +160,11 @@ func (m *Model) check(l *loader) {
 		l.fail(&m.ScriptFile, "script is for the provider scripted")
 	}
 	m.checkName(l)
-	if m.API != "" && m.Protocol != OpenAI {
+	if m.API != "" && !preset.protocol.takesAPI {
 		l.fail(&m.API, "api chooses between OpenAI's protocols, which the provider %s does not speak", m.Provider)
 	}
 	m.checkAccess(l, preset)
-	m.checkTokens(l)
+	m.checkTokens(l, preset.protocol)
 	if check := preset.protocol.Check; check != nil {
 		check(&Checker{l, m}, m)
 	}
@@ -173,8 +178,10 @@ func (m *Model) reportsCost() bool {
 // checkName insists on a name where none can be picked.
 func (m *Model) checkName(l *loader) {
 	switch {
-	case m.Provider == "azure":
+	case m.preset.Deployments:
 		l.need(m, &m.Model, "the model %q needs model: the name of its deployment", m.Name)
+	case !m.traits.Lists:
+		l.need(m, &m.Model, "the model %q needs model: the provider %s has no list to pick one from", m.Name, m.Provider)
 	case !slices.Contains(l.config.chatModels(), m.Name):
 		l.need(m, &m.Model, "the model %q needs model: the provider's name for it, as only chat models are picked", m.Name)
 	}
@@ -192,11 +199,13 @@ func (m *Model) WithName(name string) *Model {
 
 func (m *Model) checkAccess(l *loader, preset preset) {
 	m.BaseURL = cmp.Or(m.BaseURL, preset.BaseURL)
-	if m.BaseURL == "" {
+	if m.BaseURL == "" && preset.Deployments {
 		l.need(m, &m.BaseURL, "the model %q needs a base_url, as in https://NAME.openai.azure.com/openai/v1", m.Name)
 		return
 	}
-	l.checkBaseURL("base_url", &m.BaseURL)
+	if m.BaseURL != "" {
+		l.checkBaseURL("base_url", &m.BaseURL)
+	}
 	for _, endpoint := range []string{"/chat/completions", "/responses", "/messages"} {
 		if strings.HasSuffix(m.BaseURL, endpoint) {
 			l.fail(&m.BaseURL, "base_url must end before %s", endpoint)
@@ -219,13 +228,13 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 	}
 }
 
-func (m *Model) checkTokens(l *loader) {
+func (m *Model) checkTokens(l *loader, protocol ProtocolType) {
 	if m.MaxTokens >= m.ContextWindow {
 		l.fail(&m.MaxTokens, "max_tokens leaves no room for the request in a context_window of %d", m.ContextWindow)
 	}
 	switch {
 	case m.Thinking == 0:
-	case m.Protocol != Anthropic:
+	case !protocol.takesThinking:
 		l.fail(&m.Thinking, "thinking is for the provider anthropic: give others an effort")
 	case m.Effort != "":
 		l.fail(&m.Thinking, "thinking and effort both say how much the model thinks: keep one")

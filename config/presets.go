@@ -9,13 +9,34 @@ type ProtocolType struct {
 	// further keys are decoded into it by its yaml tags, and it becomes [Model.Settings].
 	Settings func() any
 	// Check, if set, validates an entry once it has its provider's defaults.
-	Check func(c *Checker, model *Model)
+	Check  func(c *Checker, model *Model)
+	Traits ProtocolTraits
+
+	// takesAPI and takesThinking report that the protocol reads those keys of a model.
+	takesAPI, takesThinking bool
+}
+
+// ProtocolTraits is what a protocol can do beside chat, and where it must be treated differently.
+type ProtocolTraits struct {
+	// Lists reports that its providers list their models, so that one can be picked where the config names none.
+	Lists bool
+	// Embeds reports that it turns texts into vectors.
+	Embeds bool
+	// Media reports that it transcribes, speaks and draws.
+	Media bool
+	// BindsReasoning reports that it refuses a model's reasoning once anything before that in the request has changed.
+	BindsReasoning bool
+	// ThinksUnasked reports that its models think although the config sets no effort.
+	ThinksUnasked bool
+	// Scripted reports that its models follow [Model.Script], and so have no server and no cost.
+	Scripted bool
 }
 
 // Provider is what one value of a model's provider key stands for.
 type Provider struct {
 	// Name is in lower case.
-	Name    string
+	Name string
+	// BaseURL is the default of base_url. It is empty where there is no usual address.
 	BaseURL string
 	// KeyVariable names the variable that holds the key. It is read only for BaseURL, so that the key never goes to another host.
 	KeyVariable string
@@ -23,25 +44,66 @@ type Provider struct {
 	ContextWindow int
 	// NativeSchema is set where the provider's usual models take a JSON Schema for their answer.
 	NativeSchema bool
+	// Vision is set where the provider's usual models take images.
+	Vision bool
+	// DefaultModel is the name that is sent when the config gives none and the provider lists no chat model.
+	DefaultModel string
+	// Deployments is set where each customer has an address of their own and names the models there, which are not listed.
+	Deployments bool
 }
 
 func standardProtocols() []ProtocolType {
-	return []ProtocolType{
-		{Name: OpenAI, Providers: []Provider{
-			{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", 128_000, true},
-			{"gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", 1_000_000, true},
-			{"openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", 128_000, false},
-			{"azure", "", "", 128_000, true},
-			{"deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", 128_000, false},
-			{"groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", 128_000, false},
-			// Ollama's window is its server's default, as it silently drops what exceeds that.
-			{"ollama", "http://localhost:11434/v1", "", 4096, true},
-			{"vllm", "http://localhost:8000/v1", "", 32_768, true},
-			{"llamacpp", "http://localhost:8080/v1", "", 32_768, true},
-		}},
-		{Name: Anthropic, Providers: []Provider{{"anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 200_000, true}}},
-		{Name: Scripted, Providers: []Provider{{"scripted", "", "", 128_000, false}}},
+	anthropic := Provider{
+		Name: "anthropic", BaseURL: "https://api.anthropic.com/v1", KeyVariable: "ANTHROPIC_API_KEY",
+		ContextWindow: 200_000, NativeSchema: true, Vision: true, DefaultModel: "claude-sonnet-5-5",
 	}
+	return []ProtocolType{
+		{Name: OpenAI, Providers: openAIProviders(), Traits: ProtocolTraits{Lists: true, Embeds: true, Media: true}, takesAPI: true},
+		{Name: Anthropic, Providers: []Provider{anthropic}, Traits: ProtocolTraits{Lists: true, BindsReasoning: true, ThinksUnasked: true}, takesThinking: true},
+		{Name: Scripted, Providers: []Provider{{Name: "scripted", ContextWindow: 128_000}}, Traits: ProtocolTraits{Scripted: true}},
+	}
+}
+
+func openAIProviders() []Provider {
+	return []Provider{
+		{
+			Name: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY",
+			ContextWindow: 128_000, NativeSchema: true, Vision: true, DefaultModel: "gpt-6.2-sol",
+		},
+		{
+			Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY",
+			ContextWindow: 1_000_000, NativeSchema: true, Vision: true, DefaultModel: "gemini-flash-latest",
+		},
+		{
+			Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY",
+			ContextWindow: 128_000, Vision: true, DefaultModel: "openrouter/auto",
+		},
+		{Name: "azure", ContextWindow: 128_000, NativeSchema: true, Vision: true, Deployments: true},
+		{Name: "deepseek", BaseURL: "https://api.deepseek.com", KeyVariable: "DEEPSEEK_API_KEY", ContextWindow: 128_000, DefaultModel: "deepseek-flash"},
+		{Name: "groq", BaseURL: "https://api.groq.com/openai/v1", KeyVariable: "GROQ_API_KEY", ContextWindow: 128_000, DefaultModel: "openai/gpt-oss-120b"},
+		// Ollama's window is its server's default, as it silently drops what exceeds that.
+		{Name: "ollama", BaseURL: "http://localhost:11434/v1", ContextWindow: 4096, NativeSchema: true},
+		{Name: "vllm", BaseURL: "http://localhost:8000/v1", ContextWindow: 32_768, NativeSchema: true},
+		{Name: "llamacpp", BaseURL: "http://localhost:8080/v1", ContextWindow: 32_768, NativeSchema: true},
+	}
+}
+
+// Traits returns those of the model's protocol. A standard protocol's go by its name, so a Model that was built by hand has them too.
+func (m *Model) Traits() ProtocolTraits {
+	standard := Types{Protocols: standardProtocols()}.Protocol(m.Protocol)
+	if standard.Name != "" {
+		return standard.Traits
+	}
+	return m.traits
+}
+
+// Preset returns what the model's provider stands for. A standard provider's goes by its name, as in [Model.Traits].
+func (m *Model) Preset() Provider {
+	standard, found := Types{Protocols: standardProtocols()}.presets()[m.Provider]
+	if found {
+		return standard.Provider
+	}
+	return m.preset
 }
 
 // preset is a provider and the protocol that it speaks.

@@ -33,6 +33,7 @@ const (
 // cool-down, its cap on calls at once, and what its refusals have taught.
 type Endpoint struct {
 	cfg      *config.Model
+	traits   config.ProtocolTraits
 	provider Provider
 	log      *slog.Logger
 	// catalog is nil unless [Endpoint.UseCatalog] was called.
@@ -67,10 +68,10 @@ func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
 		log = slog.New(slog.DiscardHandler)
 	}
 	base, err := url.Parse(cfg.BaseURL)
-	e := &Endpoint{cfg: cfg, provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
+	e := &Endpoint{cfg: cfg, traits: cfg.Traits(), provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
 	e.adaptations = cache.New[string, json.RawMessage](maxAdaptations, 0)
 	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
-	e.bindsReasoning.Store(cfg.Protocol == config.Anthropic)
+	e.bindsReasoning.Store(e.traits.BindsReasoning)
 	if cfg.MaxConcurrent > 0 {
 		e.slots = make(chan struct{}, cfg.MaxConcurrent)
 	}
@@ -177,11 +178,10 @@ func (e *Endpoint) room() int {
 
 // thinkingRoom returns the tokens to keep free for thinking, where no max_tokens says how long a reply can be.
 func (e *Endpoint) thinkingRoom(window int) int {
-	thinksUnasked := e.cfg.Protocol == config.Anthropic
 	switch {
 	case e.cfg.Thinking > 0:
 		return e.cfg.Thinking
-	case e.cfg.Effort == "none", e.cfg.Effort == "" && !thinksUnasked:
+	case e.cfg.Effort == "none", e.cfg.Effort == "" && !e.traits.ThinksUnasked:
 		return 0
 	}
 	return min(window/8, 24000)

@@ -3,8 +3,6 @@ package model
 import (
 	"slices"
 	"strings"
-
-	"github.com/spool-bot/spool/config"
 )
 
 // noteStart and noteEnd set a [Message.Note] apart from the words of people.
@@ -14,7 +12,7 @@ const noteStart, noteEnd = "\n\n<system_note>\n", "\n</system_note>"
 // A message of its own would not do: chat templates refuse a second system message, and some a user's message after a tool's.
 // A note that only repeats the one before it is left out.
 func (e *Endpoint) placeNotes(system string, f fitted) (string, fitted) {
-	if e.cfg.Protocol == config.Scripted {
+	if e.traits.Scripted {
 		// A script has no cache to keep, and its rules match the user's words exactly.
 		for _, m := range f.current {
 			system = strings.TrimSpace(system + "\n\n" + m.Note)

@@ -9,9 +9,6 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/model/anthropic"
-	"github.com/spool-bot/spool/core/model/openai"
-	"github.com/spool-bot/spool/core/model/scripted"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/skills"
@@ -47,18 +44,6 @@ func (b *Builder) addRouted(agents map[string]core.Answerer, router *config.Agen
 			agents[target.Name] = b.Answerer(target, modelName, AsTop)
 			b.addRouted(agents, target, modelName)
 		}
-	}
-}
-
-// Provider returns the client of a model.
-func Provider(cfg *config.Model) model.Provider {
-	switch cfg.Protocol {
-	case config.Anthropic:
-		return anthropic.New(cfg)
-	case config.Scripted:
-		return scripted.New(cfg)
-	default:
-		return openai.New(cfg)
 	}
 }
 
@@ -110,7 +95,7 @@ func (b *Builder) Agent(cfg *config.Agent, modelName string, as Position) *core.
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
 		agent.FileTools = b.fileTools
-		if len(cfg.Tools) > 0 && b.Config.Models[modelName].Protocol == config.Anthropic {
+		if len(cfg.Tools) > 0 && b.Config.Models[modelName].Traits().BindsReasoning {
 			// A tool may make the first file, and tools that join in mid-turn would cost that turn its thinking.
 			agent.Tools = append(agent.Tools, b.fileTools)
 		}

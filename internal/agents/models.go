@@ -3,7 +3,6 @@ package agents
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/model/openai"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/modellist"
 )
@@ -13,7 +12,8 @@ func (b *Builder) Model(name string) *modellist.Entry {
 	settings, use := b.Config.Models[name], modellist.KindOf(b.Config, name)
 	return kind.Shared(b.lifetime, []any{settings, use}, func() (*modellist.Entry, kind.Service) {
 		return modellist.New(modellist.Options{
-			Settings: settings, Kind: use, Connect: Provider, Log: b.Log, Alert: b.Alert, Announce: b.announcer(settings),
+			Settings: settings, Kind: use, Connect: b.protocol(name).Connect, List: b.protocol(name).List,
+			Log: b.Log, Alert: b.Alert, Announce: b.announcer(settings),
 		}), nil
 	})
 }
@@ -28,8 +28,16 @@ func (b *Builder) announcer(settings *config.Model) func(string) {
 	}
 }
 
+func (b *Builder) protocol(modelName string) kind.Protocol {
+	return b.Kinds.Protocol(b.Config.Models[modelName].Protocol)
+}
+
+func (b *Builder) mediaClient(modelName string) kind.Media {
+	return b.protocol(modelName).Media(b.Config.Models[modelName], b.Config.Limits.FileBytes())
+}
+
 func (b *Builder) endpoint(name string) *model.Endpoint { return b.Model(name).Endpoint() }
 
 func (b *Builder) embeddings(name string) model.EmbeddingProvider {
-	return b.Model(name).Embeddings(openai.NewEmbeddings(b.Config.Models[name]))
+	return b.Model(name).Embeddings(b.protocol(name).Embeddings(b.Config.Models[name]))
 }

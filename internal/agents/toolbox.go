@@ -35,7 +35,7 @@ func (b *Builder) Entry(entry *config.Tool, resolve func(name string) tools.Sour
 func (b *Builder) toolEnv() kind.ToolEnv {
 	env := kind.ToolEnv{
 		Config: b.Config, Store: b.Store, Log: b.Log, Venue: b.Venue,
-		Endpoint: b.endpoint, Embeddings: b.embeddings, Lifetime: b.lifetime,
+		Endpoint: b.endpoint, Embeddings: b.embeddings, Media: b.mediaClient, Lifetime: b.lifetime,
 	}
 	if b.Scheduler != nil {
 		env.Reminders = b.Scheduler.Tool

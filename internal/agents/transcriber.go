@@ -9,6 +9,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/openai"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // Transcriber tries the model that transcribes, and then its fallbacks. It is nil if there is none.
@@ -16,10 +17,10 @@ func (b *Builder) Transcriber() func(context.Context, chat.File, []byte, model.M
 	if b.Config.Transcription == "" {
 		return nil
 	}
-	names, clients := b.Config.Transcribers(), map[string]*openai.Media{}
+	names, clients := b.Config.Transcribers(), map[string]kind.Media{}
 	endpoints := map[string]*model.Endpoint{}
 	for _, name := range names {
-		clients[name], endpoints[name] = openai.NewMedia(b.Config.Models[name], b.Config.Limits.FileBytes()), b.endpoint(name)
+		clients[name], endpoints[name] = b.mediaClient(name), b.endpoint(name)
 	}
 	return func(ctx context.Context, f chat.File, data []byte, meter model.Meter) (text string, first error) {
 		// Servers go by the name, and refuse some that are in use, such as Telegram's .oga.

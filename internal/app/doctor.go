@@ -11,7 +11,6 @@ import (
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/channels/telegram"
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/doctor"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/trial"
@@ -30,7 +29,7 @@ func Probes(kinds kind.Catalog, cfg *config.Config) []doctor.Probe {
 	}
 	requestsOf := trial.SharedRequests(kinds, cfg)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
-		probes = append(probes, doctor.Model(cfg, cfg.Models[name], agents.Provider, requestsOf(name)))
+		probes = append(probes, doctor.Model(cfg, cfg.Models[name], kinds.Protocol(cfg.Models[name].Protocol), requestsOf(name)))
 	}
 	file := StorePath(cfg)
 	st := doctor.File(file)
@@ -46,7 +45,7 @@ func Probes(kinds kind.Catalog, cfg *config.Config) []doctor.Probe {
 
 // ModelProbe returns the probe of an entry under models.
 func ModelProbe(kinds kind.Catalog, cfg *config.Config, name string) doctor.Probe {
-	return doctor.Model(cfg, cfg.Models[name], agents.Provider, trial.SharedRequests(kinds, cfg)(name))
+	return doctor.Model(cfg, cfg.Models[name], kinds.Protocol(cfg.Models[name].Protocol), trial.SharedRequests(kinds, cfg)(name))
 }
 
 // ChannelProbe returns the probe of a bot on Slack, Discord or Telegram.

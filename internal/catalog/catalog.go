@@ -4,6 +4,7 @@ package catalog
 import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/protocol"
 	"github.com/spool-bot/spool/internal/toolkind"
 )
 
@@ -36,8 +37,8 @@ func tools() []kind.Tool {
 
 func protocols() []kind.Protocol {
 	return []kind.Protocol{
-		{Type: config.StandardTypes().Protocol(config.OpenAI)},
-		{Type: config.StandardTypes().Protocol(config.Anthropic)},
-		{Type: config.StandardTypes().Protocol(config.Scripted)},
+		protocol.OpenAI(),
+		protocol.Anthropic(),
+		protocol.Scripted(),
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/inspect"
@@ -47,7 +46,7 @@ func (c replayCmd) Run(e *env) error {
 	if err := json.Unmarshal(stored.Bytes(), &recording); err != nil {
 		return fmt.Errorf("read the turn: %w", err)
 	}
-	cfg, err := config.Stage(e.configFile(), nil)
+	cfg, err := e.kinds.Types().Stage(e.configFile(), nil)
 	if err != nil {
 		return configError{err}
 	}

@@ -25,12 +25,15 @@ const (
 	transcribing = "transcribe"
 )
 
-// Model tries a model in each way that the config uses it. For chats, connect makes its client, and requests are what it is sent.
-func Model(cfg *config.Config, m *config.Model, connect func(*config.Model) model.Provider, requests Requests) Probe {
+// Model tries a model in each way that the config uses it. Its chats are tried with requests.
+func Model(cfg *config.Config, m *config.Model, protocol kind.Protocol, requests Requests) Probe {
 	return Probe{"model " + m.Name, func(ctx context.Context, r *Report) {
-		if m.Protocol == config.Scripted {
+		if m.Traits().Scripted {
 			r.OK("it is a script, which needs no server")
 			return
+		}
+		if protocol.Probe != nil {
+			protocol.Probe(ctx, m, r)
 		}
 		chats, err := requests(ctx)
 		if err != nil {
@@ -38,13 +41,13 @@ func Model(cfg *config.Config, m *config.Model, connect func(*config.Model) mode
 			return
 		}
 		entry := modellist.New(modellist.Options{
-			Settings: m, Kind: modellist.KindOf(cfg, m.Name), Connect: connect,
+			Settings: m, Kind: modellist.KindOf(cfg, m.Name), Connect: protocol.Connect, List: protocol.List,
 			Log: slog.New(adaptations{kind.ReportLog(r, "check the agent's tools and the model's settings against the provider's documentation").Handler()}),
 			Announce: func(name string) {
 				r.OK("it has no name in the config, and " + name + " is picked from the provider's list")
 			},
 		})
-		t := trial{m, entry, openai.NewMedia(m, cfg.Limits.FileBytes()), r}
+		t := trial{cfg: m, protocol: protocol, entry: entry, fileLimit: cfg.Limits.FileBytes(), report: r}
 		uses := otherUses(cfg, m.Name)
 		if len(uses) == 0 || len(chats) > 0 {
 			t.chat(ctx, chats)
@@ -98,22 +101,25 @@ func otherUses(cfg *config.Config, name string) (uses []string) {
 
 // trial is the requests to one model.
 type trial struct {
-	cfg    *config.Model
-	entry  *modellist.Entry
-	media  *openai.Media
-	report *Report
+	cfg       *config.Model
+	entry     *modellist.Entry
+	protocol  kind.Protocol
+	fileLimit int64
+	report    *Report
 }
+
+func (t trial) media() kind.Media { return t.protocol.Media(t.cfg, t.fileLimit) }
 
 func (t trial) try(ctx context.Context, use string) {
 	switch use {
 	case embedding:
-		_, _, err := openai.NewEmbeddings(t.cfg).Embed(ctx, []string{"OK"})
+		_, _, err := t.protocol.Embeddings(t.cfg).Embed(ctx, []string{"OK"})
 		t.conclude("embeds", t.entry.Explained(ctx, err))
 	case transcribing:
-		_, _, err := t.media.Transcribe(ctx, openai.Upload{Name: "silence.wav", Type: "audio/wav", Data: silence()})
+		_, _, err := t.media().Transcribe(ctx, openai.Upload{Name: "silence.wav", Type: "audio/wav", Data: silence()})
 		t.conclude("transcribes", t.entry.Explained(ctx, err))
 	case config.Speak:
-		_, _, err := t.media.Speak(ctx, "OK")
+		_, _, err := t.media().Speak(ctx, "OK")
 		t.conclude("speaks", t.entry.Explained(ctx, err))
 	case config.GenerateImage:
 		t.draw(ctx, nil)
@@ -124,9 +130,9 @@ func (t trial) try(ctx context.Context, use string) {
 	}
 }
 
-// draw sends no prompt, as an image is dear. A server that misses the prompt has taken the address and the key.
+// draw sends no prompt, as an image is expensive. A server that misses the prompt has taken the address and the key.
 func (t trial) draw(ctx context.Context, original *openai.Upload) {
-	_, _, err := t.media.Draw(ctx, "", original)
+	_, _, err := t.media().Draw(ctx, "", original)
 	if failureOf(err) == model.Refused && strings.Contains(strings.ToLower(err.Error()), "prompt") {
 		t.report.OK("the server for images takes the key; none was drawn, so the name " + t.cfg.Model + " is untried")
 		return

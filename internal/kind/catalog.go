@@ -21,7 +21,7 @@ func (c Catalog) Types() config.Types {
 		types.Tools = append(types.Tools, tool.Type)
 	}
 	for _, protocol := range c.Protocols {
-		types.Protocols = append(types.Protocols, protocol.Type)
+		types.Protocols = append(types.Protocols, protocol.configType())
 	}
 	return types
 }

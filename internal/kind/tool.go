@@ -43,6 +43,8 @@ type ToolEnv struct {
 	// Endpoint and Embeddings return an entry under models, with the cool-down and the limits that all its users share.
 	Endpoint   func(modelName string) *model.Endpoint
 	Embeddings func(modelName string) model.EmbeddingProvider
+	// Media returns the client of an entry under models that speaks or draws.
+	Media func(modelName string) Media
 	// Resolve returns the tools of another entry, or an agent as a tool. It is for a composite type.
 	Resolve func(name string) tools.Source
 	// Lifetime runs what the tool needs in the background.

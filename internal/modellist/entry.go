@@ -23,7 +23,9 @@ type Options struct {
 	Kind     Kind
 	// Connect returns the client of a model that has a name. It does no I/O.
 	Connect func(*config.Model) model.Provider
-	Log     *slog.Logger
+	// List is nil where the protocol has no list of models.
+	List Lister
+	Log  *slog.Logger
 	// Alert, if set, tells the operator of a model that is gone or soon will be.
 	Alert func(ctx context.Context, topic, text string)
 	// Announce, if set, is given the name of each model that is picked.
@@ -59,7 +61,7 @@ func New(o Options) *Entry {
 		e.endpoint = model.NewEndpoint(o.Settings, o.Connect(o.Settings), o.Log)
 		e.name, e.current = o.Settings.Model, e.endpoint
 	}
-	if o.Settings.Protocol != config.Scripted {
+	if o.List != nil {
 		e.endpoint.UseCatalog(e)
 	}
 	return e
@@ -67,7 +69,7 @@ func New(o Options) *Entry {
 
 // picks reports that the config leaves the choice of the model to Spool.
 func (e *Entry) picks() bool {
-	return e.o.Settings.Model == "" && e.o.Settings.Protocol != config.Scripted
+	return e.o.Settings.Model == "" && e.o.List != nil
 }
 
 // Endpoint returns what the entry's callers share.
@@ -95,7 +97,7 @@ func (e *Entry) Current(ctx context.Context) (*model.Endpoint, error) {
 	}
 	defer release()
 	if e.claimListing() {
-		list, err := Fetch(ctx, e.o.Settings)
+		list, err := Fetch(ctx, e.o.List, e.o.Settings)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -138,7 +140,7 @@ func (e *Entry) pick(list List, listErr error) {
 	names := slices.DeleteFunc(list.Best(Chat, now), func(name string) bool { return e.missing[name] })
 	switch {
 	case len(names) == 0 && e.current == nil:
-		e.use(lastResort(e.o.Settings.Provider))
+		e.use(lastResort(e.o.Settings))
 		e.relistAt = now.Add(relistAfter)
 		e.o.Log.Info("the provider lists no chat model, so a default name is sent", "model", e.o.Settings.Name, "name", e.name, "err", listErr)
 	case len(names) == 0:

@@ -20,8 +20,8 @@ import (
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 )
 
-// rig is an entry without a name, whose server is reached through a proxy that counts and can refuse requests for the list.
-type rig struct {
+// testEntry is an entry without a name, whose server is reached through a proxy that counts and can refuse requests for the list.
+type testEntry struct {
 	*Entry
 	t          *testing.T
 	server     *fakemodel.Server
@@ -30,8 +30,8 @@ type rig struct {
 	alerts     []string
 }
 
-func newRig(t *testing.T, key string) *rig {
-	r := &rig{t: t, server: fakemodel.New(t)}
+func newTestEntry(t *testing.T, key string) *testEntry {
+	r := &testEntry{t: t, server: fakemodel.New(t)}
 	target, _ := url.Parse(strings.TrimSuffix(r.server.URL(), "/v1"))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Method == http.MethodGet {
@@ -46,6 +46,7 @@ func newRig(t *testing.T, key string) *rig {
 	t.Cleanup(proxy.Close)
 	r.Entry = New(Options{
 		Settings: settings(t, "openai", proxy.URL+"/v1", key), Kind: Chat, Log: slog.New(slog.DiscardHandler),
+		List:    openai.ListModels,
 		Connect: func(m *config.Model) model.Provider { return openai.New(m) },
 		Alert:   func(_ context.Context, _, text string) { r.alerts = append(r.alerts, text) },
 	})
@@ -53,7 +54,7 @@ func newRig(t *testing.T, key string) *rig {
 }
 
 // serve has the server list some models, oldest first, and answer for those alone.
-func (r *rig) serve(names ...string) {
+func (r *testEntry) serve(names ...string) {
 	var listed []fakemodel.Listed
 	for i, name := range names {
 		listed = append(listed, fakemodel.Listed{ID: name, Created: int64(i + 1)})
@@ -67,18 +68,18 @@ func (r *rig) serve(names ...string) {
 	})
 }
 
-func (r *rig) call() (model.Reply, error) {
+func (r *testEntry) call() (model.Reply, error) {
 	return model.Chain{r.Endpoint()}.Call(r.t.Context(), model.Request{Current: []model.Message{{Role: model.RoleUser, Text: "Hi"}}})
 }
 
-func (r *rig) answersAs(want string) {
+func (r *testEntry) answersAs(want string) {
 	r.t.Helper()
 	if reply, err := r.call(); err != nil || reply.Picked != want || reply.Model != "main" {
 		r.t.Errorf("got %+v and %v, want an answer from %s", reply, err, want)
 	}
 }
 
-func (r *rig) failsWith(want string) {
+func (r *testEntry) failsWith(want string) {
 	r.t.Helper()
 	_, err := r.call()
 	if failure, ok := errors.AsType[*model.Error](err); !ok || !strings.Contains(failure.Reason(), want) {
@@ -87,7 +88,7 @@ func (r *rig) failsWith(want string) {
 }
 
 func TestCallersShareOnePickWhoseNameDecidesTheRequest(t *testing.T) {
-	r := newRig(t, fakemodel.Key)
+	r := newTestEntry(t, fakemodel.Key)
 	r.serve("gpt-9-sol")
 	var callers sync.WaitGroup
 	for range 8 {
@@ -103,7 +104,7 @@ func TestCallersShareOnePickWhoseNameDecidesTheRequest(t *testing.T) {
 }
 
 func TestAPickIsKeptUntilItIsGone(t *testing.T) {
-	r := newRig(t, fakemodel.Key)
+	r := newTestEntry(t, fakemodel.Key)
 	r.serve("first")
 	r.answersAs("first")
 	r.serve("first", "second")
@@ -121,10 +122,10 @@ func TestAPickIsKeptUntilItIsGone(t *testing.T) {
 
 func TestAServerThatCannotListIsSentTheLastResort(t *testing.T) {
 	for _, status := range []int32{http.StatusNotFound, http.StatusForbidden, http.StatusNotImplemented, http.StatusOK} {
-		r := newRig(t, fakemodel.Key)
+		r := newTestEntry(t, fakemodel.Key)
 		r.listStatus.Store(status)
-		r.answersAs(lastResort("openai"))
-		r.answersAs(lastResort("openai"))
+		r.answersAs(lastResort(r.o.Settings))
+		r.answersAs(lastResort(r.o.Settings))
 		if _, announced := r.Shutdown(t.Context()); announced || r.listings.Load() != 2 || len(r.alerts) > 0 {
 			t.Errorf("after %d it listed %d times, and alerted %q", status, r.listings.Load(), r.alerts)
 		}
@@ -132,7 +133,7 @@ func TestAServerThatCannotListIsSentTheLastResort(t *testing.T) {
 }
 
 func TestAFailureToListIsNamedAndNotRemembered(t *testing.T) {
-	r := newRig(t, fakemodel.Key)
+	r := newTestEntry(t, fakemodel.Key)
 	r.serve("only")
 	r.listStatus.Store(http.StatusServiceUnavailable)
 	r.failsWith("unavailable")
@@ -142,7 +143,7 @@ func TestAFailureToListIsNamedAndNotRemembered(t *testing.T) {
 		t.Errorf("the alerts are %q", r.alerts)
 	}
 
-	r = newRig(t, "sk-mistyped")
+	r = newTestEntry(t, "sk-mistyped")
 	r.serve("only")
 	r.failsWith("rejected its API key")
 }

@@ -24,11 +24,11 @@ var (
 
 // Explain implements [model.Catalog]. If the model is gone, the operator is told, and an entry without a name picks another.
 func (e *Entry) Explain(ctx context.Context, name string, failure *model.Error) *model.Error {
-	list, listErr := Fetch(ctx, e.o.Settings)
+	list, listErr := Fetch(ctx, e.o.List, e.o.Settings)
 	if ctx.Err() != nil {
 		return failure
 	}
-	guessed := e.picks() && name == lastResort(e.o.Settings.Provider) && (e.Guessed() || e.Name() != name)
+	guessed := e.picks() && name == lastResort(e.o.Settings) && (e.Guessed() || e.Name() != name)
 	if guessed {
 		return e.explainGuess(list, listErr, failure)
 	}

@@ -3,6 +3,7 @@
 package modellist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,8 +11,6 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/core/model/anthropic"
-	"github.com/spool-bot/spool/core/model/openai"
 )
 
 // listTimeout bounds the reading of a whole list, as a turn may be waiting for it.
@@ -20,14 +19,13 @@ const listTimeout = 10 * time.Second
 // List is the models that a provider has.
 type List []model.Listing
 
-// Fetch asks a model's provider for its list. The error is a [*model.Error], or the context's.
-func Fetch(ctx context.Context, cfg *config.Model) (List, error) {
-	if cfg.Provider == "azure" {
-		return nil, &model.Error{Failure: model.NotFound, Detail: "Azure lists base models, and not deployments"}
-	}
-	list := openai.ListModels
-	if cfg.Protocol == config.Anthropic {
-		list = anthropic.ListModels
+// Lister asks a model's provider for its list. The error is a [*model.Error], or the context's.
+type Lister func(ctx context.Context, cfg *config.Model) ([]model.Listing, error)
+
+// Fetch calls list within a time limit. A nil list stands for a protocol that has none.
+func Fetch(ctx context.Context, list Lister, cfg *config.Model) (List, error) {
+	if list == nil {
+		return nil, &model.Error{Failure: model.NotFound, Detail: "the provider has no list of models"}
 	}
 	limited, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
@@ -48,20 +46,4 @@ func (l List) find(name string) (model.Listing, bool) {
 }
 
 // lastResort returns the name to send to a server that lists no chat model. Many such servers ignore the name.
-func lastResort(provider string) string {
-	switch provider {
-	case "openai":
-		return "gpt-6.2-sol"
-	case "anthropic":
-		return "claude-sonnet-5-5"
-	case "gemini":
-		return "gemini-flash-latest"
-	case "openrouter":
-		return "openrouter/auto"
-	case "deepseek":
-		return "deepseek-flash"
-	case "groq":
-		return "openai/gpt-oss-120b"
-	}
-	return "default"
-}
+func lastResort(cfg *config.Model) string { return cmp.Or(cfg.Preset().DefaultModel, "default") }

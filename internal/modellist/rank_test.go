@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/catalog"
 )
 
 var today = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
@@ -93,7 +94,8 @@ func TestEachProvidersListIsRead(t *testing.T) {
 			}
 			fmt.Fprint(w, c.pages[r.URL.RawQuery])
 		}))
-		list, err := Fetch(t.Context(), settings(t, c.provider, server.URL+"/v1", "key"))
+		cfg := settings(t, c.provider, server.URL+"/v1", "key")
+		list, err := Fetch(t.Context(), catalog.Builtin().Protocol(cfg.Protocol).List, cfg)
 		server.Close()
 		if got := strings.Join(list.Best(Chat, today), " "); err != nil || got != c.want {
 			t.Errorf("%s: got %q and %v, want %q", c.provider, got, err, c.want)

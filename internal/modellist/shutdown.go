@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"time"
-
-	"github.com/spool-bot/spool/config"
 )
 
 // watchEvery is how often the daemon reads a list for shutdown dates.
@@ -29,7 +27,7 @@ func (e *Entry) Shutdown(ctx context.Context) (Shutdown, bool) {
 		return Shutdown{}, false
 	}
 	defer release()
-	list, err := Fetch(ctx, e.o.Settings)
+	list, err := Fetch(ctx, e.o.List, e.o.Settings)
 	if ctx.Err() != nil {
 		return Shutdown{}, false
 	}
@@ -51,7 +49,7 @@ func (e *Entry) Shutdown(ctx context.Context) (Shutdown, bool) {
 
 // Watch warns of the model's shutdown, at once and then daily, until ctx ends. It calls no model.
 func (e *Entry) Watch(ctx context.Context) {
-	if e.o.Settings.Protocol == config.Scripted {
+	if e.o.List == nil {
 		return
 	}
 	// After a reload the warning is repeated, as alerts may now go to another chat.

@@ -10,81 +10,118 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/doctor"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
 // other is any OpenAI-compatible server. It has variables of its own, so that OpenAI's key is not sent there.
 const other = "other"
 
-func providers() []string {
-	return []string{"openai", "anthropic", "gemini", "openrouter", "azure", "deepseek", "groq", "ollama", "vllm", "llamacpp", other}
+// providerChoice is one answer to the question of who runs the model.
+type providerChoice struct {
+	config.Provider
+	protocol kind.Protocol
 }
 
-func isLocal(provider string) bool {
-	return slices.Contains([]string{"ollama", "vllm", "llamacpp"}, provider)
-}
-
-// providerVariable returns the name of one of a provider's variables.
-func providerVariable(provider, what string) string {
-	if provider == other {
-		provider = "model"
+// providerChoices returns the first provider of each protocol, then the further ones, and last [other].
+func (w *wizard) providerChoices() []providerChoice {
+	var first, further []providerChoice
+	for _, protocol := range w.Kinds.Protocols {
+		if protocol.Type.Traits.Scripted {
+			continue
+		}
+		for i, provider := range protocol.Type.Providers {
+			if i == 0 {
+				first = append(first, providerChoice{provider, protocol})
+			} else {
+				further = append(further, providerChoice{provider, protocol})
+			}
+		}
 	}
-	return strings.ToUpper(provider) + "_" + what
+	return append(slices.Concat(first, further), providerChoice{Provider: config.Provider{Name: other}})
 }
+
+func (w *wizard) providerNames() []string {
+	var names []string
+	for _, choice := range w.providerChoices() {
+		names = append(names, choice.Name)
+	}
+	return names
+}
+
+// variable returns the name of one of the provider's variables, such as OPENAI_BASE_URL for "BASE_URL".
+func (c providerChoice) variable(suffix string) string {
+	if c.Name == other {
+		return "MODEL_" + suffix
+	}
+	return strings.ToUpper(strings.ReplaceAll(c.Name, "-", "_")) + "_" + suffix
+}
+
+func (c providerChoice) keyVariable() string { return cmp.Or(c.KeyVariable, c.variable("API_KEY")) }
 
 func (w *wizard) model(ctx context.Context) error {
-	m, chosen := &w.draft.model, ""
+	m, previous := &w.draft.model, ""
 	_, err := w.settle(ctx, func(again bool) error {
-		provider, err := w.chooseProvider(ctx, chosen)
+		name, err := w.chooseProvider(ctx, previous)
 		if err != nil {
 			return err
 		}
-		if provider != chosen {
+		provider := w.providerChoices()[slices.Index(w.providerNames(), name)]
+		if name != previous {
 			if again {
 				w.Model, w.BaseURL, w.APIKey = "", "", "" // They were meant for the other provider.
 			}
-			*m, again = modelDraft{provider: provider}, false
-			m.key.name, m.baseURL.name = providerVariable(provider, "API_KEY"), providerVariable(provider, "BASE_URL")
+			*m, again = modelDraft{provider: name}, false
+			m.key.name, m.baseURL.name = provider.keyVariable(), provider.variable("BASE_URL")
 		}
-		chosen = provider
-		return w.fillModel(ctx, m, again)
+		previous = name
+		return w.fillModel(ctx, provider, m, again)
 	}, func(cfg *config.Config) doctor.Probe { return app.ModelProbe(w.Kinds, cfg, "main") })
 	return err
 }
 
-func (w *wizard) fillModel(ctx context.Context, m *modelDraft, again bool) error {
-	address := setting{label: "Base URL, with its version, such as /v1", flag: "--base-url", given: w.BaseURL, variable: m.baseURL.name}
-	if isLocal(m.provider) {
-		address.label, address.optional = "Base URL (empty for the usual port on this machine)", true
-	}
-	hosted := m.provider != other && m.provider != "azure" && !isLocal(m.provider)
-	if !hosted || cmp.Or(m.baseURL.value, w.BaseURL, w.variable(m.baseURL.name)) != "" {
-		if err := w.fill(ctx, &m.baseURL.value, address, again); err != nil {
-			return err
-		}
-	}
-	// Anthropic's own clients take this address without its version.
-	if url := &m.baseURL.value; m.provider == "anthropic" && *url != "" && !strings.Contains(*url, "/v1") {
-		*url = strings.TrimRight(*url, "/") + "/v1"
+func (w *wizard) fillModel(ctx context.Context, provider providerChoice, m *modelDraft, again bool) error {
+	if err := w.fillBaseURL(ctx, provider, m, again); err != nil {
+		return err
 	}
 	key := setting{label: "API key (hidden)", flag: "--api-key", given: w.APIKey, variable: m.key.name, secret: true}
-	if m.provider != "azure" && (m.baseURL.value != "" || !hosted) {
+	needsKey := provider.Deployments || provider.KeyVariable != "" && m.baseURL.value == ""
+	if !needsKey {
 		key.label, key.optional = "API key, if it needs one (hidden)", true
 	}
 	if err := w.fill(ctx, &m.key.value, key, again); err != nil {
 		return err
 	}
-	return w.fillName(ctx, m, again)
+	return w.fillName(ctx, provider, m, again)
+}
+
+func (w *wizard) fillBaseURL(ctx context.Context, provider providerChoice, m *modelDraft, again bool) error {
+	address := setting{label: "Base URL, with its version, such as /v1", flag: "--base-url", given: w.BaseURL, variable: m.baseURL.name}
+	switch {
+	case provider.Name == other, provider.Deployments:
+		// These have no usual address.
+	case strings.HasPrefix(provider.BaseURL, "http://localhost:"):
+		address.label, address.optional = "Base URL (empty for the usual port on this machine)", true
+	case cmp.Or(m.baseURL.value, w.BaseURL, w.variable(m.baseURL.name)) == "":
+		return nil
+	}
+	if err := w.fill(ctx, &m.baseURL.value, address, again); err != nil {
+		return err
+	}
+	if m.baseURL.value != "" && provider.protocol.CompleteBaseURL != nil {
+		m.baseURL.value = provider.protocol.CompleteBaseURL(m.baseURL.value)
+	}
+	return nil
 }
 
 // chooseProvider asks in any case if there is one from before.
 func (w *wizard) chooseProvider(ctx context.Context, before string) (string, error) {
 	if before == "" && w.Provider != "" {
-		return oneOf("--provider", w.Provider, providers())
+		return oneOf("--provider", w.Provider, w.providerNames())
 	}
 	usual := cmp.Or(before, w.likelyProvider())
 	switch {
 	case w.terminal != nil:
-		return w.choose(ctx, "Who runs the model (other: any OpenAI-compatible server)", providers(), cmp.Or(usual, "openai"))
+		return w.choose(ctx, "Who runs the model (other: any OpenAI-compatible server)", w.providerNames(), cmp.Or(usual, "openai"))
 	case usual == "":
 		return "", errors.New("there is no terminal to ask at: pass --provider, or set a key such as OPENAI_API_KEY or ANTHROPIC_API_KEY")
 	}
@@ -102,9 +139,9 @@ func (w *wizard) likelyProvider() string {
 	if w.APIKey != "" {
 		return "" // A key must not go to a provider that was only guessed.
 	}
-	for _, provider := range providers() {
-		if w.variable(providerVariable(provider, "API_KEY")) != "" {
-			return provider
+	for _, provider := range w.providerChoices() {
+		if w.variable(provider.keyVariable()) != "" {
+			return provider.Name
 		}
 	}
 	return ""

@@ -13,10 +13,14 @@ import (
 const maxOffered = 12
 
 // fillName settles the provider's name for the model. It stays empty where Spool is to pick one.
-func (w *wizard) fillName(ctx context.Context, m *modelDraft, again bool) error {
+func (w *wizard) fillName(ctx context.Context, provider providerChoice, m *modelDraft, again bool) error {
 	name := setting{label: "Model (empty to have Spool pick a current one)", flag: "--model", given: w.Model, variable: "SPOOL_MODEL", optional: true}
-	if m.provider == "azure" {
+	switch {
+	case provider.Deployments:
 		name.label, name.optional = "Model (the name of the deployment)", false
+		return w.fill(ctx, &m.name, name, again)
+	case provider.Name != other && provider.protocol.List == nil:
+		name.label, name.optional = "Model (the provider's name for it)", false
 		return w.fill(ctx, &m.name, name, again)
 	}
 	var offered []string
@@ -43,7 +47,8 @@ func (w *wizard) offerModels(ctx context.Context) []string {
 	if err != nil {
 		return nil
 	}
-	list, err := modellist.Fetch(ctx, cfg.Models["main"])
+	main := cfg.Models["main"]
+	list, err := modellist.Fetch(ctx, w.Kinds.Protocol(main.Protocol).List, main)
 	names := list.Best(modellist.Chat, time.Now())
 	if err != nil || len(names) == 0 {
 		return nil

@@ -13,5 +13,5 @@ func Media() kind.Tool {
 }
 
 func newMedia(env kind.ToolEnv, entry *config.Tool) tools.Source {
-	return media.New(env.Config, entry, env.Endpoint(entry.Media.Model))
+	return media.NewWithClient(env.Config, entry, env.Endpoint(entry.Media.Model), env.Media(entry.Media.Model))
 }

@@ -1,5 +1,5 @@
 // Package media runs the tools of the type "media": each makes one request of
-// an OpenAI-compatible model, and sends the image or the speech to the chat.
+// a model, and sends the image or the speech to the chat.
 package media
 
 import (
@@ -24,14 +24,26 @@ type args struct{ Prompt, Image, Text string }
 
 type maker struct {
 	endpoint *model.Endpoint
-	client   *openai.Media
+	client   Client
 	download *downloader
 }
 
-// New returns the tool of an entry of the type "media". The endpoint is that of the entry's model.
+// Client is a model that speaks and draws, as [openai.Media] does.
+type Client interface {
+	Speak(ctx context.Context, text string) ([]byte, model.Work, error)
+	Draw(ctx context.Context, prompt string, original *openai.Upload) ([]openai.Picture, model.Work, error)
+}
+
+// New is [NewWithClient] for a model that is OpenAI-compatible.
+//
+// Deprecated: Use [NewWithClient], which assumes no protocol.
 func New(cfg *config.Config, entry *config.Tool, endpoint *model.Endpoint) *tools.Tool {
-	settings, limit := cfg.Models[entry.Media.Model], cfg.Limits.FileBytes()
-	m := &maker{endpoint, openai.NewMedia(settings, limit), newDownloader(settings.BaseURL, limit)}
+	return NewWithClient(cfg, entry, endpoint, openai.NewMedia(cfg.Models[entry.Media.Model], cfg.Limits.FileBytes()))
+}
+
+// NewWithClient returns the tool of an entry of the type "media". The endpoint and the client are those of the entry's model.
+func NewWithClient(cfg *config.Config, entry *config.Tool, endpoint *model.Endpoint, client Client) *tools.Tool {
+	m := &maker{endpoint, client, newDownloader(cfg.Models[entry.Media.Model].BaseURL, cfg.Limits.FileBytes())}
 	run, description, params := m.draw, "Make an image from a detailed description, and attach it to the answer.", prompt+`},"required":["prompt"]`
 	switch entry.Media.Action {
 	case config.EditImage:
