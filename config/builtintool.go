@@ -112,6 +112,7 @@ func (b *BuiltinTool) check(l *loader, entry *Tool) {
 
 func (*BuiltinTool) effect() []any { return nil }
 
-func (*BuiltinTool) members(entry *Tool) []string { return []string{entry.Name} }
-
-func (*BuiltinTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
+// Members returns the one tool that the entry names, which brings its own description and parameters.
+func (*BuiltinTool) Members(entry *Tool) []ToolMember {
+	return []ToolMember{entry.newMember("", entry.Name)}
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 )
 
 // KnowledgeTool is the settings of a tool of the type "knowledge".
@@ -46,26 +45,20 @@ func (k *KnowledgeTool) check(l *loader, entry *Tool) {
 
 func (k *KnowledgeTool) effect() []any { return []any{k.Folder} }
 
-func (k *KnowledgeTool) members(*Tool) []string {
-	members := []string{k.Prefix + "find_file", k.Prefix + "search_text", k.Prefix + "read_file"}
+// Members returns the entry's tools, which all have its rules.
+func (k *KnowledgeTool) Members(entry *Tool) []ToolMember {
+	keys := []string{"find_file", "search_text", "read_file"}
 	if k.EmbeddingModel != "" {
-		members = append(members, k.Prefix+semanticSearch)
+		keys = append(keys, semanticSearch)
+	}
+	var members []ToolMember
+	for _, key := range keys {
+		members = append(members, entry.newMember(key, k.Prefix+key))
 	}
 	return members
 }
 
-func (*KnowledgeTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
-
-// chatModels returns the names of the models, but for those that serve embeddings or media.
-func (c *Config) chatModels() []string {
-	models := slices.DeleteFunc(names(c.Models), c.servesMedia)
-	for _, tool := range c.Tools {
-		if tool.Knowledge != nil {
-			models = slices.DeleteFunc(models, func(name string) bool { return name == tool.Knowledge.EmbeddingModel })
-		}
-	}
-	return models
-}
+func (k *KnowledgeTool) modelUse() (model, use string) { return k.EmbeddingModel, Embed }
 
 // findFolder resolves the folder that a setting names, and reports whether it is there.
 func (l *loader) findFolder(setting *string) (string, bool) {

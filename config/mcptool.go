@@ -197,11 +197,24 @@ func (m *MCPMember) check(l *loader, entry *Tool) {
 // effect identifies the server. What a single tool adds to that is known only once the server has listed it.
 func (m *MCPTool) effect() []any { return []any{m.Command, m.Env, m.URL} }
 
-func (*MCPTool) members(*Tool) []string { return nil }
+func (*MCPTool) listedByServer() {}
 
-func (m *MCPTool) approvalOf(entry *Tool, member string) *Approval {
-	if settings := m.Tools[member]; settings != nil {
-		return settings.Approval
+// Members returns the tools that include and tools name, and one with the empty key if the server may offer others.
+func (m *MCPTool) Members(entry *Tool) []ToolMember {
+	isPattern := func(name string) bool { return strings.Contains(name, "*") }
+	keys := slices.DeleteFunc(slices.Concat(names(m.Tools), m.Include), isPattern)
+	if len(m.Include) == 0 || slices.ContainsFunc(m.Include, isPattern) {
+		keys = append(keys, "")
 	}
-	return entry.Approval
+	slices.Sort(keys)
+	var members []ToolMember
+	for _, key := range slices.Compact(keys) {
+		member := entry.newMember(key, "")
+		if own := m.Tools[key]; own != nil {
+			member.Roles, member.Approval = own.Roles, own.Approval
+			member.ReadOnly = own.ReadOnly != nil && *own.ReadOnly
+		}
+		members = append(members, member)
+	}
+	return members
 }

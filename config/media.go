@@ -1,9 +1,6 @@
 package config
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // maxFileMB is the most that limits.file_mb can be. A file is held in memory whole.
 const maxFileMB = 64
@@ -45,9 +42,12 @@ func (m *MediaTool) check(l *loader, entry *Tool) {
 
 func (m *MediaTool) effect() []any { return []any{m.Action, m.Model} }
 
-func (*MediaTool) members(entry *Tool) []string { return []string{entry.Name} }
+// Members returns the entry's one tool, whose action gives it a description and parameters.
+func (*MediaTool) Members(entry *Tool) []ToolMember {
+	return []ToolMember{entry.newMember("", entry.Name)}
+}
 
-func (*MediaTool) approvalOf(entry *Tool, _ string) *Approval { return entry.Approval }
+func (m *MediaTool) modelUse() (model, use string) { return m.Model, m.Action }
 
 func (l *loader) checkMediaModel(name *string, lack string) {
 	l.refer(name, "model", *name, names(l.config.Models))
@@ -80,14 +80,4 @@ func (c *Config) checkFiles(l *loader) {
 			}
 		}
 	}
-}
-
-// servesMedia reports a model that transcribes, or that a media tool uses.
-func (c *Config) servesMedia(name string) bool {
-	for _, tool := range c.Tools {
-		if tool.Media != nil && tool.Media.Model == name {
-			return true
-		}
-	}
-	return slices.Contains(c.Transcribers(), name)
 }

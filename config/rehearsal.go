@@ -126,11 +126,11 @@ func (c *Config) testNames() testfile.Names {
 		Roles:       c.Roles.names(),
 		ToolEntries: names(c.Tools),
 		Tools:       c.toolNames(),
-		Servers:     slices.DeleteFunc(names(c.Tools), func(name string) bool { return c.Tools[name].MCP == nil }),
+		Servers:     slices.DeleteFunc(names(c.Tools), func(name string) bool { return !c.Tools[name].hasServer() }),
 	}
 }
 
-// toolNames returns the names under which calls are made, but for those of MCP servers.
+// toolNames returns the names under which calls are made, but for those that only a server can list.
 func (c *Config) toolNames() []string {
 	all := slices.Concat(names(c.Agents), standardBuiltins, []string{
 		"get_environment", "workspace_read_tool_result", "read_chat_file", "send_chat_file", loadSkill, Self,

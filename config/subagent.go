@@ -51,7 +51,8 @@ func (t *ContextTool) check(l *loader) {
 		l.fail(&t.Tool, "%q gives several tools: call the one that you want from a workflow, and name that here", t.Tool)
 	}
 	for _, call := range append(c.behind(t.Tool), &t.Tool) {
-		if entry := c.Tools[*call]; entry != nil && entry.HTTP != nil && !entry.Idempotent {
+		entry := c.Tools[*call]
+		if entry != nil && !entry.Idempotent && slices.Contains(l.types.Tool(entry.Type).Keys, "idempotent") {
 			l.fail(&t.Tool, "context runs on every call, but %q has a side effect: set idempotent: true if it only reads", *call)
 		}
 	}

@@ -56,23 +56,6 @@ type toolSettings interface {
 	effect() []any
 }
 
-// toolSet is a type whose entry gives several tools, its members, which bring their own descriptions and parameters.
-type toolSet interface {
-	toolSettings
-	// members returns the names that a model is shown, as far as they are known offline.
-	members(entry *Tool) []string
-	// approvalOf returns the rule of a member, which the entry knows by this name.
-	approvalOf(entry *Tool, member string) *Approval
-}
-
-// offers returns the names of the tools that the entry gives.
-func (t *Tool) offers() []string {
-	if set, ok := t.settings().(toolSet); ok {
-		return set.members(t)
-	}
-	return []string{t.Name}
-}
-
 // Approval says who must agree to a call. In YAML, true gives the defaults.
 type Approval struct {
 	// Approvers are people, groups or role names. Empty means the asker alone.
@@ -95,10 +78,7 @@ func (c *Config) ApprovalOf(name string) *Approval {
 	var rule *Approval
 	entry, member, _ := strings.Cut(name, "/")
 	if tool := c.Tools[entry]; tool != nil {
-		rule = tool.Approval
-		if set, ok := tool.settings().(toolSet); ok {
-			rule = set.approvalOf(tool, member)
-		}
+		rule = tool.member(member).Approval
 	} else if agent := c.Agents[entry]; agent != nil {
 		rule = agent.Approval
 	}
@@ -118,7 +98,7 @@ func (t *Tool) check(l *loader) {
 	if check := l.types.Tool(t.Type).Check; check != nil {
 		check(&Checker{l, t}, t)
 	}
-	_, isSet := t.settings().(toolSet)
+	isSet := t.asSet() != nil
 	if !isSet {
 		l.need(t, &t.Description, "the tool %q needs a description, which tells the model when to use it", t.Name)
 	}
@@ -174,4 +154,32 @@ func (a *Approval) check(l *loader) {
 		l.fail(&a.When, "when must be true or false, as args.amount > 100 is")
 	}
 	l.checkChat(&a.To)
+}
+
+// Embed is the use that a knowledge tool makes of a model.
+const Embed = "embed"
+
+// modelUser is the settings of a type that asks a model for something other than a chat.
+type modelUser interface {
+	modelUse() (model, use string)
+}
+
+// ModelUse returns the entry under models that a tool uses, or "" if it uses none.
+// The use is [Embed], or the action of a media tool.
+func (t *Tool) ModelUse() (model, use string) {
+	if user, ok := t.settings().(modelUser); ok {
+		return user.modelUse()
+	}
+	return "", ""
+}
+
+// chatModels returns the names of the models, but for those that serve embeddings or media.
+func (c *Config) chatModels() []string {
+	others := c.Transcribers()
+	for _, tool := range c.Tools {
+		if model, _ := tool.ModelUse(); model != "" {
+			others = append(slices.Clip(others), model)
+		}
+	}
+	return slices.DeleteFunc(names(c.Models), func(name string) bool { return slices.Contains(others, name) })
 }

@@ -87,18 +87,15 @@ func (s *Step) checkCall(l *loader) {
 	c := l.config
 	entry, member, isMember := strings.Cut(s.Call, "/")
 	t, agent := c.Tools[entry], c.Agents[entry]
-	var set toolSet
-	if t != nil {
-		set, _ = t.settings().(toolSet)
-	}
+	isSet := t != nil && t.asSet() != nil
 	switch {
 	case t == nil && agent == nil:
 		l.refer(&s.Call, "tool", entry, append(names(c.Tools), names(c.Agents)...))
-	case set != nil && !slices.Equal(t.offers(), []string{entry}):
+	case isSet && !slices.Equal(t.offers(), []string{entry}):
 		s.checkMember(l, t, member)
 	case isMember:
 		l.fail(&s.Call, "%q is a single tool, so nothing follows its name", entry)
-	case set != nil: // It brings its own parameters.
+	case isSet: // It brings its own parameters.
 	case t != nil:
 		s.checkArgs(l, &t.Params)
 	case l.given(&agent.Params):
@@ -108,45 +105,30 @@ func (s *Step) checkCall(l *loader) {
 	}
 }
 
-// checkMember checks the name of one of an entry's tools, which leaves out the prefix that they share.
-func (s *Step) checkMember(l *loader, entry *Tool, member string) {
-	known := withoutSharedPrefix(entry.offers())
+// memberStepChecker is the settings of a tool set that has checks of its own for a step that calls a member.
+type memberStepChecker interface {
+	checkStep(l *loader, s *Step, key string)
+}
+
+// checkMember checks a step that calls one of an entry's several tools.
+func (s *Step) checkMember(l *loader, entry *Tool, key string) {
+	var known []string
+	for _, member := range entry.members() {
+		if member.Name != "" {
+			known = append(known, member.Key)
+		}
+	}
+	checker, hasChecks := entry.settings().(memberStepChecker)
 	switch {
-	case member == "":
+	case key == "":
 		l.fail(&s.Call, "%q gives several tools: name one, as in %[1]s/%s", entry.Name, append(known, "TOOL")[0])
-	case entry.MCP != nil && !entry.MCP.Takes(member):
-		l.fail(&s.Call, "in %q, include or exclude leaves %q out", entry.Name, member)
-	case entry.Workspace != nil && member == "execute" && slices.Contains(known, member):
-		s.warnSplicedCommand(l)
-	case len(known) > 0 && !slices.Contains(known, member): // None are known where only a server can list them.
-		l.fail(&s.Call, "%q has no tool %q, only %s", entry.Name, member, strings.Join(known, ", "))
+	case entry.leavesOut(key):
+		l.fail(&s.Call, "in %q, include or exclude leaves %q out", entry.Name, key)
+	case !entry.hasServer() && !slices.Contains(known, key):
+		l.fail(&s.Call, "%q has no tool %q, only %s", entry.Name, key, strings.Join(known, ", "))
+	case hasChecks:
+		checker.checkStep(l, s, key)
 	}
-}
-
-// warnSplicedCommand warns of a value within a command, where whoever chooses the value can write commands too.
-func (s *Step) warnSplicedCommand(l *loader) {
-	if s.Args == nil {
-		return
-	}
-	args, _ := s.Args.root.(map[string]any)
-	if command, _ := args["command"].(*Template); command != nil && len(command.parts) > 1 {
-		l.warn(&s.Args, `a value within command is read by the shell, and may add commands: list it under args, and write "$1"`)
-	}
-}
-
-// withoutSharedPrefix drops the words that all names start with.
-func withoutSharedPrefix(names []string) []string {
-	names = slices.Clone(names)
-	for len(names) > 1 {
-		word := names[0][:strings.IndexAny(names[0], "_-")+1]
-		if word == "" || slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, word) }) {
-			break
-		}
-		for i := range names {
-			names[i] = names[i][len(word):]
-		}
-	}
-	return names
 }
 
 // checkArgs checks the names of a step's arguments, unless one expression gives them all.

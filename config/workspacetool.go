@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -71,22 +72,30 @@ func (w *WorkspaceTool) effect() []any {
 	return nil
 }
 
-func (w *WorkspaceTool) members(entry *Tool) []string {
-	members := []string{entry.Name + "_read", entry.Name + "_change"}
-	if w.Commands != nil {
-		members = append(members, entry.Name+"_execute", entry.Name+"_processes")
+// Members returns the entry's tools. Those that change no file never need approval.
+func (w *WorkspaceTool) Members(entry *Tool) []ToolMember {
+	changing := func(key string) ToolMember { return entry.newMember(key, entry.Name+"_"+key) }
+	reading := func(key string) ToolMember {
+		return ToolMember{Key: key, Name: entry.Name + "_" + key, Roles: entry.Roles, ReadOnly: true}
 	}
-	return members
+	members := []ToolMember{reading("read"), changing("change")}
+	if w.Commands == nil {
+		return members
+	}
+	execute := changing("execute")
+	execute.Approval = cmp.Or(w.Commands.Approval, entry.Approval)
+	return append(members, execute, reading("processes"))
 }
 
-func (w *WorkspaceTool) approvalOf(entry *Tool, member string) *Approval {
-	switch {
-	case member == "read", member == "processes":
-		return nil
-	case member == "execute" && w.Commands != nil && w.Commands.Approval != nil:
-		return w.Commands.Approval
+// checkStep warns of a value within a command, where whoever chooses the value can write commands too.
+func (*WorkspaceTool) checkStep(l *loader, s *Step, key string) {
+	if key != "execute" || s.Args == nil {
+		return
 	}
-	return entry.Approval
+	args, _ := s.Args.root.(map[string]any)
+	if command, _ := args["command"].(*Template); command != nil && len(command.parts) > 1 {
+		l.warn(&s.Args, `a value within command is read by the shell, and may add commands: list it under args, and write "$1"`)
+	}
 }
 
 func (c *Commands) defaults() {

@@ -21,7 +21,7 @@ import (
 
 // The uses of a model, beside the actions of media tools.
 const (
-	embedding    = "embed"
+	embedding    = config.Embed
 	transcribing = "transcribe"
 )
 
@@ -88,11 +88,9 @@ func otherUses(cfg *config.Config, name string) (uses []string) {
 		uses = append(uses, transcribing)
 	}
 	for _, tool := range cfg.Tools {
-		switch {
-		case tool.Knowledge != nil && tool.Knowledge.EmbeddingModel == name:
-			uses = append(uses, embedding)
-		case tool.Media != nil && tool.Media.Model == name:
-			uses = append(uses, tool.Media.Action)
+		used, use := tool.ModelUse()
+		if used == name {
+			uses = append(uses, use)
 		}
 	}
 	slices.Sort(uses)

@@ -36,11 +36,14 @@ func KindOf(cfg *config.Config, name string) Kind {
 	}
 	var kinds []Kind
 	for _, tool := range cfg.Tools {
-		switch {
-		case tool.Knowledge != nil && tool.Knowledge.EmbeddingModel == name:
+		used, use := tool.ModelUse()
+		if used != name {
+			continue
+		}
+		switch use {
+		case config.Embed:
 			kinds = append(kinds, Embedding)
-		case tool.Media == nil || tool.Media.Model != name:
-		case tool.Media.Action == config.Speak:
+		case config.Speak:
 			kinds = append(kinds, Speech)
 		default:
 			kinds = append(kinds, Image)

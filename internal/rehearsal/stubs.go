@@ -67,12 +67,7 @@ func (p *play) newStubs() *stubs {
 
 // unsetOf returns the variables that an entry lacks.
 func (p *play) unsetOf(entry *config.Tool) []string {
-	var modelName string
-	if entry.Media != nil {
-		modelName = entry.Media.Model
-	} else if entry.Knowledge != nil {
-		modelName = entry.Knowledge.EmbeddingModel
-	}
+	modelName, _ := entry.ModelUse()
 	return slices.Concat(p.file.Config.Unset["tools."+entry.Name], p.file.Config.Unset["models."+modelName])
 }
 
