@@ -8,7 +8,7 @@ import (
 	"github.com/spool-bot/spool/internal/backoff"
 )
 
-// delays are 100 to 200 ms at first, and 15 to 30 s in the end.
+// delays begin at 100 to 200 ms, and double up to between 15 and 30 s.
 var delays = backoff.Policy{First: 100 * time.Millisecond, Max: 15 * time.Second, Jitter: 1}
 
 // Backoff spaces out attempts. Its zero value is ready, and assigning that resets it.

@@ -21,11 +21,11 @@ var ErrTooLarge = errors.New("the file is too large")
 var errStalled = fmt.Errorf("nothing came for %v", stallTimeout)
 
 // Impatient returns a transport for downloads. It gives up on one that has stalled, long before [TransferTimeout].
-func Impatient(next http.RoundTripper) http.RoundTripper { return impatient{next} }
+func Impatient(next http.RoundTripper) http.RoundTripper { return stallTransport{next} }
 
-type impatient struct{ next http.RoundTripper }
+type stallTransport struct{ next http.RoundTripper }
 
-func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t stallTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	body := &watchedBody{cancel: cancel, stall: time.AfterFunc(stallTimeout, func() { cancel(errStalled) })}
 	resp, err := t.next.RoundTrip(req.WithContext(ctx))
@@ -38,7 +38,7 @@ func (t impatient) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// watchedBody puts off the end of its request with each read.
+// watchedBody restarts the stall timeout of its request with each read.
 type watchedBody struct {
 	io.ReadCloser
 	stall  *time.Timer

@@ -48,7 +48,7 @@ func (e *Error) Unsent() bool { return e.Class != Unknown }
 // Permanent reports that trying the same request again cannot help.
 func (e *Error) Permanent() bool { return e.Class != Unknown && e.Class != Unsent }
 
-// RetryAfter returns Wait and AllChats.
+// RetryAfter returns how long the platform asked the bot to wait, and whether that holds for all chats.
 func (e *Error) RetryAfter() (time.Duration, bool) { return e.Wait, e.AllChats }
 
 // BadMarkup reports that the message's formatting was refused.

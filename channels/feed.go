@@ -164,7 +164,7 @@ func (f *Feed) Wait() {
 	f.lanes.Wait()
 }
 
-// close replays every chat for a gap, unless sweep ends first.
+// close catches up on what every chat received during a gap. It gives up if the context sweep ends first.
 func (f *Feed) close(ctx, sweep context.Context, g *gap) {
 	var backoff Backoff
 	chats, err := f.history.Chats(sweep, g.since)

@@ -3,7 +3,7 @@ package channels
 // Report takes what is found when a bot's set-up is examined. A fix is empty if the problem's text gives it.
 type Report interface {
 	OK(fact string)
-	// Warn is for what the bot can work without.
+	// Warn reports a problem that does not keep the bot from working, and how to fix it.
 	Warn(problem, fix string)
 	Fail(problem, fix string)
 }

@@ -46,7 +46,7 @@ func (s *Shell) History(ctx context.Context, at chat.Address) ([]chat.Remark, er
 	return s.readThread(ctx, Event{Address: at})
 }
 
-// Person is [Actor.Person].
+// Person looks up someone who can be seen from a chat, if the platform is an [Actor].
 func (s *Shell) Person(ctx context.Context, at chat.Address, id string) (chat.Sender, error) {
 	actor, err := s.actor(ctx, at)
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *Shell) Person(ctx context.Context, at chat.Address, id string) (chat.Se
 	return actor.Person(ctx, at, id)
 }
 
-// React is [Actor.React], within the platform's retry-after.
+// React adds an emoji to a message, if the platform is an [Actor]. It respects any wait that the platform has asked for.
 func (s *Shell) React(ctx context.Context, at chat.Address, emoji string) error {
 	actor, err := s.actor(ctx, at)
 	if err != nil {

@@ -18,11 +18,11 @@ type allowance struct {
 	perMinute int
 }
 
-func newAllowance(c commons, perMinute int) allowance {
+func newAllowance(c sharedLimits, perMinute int) allowance {
 	return allowance{newLimiters(c, time.Minute/time.Duration(perMinute), perMinute), perMinute}
 }
 
-func newAllowances(c commons, cfg *config.Config, channel *config.Channel) allowances {
+func newAllowances(c sharedLimits, cfg *config.Config, channel *config.Channel) allowances {
 	all := allowances{sender: newAllowance(c.within("sender"), cfg.Limits.MessagesPerMinute)}
 	if web := channel.Web; web != nil {
 		all.visitor = newAllowance(c.within("visitor"), web.EachVisitor.MessagesPerMinute)

@@ -7,7 +7,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 )
 
-// digestLife is no shorter than the life of an event's key.
+// digestLife is how long the digest of a call's content is kept. It must outlast the event's key, to detect that a key is reused.
 const digestLife = 7*24*time.Hour + time.Hour
 
 // Call belongs to a Private [Event] whose sender waits for the outcome, and may

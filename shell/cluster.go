@@ -9,7 +9,7 @@ import (
 	"github.com/spool-bot/spool/internal/backoff"
 )
 
-// Cluster is what a shell shares with its like on other nodes.
+// Cluster is how a shell coordinates with the shells of the same channel on other nodes.
 type Cluster interface {
 	// Leased returns nil if no other node can have the claim with this fence, and waits while that is in doubt.
 	Leased(ctx context.Context, fence uint64) error

@@ -11,7 +11,7 @@ import (
 )
 
 // twoNodes returns what each of two nodes has of one channel's limits.
-func twoNodes(t *testing.T) (nodes [2]commons) {
+func twoNodes(t *testing.T) (nodes [2]sharedLimits) {
 	url := pgtest.URL(t)
 	for i := range nodes {
 		st, err := postgres.Open(t.Context(), postgres.Options{URL: url, Lease: time.Hour, Log: slog.New(slog.DiscardHandler)})
@@ -19,7 +19,7 @@ func twoNodes(t *testing.T) (nodes [2]commons) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = st.Close() })
-		nodes[i] = commons{cluster: st}.within("c")
+		nodes[i] = sharedLimits{cluster: st}.within("c")
 	}
 	return nodes
 }

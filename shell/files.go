@@ -104,7 +104,7 @@ func (c *courier) send(ctx context.Context, key string, part Part) (string, erro
 	return c.o.Platform.Send(ctx, c.To, key, Part{Plain: notice.Plain})
 }
 
-// unsent is a failure ahead of a send.
+// unsent is a failure that happened before anything was sent to the platform.
 type unsent struct{ unclassified }
 
 func (unsent) Unsent() bool { return true }

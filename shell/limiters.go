@@ -14,18 +14,20 @@ import (
 // recent is the age up to which an event counts against a cluster's limit. Older ones are being caught up on, by one node.
 const recent = time.Minute
 
-// commons is where the nodes of a cluster keep a limit together. Its cluster is nil for a process that is alone.
-type commons struct {
+// sharedLimits is where the nodes of a cluster keep a limit together. Its cluster is nil for a process that is alone.
+type sharedLimits struct {
 	cluster Cluster
 	prefix  string
 }
 
-func (c commons) within(name string) commons { return commons{c.cluster, c.prefix + name + ":"} }
+func (c sharedLimits) within(name string) sharedLimits {
+	return sharedLimits{c.cluster, c.prefix + name + ":"}
+}
 
 // limiters is one rate limit for each of many keys. It forgets those that are at rest.
 // While a cluster's database cannot be reached, each node keeps the limit by itself.
 type limiters struct {
-	commons
+	sharedLimits
 	every time.Duration
 	burst int
 
@@ -35,11 +37,11 @@ type limiters struct {
 }
 
 // newLimiters allows one event in every so long, or with zero any number.
-func newLimiters(c commons, every time.Duration, burst int) *limiters {
+func newLimiters(c sharedLimits, every time.Duration, burst int) *limiters {
 	if every == 0 {
 		c.cluster = nil
 	}
-	return &limiters{commons: c, every: every, burst: burst, byKey: map[string]*rate.Limiter{}}
+	return &limiters{sharedLimits: c, every: every, burst: burst, byKey: map[string]*rate.Limiter{}}
 }
 
 func (l *limiters) get(key string) *rate.Limiter {

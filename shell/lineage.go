@@ -15,7 +15,7 @@ type lineage struct {
 	sending *semaphore.Weighted // counts bytes
 }
 
-// inherit keeps what the new config leaves as it was.
+// inherit takes over the state of the previous config's shell, wherever the settings behind it have not changed.
 func (s *Shell) inherit(previous *Shell) {
 	s.lineage, s.o.Previous = previous.lineage, nil
 	if s.o.Platform == previous.o.Platform {

@@ -21,10 +21,10 @@ type pacer struct {
 
 	mu     sync.Mutex
 	holds  map[string]time.Time // by chat, and under "" for all
-	common commons              // the same, of all nodes
+	common sharedLimits         // the same, of all nodes
 }
 
-func newPacer(c commons, t Traits) *pacer {
+func newPacer(c sharedLimits, t Traits) *pacer {
 	return &pacer{
 		direct: newLimiters(c.within("direct"), t.DirectPace, burst), shared: newLimiters(c.within("shared"), t.SharedPace, burst),
 		bot: newLimiters(c.within("bot"), t.BotPace, burst), previews: newLimiters(c.within("previews"), t.PreviewPace, burst),

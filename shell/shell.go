@@ -70,7 +70,7 @@ type Shell struct {
 
 // New returns a shell that has done no I/O yet.
 func New(o Options) *Shell {
-	s, common := &Shell{o: o, replaced: make(chan struct{})}, commons{cluster: o.Cluster}.within(o.Channel.Name)
+	s, common := &Shell{o: o, replaced: make(chan struct{})}, sharedLimits{cluster: o.Cluster}.within(o.Channel.Name)
 	if o.Tried == nil {
 		s.o.Tried = func(string) {}
 	}
@@ -94,7 +94,7 @@ type line struct {
 	signs    *pacer // holds back loading signs; it is pacer unless they count apart
 }
 
-func newLine(common commons, o Options) *line {
+func newLine(common sharedLimits, o Options) *line {
 	l := &line{traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
 	l.pacer = newPacer(common, Traits{ThreadsApart: l.traits.ThreadsApart})
 	if o.Channel.Pacing {

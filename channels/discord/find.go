@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// attemptTTL is how long a send can be settled.
+	// attemptTTL is how long the record of a send is kept, and so how long [Client.Find] can tell whether it arrived.
 	attemptTTL = 14 * 24 * time.Hour
 	// maxSkew is how far this machine's clock may be ahead of Discord's.
 	maxSkew = 5 * time.Minute

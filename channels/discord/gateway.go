@@ -37,7 +37,7 @@ type session struct {
 	resumes int
 }
 
-// connection is one socket's progress.
+// connection is the state that lasts for one socket, unlike the session.
 type connection struct {
 	*listener
 	socket *socket
@@ -176,7 +176,7 @@ func (c *connection) start(ctx context.Context, fresh bool, data []byte) error {
 	return nil
 }
 
-// beat puts off the watchdog, which is the socket's read deadline.
+// beat extends the socket's read deadline, which is what detects a dead connection.
 func (c *connection) beat() {
 	c.pulse.Beat(c.patience)
 	c.socket.expect(c.patience)

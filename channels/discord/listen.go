@@ -143,7 +143,7 @@ func (l *listener) queue(ctx context.Context, m *Message) {
 	})
 }
 
-// take hands over a message, live or replayed.
+// take passes a message to the handler, whether it came from the gateway or from history.
 func (l *listener) take(ctx context.Context, m *Message) error {
 	ch, known := l.channels.Get(m.ChannelID)
 	switch {

@@ -99,7 +99,7 @@ func (c *Client) Post(ctx context.Context, channel, key string, d Draft) (string
 	}
 	id, err := c.create(ctx, ch, key, d)
 	if hasCode(err, discordgo.ErrCodeUnknownMessage) {
-		// The nonce stands for a message that has been deleted since.
+		// Discord remembers this nonce from a message that has since been deleted, so another is needed.
 		id, err = c.create(ctx, ch, digest(key), d)
 	}
 	return id, err

@@ -64,7 +64,7 @@ func dial(ctx context.Context, address string) (*socket, error) {
 	return s, nil
 }
 
-// expect makes reads fail after the given time.
+// expect sets the time within which the next frame must arrive.
 func (s *socket) expect(within time.Duration) { _ = s.conn.SetReadDeadline(time.Now().Add(within)) }
 
 func (s *socket) read() ([]byte, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 )
 
-// chainTTL is how long a reply continues a chain.
+// chainTTL is how long a reply to a message still counts as part of that message's conversation.
 const chainTTL = 30 * 24 * time.Hour
 
 // OpenThread makes sure that the thread with the given id exists, and otherwise

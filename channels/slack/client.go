@@ -27,14 +27,14 @@ type Client struct {
 	cfg   *config.Channel
 	state channels.State
 	log   *slog.Logger
-	http  doer
+	http  classifyingClient
 	api   *slackapi.Client
 	self  atomic.Pointer[Identity]
 
 	pulse   channels.Pulse
 	silence time.Duration
-	gate    channels.Gate[hooked]
-	// forgeries spaces out the warnings that strangers can cause.
+	gate    channels.Gate[webhookDelivery]
+	// forgeries limits how often a webhook request that fails verification is logged, since anyone can send one.
 	forgeries rate.Sometimes
 	// doubt asks Listen to check whether the bot token still holds.
 	doubt chan struct{}
@@ -56,7 +56,7 @@ type Identity struct {
 
 // New returns a client. It does no I/O.
 func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
-	d := doer{&http.Client{
+	d := classifyingClient{&http.Client{
 		Transport: channels.NewTransport(),
 		// Following a redirect would send the token elsewhere, and a post twice.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -12,7 +12,7 @@ var errIncomplete = errors.New("a required field is missing")
 // delivery is a decoded payload. Its zero value is one that is of no interest.
 type delivery struct {
 	event Event
-	// replyURL takes an aside, in the thread replyThread if that is set.
+	// replyURL is where a private reply to the sender is posted. It appears in the thread replyThread, if that is set.
 	replyURL, replyThread string
 	// revoked reports that the app lost a token, though not necessarily this bot's.
 	revoked bool

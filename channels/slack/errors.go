@@ -19,11 +19,11 @@ const (
 	maxResponse = 64 << 20
 )
 
-// doer classifies what goes wrong below the API, before the library can: it
+// classifyingClient classifies what goes wrong below the API, before the library can: it
 // knows a 429 only with a well-formed Retry-After, and keeps URLs in its errors.
-type doer struct{ client *http.Client }
+type classifyingClient struct{ client *http.Client }
 
-func (d doer) Do(req *http.Request) (*http.Response, error) {
+func (d classifyingClient) Do(req *http.Request) (*http.Response, error) {
 	resp, err := d.client.Do(req) //nolint:gosec // The URL is the operator's, or one that Slack handed out.
 	if err != nil {
 		return nil, channels.Transport(err)

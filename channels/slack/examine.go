@@ -9,17 +9,17 @@ import (
 	"github.com/spool-bot/spool/channels"
 )
 
-// need is scopes that serve one purpose.
-type need struct {
+// scopeGroup is a set of OAuth scopes that serve one purpose.
+type scopeGroup struct {
 	scopes  string
 	vital   bool
 	without string
 }
 
-// needs has each scope of [Manifest].
-func (c *Client) needs() []need {
+// needs returns the scopes that [Manifest] asks for, grouped by what they are for.
+func (c *Client) needs() []scopeGroup {
 	admitsMembers := slices.Contains(c.cfg.Allow.Users, "*") && !c.cfg.Allow.Guests
-	return []need{
+	return []scopeGroup{
 		{"chat:write", true, "the bot cannot answer"},
 		{"app_mentions:read", true, "the bot misses mentions"},
 		{"channels:history channels:read", true, "the bot cannot follow channels"},

@@ -68,7 +68,7 @@ func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	return nil
 }
 
-// openFeed reports false if ctx ended before the store could be read.
+// openFeed loads the catch-up state, and retries until the store answers. It reports false if ctx ended first.
 func (l *listener) openFeed(ctx context.Context) bool {
 	var backoff channels.Backoff
 	for {
@@ -103,7 +103,7 @@ func (l *listener) watchToken(ctx context.Context) {
 	}
 }
 
-// stayConnected replaces each socket as it ends, until ctx does.
+// stayConnected opens a new socket whenever the current one ends. It returns when ctx ends.
 func (l *listener) stayConnected(ctx context.Context) {
 	var backoff channels.Backoff
 	var last *session
@@ -140,7 +140,7 @@ func (l *listener) begin(ctx context.Context, sock *socket, last *session) *sess
 	if last == nil || last.ended.Load() {
 		l.feed.Connected(ctx)
 	} else {
-		// The two overlap, so nothing was missed.
+		// The old socket was still open when the new one connected, so no event was missed.
 		time.AfterFunc(handover, last.close)
 	}
 	l.pulse.Beat(l.silence)

@@ -108,7 +108,7 @@ func (s *socket) onPing(f func()) {
 	})
 }
 
-// next returns the next frame. Its deadline is the watchdog.
+// next returns the next frame. It fails if Slack stays silent past the read deadline.
 func (s *socket) next() ([]byte, error) {
 	_ = s.conn.SetReadDeadline(time.Now().Add(s.silence)) // The read reports a closed connection.
 	_, frame, err := s.conn.ReadMessage()

@@ -30,8 +30,8 @@ const (
 	tokenCheck = time.Minute
 )
 
-// hooked is a delivery that came to the webhook.
-type hooked struct {
+// webhookDelivery is a delivery that came to the webhook.
+type webhookDelivery struct {
 	delivery
 	// missed reports that Slack could not get through with it before.
 	missed bool
@@ -66,10 +66,10 @@ func (c *Client) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	missed := slices.Contains([]string{"connection_failed", "ssl_error", "http_error"}, r.Header.Get("X-Slack-Retry-Reason"))
-	c.gate.Pass(w, hooked{d, missed}, arrived.Add(ackBy))
+	c.gate.Pass(w, webhookDelivery{d, missed}, arrived.Add(ackBy))
 }
 
-// verify checks that Slack signed a request, and lately.
+// verify checks that a request has Slack's signature and a recent timestamp.
 func (c *Client) verify(header http.Header, body []byte, now time.Time) error {
 	stamp, secret := header.Get("X-Slack-Request-Timestamp"), c.cfg.SigningSecret.Reveal()
 	seconds, err := strconv.ParseInt(stamp, 10, 40)
@@ -130,7 +130,7 @@ func (l *listener) stayOpen(ctx context.Context) {
 	reread := func() { l.feed.Connected(ctx) }
 	catchUp.Do(reread)
 	l.pulse.Beat(2 * tokenCheck)
-	defer l.gate.Open(ctx, func(h hooked, ack func()) {
+	defer l.gate.Open(ctx, func(h webhookDelivery, ack func()) {
 		if h.missed {
 			catchUp.Do(reread)
 		}

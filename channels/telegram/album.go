@@ -12,20 +12,20 @@ import (
 
 // Telegram sends an album as separate messages, and does not say how many. To a
 // webhook it may send the next only once the last is acknowledged, and perhaps to
-// another node. So each part is put on a shelf in the state and acknowledged, and
+// another node. So each part is stored as pending and acknowledged, and
 // the album is passed on once no part has come for a while.
 const (
 	// albumQuiet is how long after its latest part an album counts as complete.
 	albumQuiet = time.Second
-	// albumSweep is how often the shelf is searched for albums that another process
+	// albumSweep is how often the pending parts are searched for albums that another process
 	// left, and so how long Telegram has after a start to send the rest of them.
 	albumSweep = 5 * time.Second
 	// albumTTL outlasts the longest catch_up, and any redelivery.
 	albumTTL = 4 * 24 * time.Hour
 
-	// shelfKey is followed by "<chat>/<message>", and sealKey by "<chat>/<group>".
-	shelfKey = "album-part/"
-	sealKey  = "album-seal/"
+	// pendingKey is followed by "<chat>/<message>", and sealKey by "<chat>/<group>".
+	pendingKey = "album-part/"
+	sealKey    = "album-seal/"
 )
 
 // Album is messages that were sent as one. Parts that come late make an Album of their own.
@@ -35,53 +35,53 @@ type Album struct {
 	Parts []*Message
 }
 
-// part is a message on the shelf.
-type part struct {
+// albumItem is one message of an album that has not been passed on yet.
+type albumItem struct {
 	Message *Message  `json:"message"`
 	Arrived time.Time `json:"arrived"`
 }
 
-// album is the parts on the shelf that share a group, in order. It is never empty.
-type album []part
+// album is the pending parts that share a group, in order. It is never empty.
+type album []albumItem
 
-func (a album) last() part { return a[len(a)-1] }
+func (a album) last() albumItem { return a[len(a)-1] }
 
 func (a album) chat() string { return formatID(a[0].Message.Chat.ID) }
 
 func (a album) due() time.Time {
-	return slices.MaxFunc(a, func(x, y part) int { return x.Arrived.Compare(y.Arrived) }).Arrived.Add(albumQuiet)
+	return slices.MaxFunc(a, func(x, y albumItem) int { return x.Arrived.Compare(y.Arrived) }).Arrived.Add(albumQuiet)
 }
 
 func (r *receiver) partKey(m *Message) string {
-	return r.prefix + shelfKey + formatID(m.Chat.ID) + "/" + formatID(m.ID)
+	return r.prefix + pendingKey + formatID(m.Chat.ID) + "/" + formatID(m.ID)
 }
 
-func (r *receiver) shelve(ctx context.Context, m *Message) error {
-	if err := r.state.Put(ctx, r.partKey(m), encode(part{m, time.Now()}), albumTTL); err != nil {
+func (r *receiver) storePending(ctx context.Context, m *Message) error {
+	if err := r.state.Put(ctx, r.partKey(m), encode(albumItem{m, time.Now()}), albumTTL); err != nil {
 		return fmt.Errorf("store a part of an album: %w", err)
 	}
 	select {
-	case r.shelved <- struct{}{}:
+	case r.partStored <- struct{}{}:
 	default:
 	}
 	return nil
 }
 
-// shelf returns the albums whose keys go on with prefix, each chat's in order.
-func (r *receiver) shelf(ctx context.Context, prefix string) ([]album, error) {
-	stored, err := r.state.List(ctx, r.prefix+shelfKey+prefix)
+// pendingAlbums returns the stored albums whose keys start with prefix, each chat's in order.
+func (r *receiver) pendingAlbums(ctx context.Context, prefix string) ([]album, error) {
+	stored, err := r.state.List(ctx, r.prefix+pendingKey+prefix)
 	if err != nil {
 		return nil, fmt.Errorf("look for albums: %w", err)
 	}
 	groups := map[string]album{}
 	for _, value := range stored {
-		var p part
+		var p albumItem
 		if json.Unmarshal([]byte(value), &p) == nil && p.Message != nil {
 			group := formatID(p.Message.Chat.ID) + "/" + p.Message.Group
 			groups[group] = append(groups[group], p)
 		}
 	}
-	order := func(x, y part) int { return cmp.Compare(x.Message.ID, y.Message.ID) }
+	order := func(x, y albumItem) int { return cmp.Compare(x.Message.ID, y.Message.ID) }
 	for _, a := range groups {
 		slices.SortFunc(a, order)
 	}
@@ -102,11 +102,11 @@ func (r *receiver) watchAlbums(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-r.shelved:
+		case <-r.partStored:
 		case <-time.After(time.Until(next)):
 		}
 		next = time.Now().Add(albumSweep)
-		albums, err := r.shelf(ctx, "")
+		albums, err := r.pendingAlbums(ctx, "")
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("cannot use the store; trying again", "err", err)
 		}
@@ -122,9 +122,9 @@ func (r *receiver) watchAlbums(ctx context.Context) {
 	}
 }
 
-// release passes on a chat's complete albums, and takes them off the shelf. It runs in the chat's lane.
+// release passes on a chat's complete albums, and deletes their pending parts. It runs in the chat's lane.
 func (r *receiver) release(ctx context.Context, chat string, complete func(album) bool) error {
-	albums, err := r.shelf(ctx, chat+"/")
+	albums, err := r.pendingAlbums(ctx, chat+"/")
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (r *receiver) release(ctx context.Context, chat string, complete func(album
 }
 
 // seal records which parts go together before any is passed on, and returns
-// those sets of ids. A part that is still on the shelf after a crash, or is
+// those sets of ids. A part that is still pending after a crash, or is
 // delivered again, thus repeats its event, and a late one is not taken for a repeat.
 func (r *receiver) seal(ctx context.Context, a album) (sets [][]int64, err error) {
 	key := r.prefix + sealKey + a.chat() + "/" + a[0].Message.Group

@@ -35,7 +35,7 @@ type Client struct {
 	endpoint  string // a format for the token and the method
 	pulse     channels.Pulse
 	gate      channels.Gate[*Update]
-	// forgeries spaces out the warnings that strangers can cause.
+	// forgeries limits how often a webhook request that fails verification is logged, since anyone can send one.
 	forgeries rate.Sometimes
 
 	// pollWait is how long Telegram may hold a poll, and pollLimit when it is given up for dead.
@@ -63,13 +63,13 @@ const (
 	endPrivacy  = "send /setprivacy to @BotFather, choose Disable, and add the bot to each group again"
 )
 
-// abilities is what @BotFather lets a bot do.
-type abilities struct {
+// botSettings is what @BotFather lets a bot do.
+type botSettings struct {
 	JoinsGroups bool `json:"can_join_groups"`
 	ReadsGroups bool `json:"can_read_all_group_messages"`
 }
 
-func (a abilities) missesMentions(allow config.Allow) bool {
+func (a botSettings) missesMentions(allow config.Allow) bool {
 	return a.JoinsGroups && !a.ReadsGroups && admitsGroups(allow)
 }
 
@@ -82,20 +82,20 @@ func (c *Client) Login(ctx context.Context) error {
 	return err
 }
 
-func (c *Client) login(ctx context.Context) (abilities, error) {
+func (c *Client) login(ctx context.Context) (botSettings, error) {
 	result, err := c.call(ctx, channels.CallTimeout, "getMe", nil)
 	if err != nil {
-		return abilities{}, whileConnecting(err)
+		return botSettings{}, whileConnecting(err)
 	}
 	var me struct {
 		User
-		abilities
+		botSettings
 	}
 	if json.Unmarshal(result, &me) != nil || me.ID == 0 {
-		return abilities{}, &channels.Error{Err: errors.New("getMe: the answer names no bot; check api_url")}
+		return botSettings{}, &channels.Error{Err: errors.New("getMe: the answer names no bot; check api_url")}
 	}
 	c.me, c.prefix = me.User, "telegram/"+formatID(me.ID)+"/"
-	return me.abilities, nil
+	return me.botSettings, nil
 }
 
 func admitsGroups(allow config.Allow) bool {
@@ -114,7 +114,7 @@ func (c *Client) call(ctx context.Context, limit time.Duration, method string, p
 	defer cancel()
 
 	// The library takes no context, so each call has a BotAPI of its own, whose client carries one.
-	x := &exchange{ctx: ctx, transport: c.transport}
+	x := &callClient{ctx: ctx, transport: c.transport}
 	api := tgbotapi.BotAPI{Token: url.PathEscape(c.cfg.Token.Reveal()), Client: x}
 	api.SetAPIEndpoint(c.endpoint)
 
@@ -136,14 +136,14 @@ func (c *Client) call(ctx context.Context, limit time.Duration, method string, p
 	return nil, classify(method, x.status, resp, api.Token)
 }
 
-// exchange is the HTTP client for one call. It follows no redirect, which would pass the token on.
-type exchange struct {
+// callClient is the HTTP client for one call. It follows no redirect, which would pass the token on.
+type callClient struct {
 	ctx       context.Context
 	transport http.RoundTripper
 	status    int // zero until a response has come
 }
 
-func (x *exchange) Do(req *http.Request) (*http.Response, error) {
+func (x *callClient) Do(req *http.Request) (*http.Response, error) {
 	resp, err := x.transport.RoundTrip(req.WithContext(x.ctx))
 	if err != nil {
 		return nil, err

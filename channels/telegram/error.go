@@ -13,25 +13,27 @@ import (
 	"github.com/spool-bot/spool/channels"
 )
 
-// refusal is an error in the Bot API's own format, as opposed to a proxy's error page.
-type refusal struct {
+// botAPIError is an error in the Bot API's own format, as opposed to a proxy's error page.
+type botAPIError struct {
 	method      string
 	code        int
 	description string
 	migratedTo  int64
 }
 
-func (r *refusal) Error() string { return fmt.Sprintf("%s: %d %s", r.method, r.code, r.description) }
+func (r *botAPIError) Error() string {
+	return fmt.Sprintf("%s: %d %s", r.method, r.code, r.description)
+}
 
 // says reports whether the description holds one of the phrases, which are in lower case.
 // Telegram has no finer codes than HTTP's.
-func (r *refusal) says(phrases ...string) bool {
+func (r *botAPIError) says(phrases ...string) bool {
 	description := strings.ToLower(r.description)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(description, phrase) })
 }
 
 // badToken reports a token that is revoked (401) or not shaped like one (404).
-func (r *refusal) badToken() bool {
+func (r *botAPIError) badToken() bool {
 	return r.code == http.StatusUnauthorized || r.code == http.StatusNotFound
 }
 
@@ -47,7 +49,7 @@ func classify(method string, status int, resp *tgbotapi.APIResponse, token strin
 		return e
 	}
 
-	r := &refusal{method: method, code: resp.ErrorCode, description: resp.Description}
+	r := &botAPIError{method: method, code: resp.ErrorCode, description: resp.Description}
 	if token != "" {
 		r.description = strings.ReplaceAll(r.description, token, "[redacted]")
 	}
@@ -77,7 +79,7 @@ func mayHaveRun(status int) bool {
 // whileConnecting reclassifies the error of a login or poll, where a rejected
 // token is permanent and nothing else is, and adds what the operator can do.
 func whileConnecting(err error) error {
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*botAPIError](err)
 	switch {
 	case ok && r.badToken():
 		return &channels.Error{Class: channels.Refused, Err: fmt.Errorf("the token was rejected (%w): get the bot's current one from @BotFather with /token", r)}

@@ -137,7 +137,7 @@ func (c *Client) Download(ctx context.Context, ref string, limit int64) ([]byte,
 
 func (c *Client) download(ctx context.Context, id string, limit int64) ([]byte, error) {
 	result, err := c.call(ctx, channels.CallTimeout, "getFile", tgbotapi.Params{"file_id": id})
-	if r, ok := errors.AsType[*refusal](err); ok && r.says("file is too big") {
+	if r, ok := errors.AsType[*botAPIError](err); ok && r.says("file is too big") {
 		return nil, ErrTooLarge
 	} else if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/spool-bot/spool/channels"
 )
 
-// Place is a spot in a chat, by a name that lasts.
+// Place is a location in a chat, named in a way that survives a change of the chat's id.
 //
 // A group that becomes a supergroup gets a new id, and numbers its messages
 // afresh. Chat then stays the old id, and the client finds the new one.

@@ -114,7 +114,7 @@ func (p *poller) failed(ctx context.Context, err error, lasted time.Duration) er
 	if ctx.Err() != nil || channels.Permanent(err) {
 		return err
 	}
-	if r, ok := errors.AsType[*refusal](err); ok && r.says("webhook") && p.dropOwnWebhook(ctx) {
+	if r, ok := errors.AsType[*botAPIError](err); ok && r.says("webhook") && p.dropOwnWebhook(ctx) {
 		p.live = false
 		return nil
 	}

@@ -20,8 +20,8 @@ type receiver struct {
 	*Client
 	handle Handler
 	lanes  *channels.Lanes
-	// shelved wakes the watcher of albums.
-	shelved chan struct{}
+	// partStored wakes the watcher of albums.
+	partStored chan struct{}
 }
 
 // Listen passes on the updates that it polls for or, with a webhook, that come to
@@ -29,10 +29,10 @@ type receiver struct {
 // token is rejected; either way no call of handle is left running.
 func (c *Client) Listen(ctx context.Context, handle Handler) error {
 	defer c.transport.CloseIdleConnections()
-	r := &receiver{Client: c, handle: handle, lanes: channels.NewLanes(c.log), shelved: make(chan struct{}, 1)}
+	r := &receiver{Client: c, handle: handle, lanes: channels.NewLanes(c.log), partStored: make(chan struct{}, 1)}
 	run := (&poller{receiver: r}).run
 	if c.cfg.Webhook {
-		run = (&hook{receiver: r}).run
+		run = (&webhookListener{receiver: r}).run
 	}
 	listening, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
@@ -134,7 +134,7 @@ func (r *receiver) take(ctx context.Context, u *Update) error {
 	case migrated:
 		return r.migrate(ctx, old, current)
 	case u.Message != nil && u.Message.Group != "":
-		return r.shelve(ctx, u.Message)
+		return r.storePending(ctx, u.Message)
 	case u.Message != nil:
 		// An album that another message follows is complete, and goes first.
 		before := func(a album) bool { return a.last().Message.ID < u.Message.ID }

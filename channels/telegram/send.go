@@ -94,7 +94,7 @@ func (c *Client) Edit(ctx context.Context, at Place, post Post) error {
 		params := post.params()
 		params["chat_id"], params["message_id"] = current, number
 		_, err := c.call(ctx, channels.CallTimeout, "editMessageText", params)
-		if r, ok := errors.AsType[*refusal](err); ok && r.says("message is not modified") {
+		if r, ok := errors.AsType[*botAPIError](err); ok && r.says("message is not modified") {
 			return nil
 		}
 		return err
@@ -137,7 +137,7 @@ func (c *Client) inChat(ctx context.Context, chat string, request func(current s
 		return err
 	}
 	err = request(current)
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*botAPIError](err)
 	if !ok || r.migratedTo == 0 {
 		return err
 	}

@@ -30,7 +30,7 @@ const (
 // ServeHTTP is the bot's webhook. It may be called at any time.
 func (c *Client) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	deadline := time.Now().Add(answerBy)
-	// Digests, so that the time does not tell the secret's length either.
+	// Comparing digests keeps the response time from revealing the secret's length.
 	secret := c.cfg.SecretToken.Reveal()
 	got, want := sha256.Sum256([]byte(r.Header.Get(secretHeader))), sha256.Sum256([]byte(secret))
 	if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || secret == "" {
@@ -83,8 +83,8 @@ func (c *Client) dropOwnWebhook(ctx context.Context) bool {
 	return true
 }
 
-// hook is the state of one call of Listen on a webhook.
-type hook struct {
+// webhookListener is the state of one call of Listen on a webhook.
+type webhookListener struct {
 	*receiver
 	// backlog is how many of the updates that waited at the start are still to
 	// come. Only those are judged by their date, as the clocks may differ.
@@ -93,7 +93,7 @@ type hook struct {
 	delivered atomic.Int64
 }
 
-func (h *hook) run(ctx context.Context) error {
+func (h *webhookListener) run(ctx context.Context) error {
 	h.delivered.Store(time.Now().Unix())
 	floor, err := h.firstStart(ctx)
 	if err != nil {
@@ -122,7 +122,7 @@ func (h *hook) run(ctx context.Context) error {
 	return h.watch(ctx)
 }
 
-func (h *hook) register(ctx context.Context, dropPending bool) error {
+func (h *webhookListener) register(ctx context.Context, dropPending bool) error {
 	if err := h.state.Put(ctx, h.prefix+webhookKey, h.cfg.WebhookURL, 0); err != nil {
 		return fmt.Errorf("note the webhook: %w", err)
 	}
@@ -137,7 +137,7 @@ func (h *hook) register(ctx context.Context, dropPending bool) error {
 	return nil
 }
 
-func (h *hook) admit(ctx context.Context, u *Update, floor time.Time, ack func()) {
+func (h *webhookListener) admit(ctx context.Context, u *Update, floor time.Time, ack func()) {
 	h.delivered.Store(time.Now().Unix())
 	h.pulse.Beat(checkWithin)
 	if oldest := h.oldest(floor); h.backlog.Add(-1) >= 0 && u.before(oldest) {
@@ -149,7 +149,7 @@ func (h *hook) admit(ctx context.Context, u *Update, floor time.Time, ack func()
 }
 
 // watch keeps asking Telegram how its deliveries go: at first often, when a mistake is likeliest.
-func (h *hook) watch(ctx context.Context) error {
+func (h *webhookListener) watch(ctx context.Context) error {
 	var pace channels.Backoff
 	var said string
 	for {
@@ -173,7 +173,7 @@ func (h *hook) watch(ctx context.Context) error {
 	}
 }
 
-func (h *hook) check(ctx context.Context) error {
+func (h *webhookListener) check(ctx context.Context) error {
 	info, err := h.hookInfo(ctx)
 	switch {
 	case err != nil:

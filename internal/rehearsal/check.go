@@ -13,7 +13,7 @@ import (
 )
 
 // sound reports whether a step went as a test can go, whatever it expects: each call had a stub, and each model a rule.
-func (p *play) sound(step *testfile.TestStep, got scene) bool {
+func (p *testRun) sound(step *testfile.TestStep, got observation) bool {
 	for _, miss := range p.stubs.misses() {
 		p.fail(step, "%s", miss)
 	}
@@ -42,7 +42,7 @@ func (p *play) sound(step *testfile.TestStep, got scene) bool {
 }
 
 // undeclared returns the server that may have a tool which a call did not find, if the file does not list the server's tools.
-func (p *play) undeclared(call journal.Call) string {
+func (p *testRun) undeclared(call journal.Call) string {
 	for name, entry := range p.cfg.Tools {
 		server := p.stubs.unstartedServer(entry)
 		if server == nil || call.Outcome != journal.Refused || p.file.MCP[name] != nil {
@@ -62,7 +62,7 @@ func expects(e *testfile.Expectation) bool {
 	return cmp.Or(e.Answer, e.Messages, e.Notice, e.Failure) != nil || e.NoAnswer || e.Outcome != "" || e.Calls != nil || e.Approvals != nil || len(e.NotCalled) > 0
 }
 
-func (p *play) check(want *testfile.Expectation, got scene) {
+func (p *testRun) check(want *testfile.Expectation, got observation) {
 	p.checkCalls(want, got.calls)
 	p.checkNotCalled(want.NotCalled, got.begun)
 	if want.Approvals != nil {
@@ -80,8 +80,8 @@ func (p *play) check(want *testfile.Expectation, got scene) {
 	p.checkText("failure", want.Failure, got.failures)
 }
 
-// checkText needs at least one text, even where it only excludes.
-func (p *play) checkText(what string, want *testfile.ExpectedText, texts []string) {
+// checkText checks texts against an expectation. It fails if there is no text, even if the expectation only excludes.
+func (p *testRun) checkText(what string, want *testfile.ExpectedText, texts []string) {
 	switch {
 	case want == nil:
 	case len(texts) == 0:
@@ -93,7 +93,7 @@ func (p *play) checkText(what string, want *testfile.ExpectedText, texts []strin
 	}
 }
 
-func (p *play) checkCalls(want *testfile.Expectation, calls []journal.Call) {
+func (p *testRun) checkCalls(want *testfile.Expectation, calls []journal.Call) {
 	if want.Calls != nil && len(want.Calls) == 0 && len(calls) > 0 {
 		p.fail(&want.Calls, "there are calls\n%s", marked("+ ", listCalls(calls)))
 	}
@@ -117,12 +117,12 @@ func (p *play) checkCalls(want *testfile.Expectation, calls []journal.Call) {
 	}
 }
 
-func (p *play) checkNotCalled(names []string, begun []journal.Call) {
+func (p *testRun) checkNotCalled(names []string, begun []journal.Call) {
 	for i, name := range names {
 		if at := slices.IndexFunc(begun, func(c journal.Call) bool { return c.Tool == name }); at >= 0 {
 			p.fail(&names[i], "%s was called\n+ %s", name, describe(name, begun[at].Args))
 		}
-		// The file was checked for every other name.
+		// Only a server's tools need this: all other names were checked when the file was loaded.
 		for server, entry := range p.cfg.Tools {
 			member, ours := strings.CutPrefix(name, server+"__")
 			_, described := p.file.MCP[server][member]
@@ -145,7 +145,7 @@ func callDifferences(want *testfile.ExpectedCall, got journal.Call) []string {
 	return lines
 }
 
-// aside returns the words of a call's error, in brackets.
+// aside returns the message of a call's error, in brackets.
 func aside(call journal.Call) string {
 	if call.Outcome == journal.Done {
 		return ""
@@ -153,7 +153,7 @@ func aside(call journal.Call) string {
 	return "(" + brief(field(call.Result, "message")) + ")"
 }
 
-func (p *play) checkCards(want *testfile.Expectation, open []chat.Approval) {
+func (p *testRun) checkCards(want *testfile.Expectation, open []chat.Approval) {
 	left := slices.Clone(open)
 	missing := false
 	for i := range want.Approvals {

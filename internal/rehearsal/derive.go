@@ -19,7 +19,7 @@ const roomy = 128_000
 const operator = config.ConsoleChannel + ":" + config.ConsoleOperator
 
 // derive makes the config that the test runs with. All that it stores goes to dir.
-func (p *play) derive(dir string) {
+func (p *testRun) derive(dir string) {
 	base := p.file.Config.Config
 	if p.test.Channel == config.Terminal {
 		base = base.ForTerminal(p.test.Agent)
@@ -58,7 +58,7 @@ func copies[T any](entries map[string]*T) map[string]*T {
 	return out
 }
 
-func (p *play) grantRoles() {
+func (p *testRun) grantRoles() {
 	roles := config.Roles{}
 	maps.Copy(roles, p.cfg.Roles)
 	people := []*testfile.Person{p.test.From}
@@ -74,7 +74,7 @@ func (p *play) grantRoles() {
 }
 
 // script gives each agent a scripted model of its own, so that none can reach a real one.
-func (p *play) script() {
+func (p *testRun) script() {
 	for name, agent := range p.cfg.Agents {
 		m := scriptedModel("the script of "+name, nil)
 		if own := p.file.Config.Models[cmp.Or(agent.Model, p.file.Config.DefaultModel())]; own != nil {
@@ -89,7 +89,7 @@ func (p *play) script() {
 }
 
 // disableUnset has each model whose variables were made up fail when it is asked, and say why.
-func (p *play) disableUnset() {
+func (p *testRun) disableUnset() {
 	for name, m := range p.cfg.Models {
 		if unset := p.file.Config.Unset["models."+name]; unset != nil {
 			why := "it needs " + strings.Join(unset, " and ") + " to be set"
@@ -104,7 +104,7 @@ func scriptedModel(name string, rules []config.ScriptRule) *config.Model {
 }
 
 // sender returns a person as a channel would know them. Their id may name another channel.
-func (p *play) sender(person *testfile.Person, channel string) chat.Sender {
+func (p *testRun) sender(person *testfile.Person, channel string) chat.Sender {
 	person = cmp.Or(person, &testfile.Person{})
 	s := chat.Sender{Channel: channel, ID: person.ID, Name: person.Name, Email: person.Email, Groups: person.Groups, Guest: person.Guest, Bot: person.Bot}
 	if name, id, ok := strings.Cut(s.ID, ":"); ok && p.cfg.Channels[name] != nil {
@@ -136,7 +136,7 @@ func firstNamed(ids []string) string {
 }
 
 // place returns where a step's message is written, and the server of that chat.
-func (p *play) place(step *testfile.TestStep, from chat.Sender) (at chat.Address, server string) {
+func (p *testRun) place(step *testfile.TestStep, from chat.Sender) (at chat.Address, server string) {
 	channel := p.cfg.Channels[from.Channel]
 	at = chat.Address{Channel: from.Channel, Chat: step.Chat, Thread: step.Thread}
 	if step.Chat == "" || step.Chat == p.test.Chat {

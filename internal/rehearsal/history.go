@@ -15,7 +15,7 @@ import (
 )
 
 // remember gives the first step's thread its history, in the store at a path, as turns that have ended.
-func (p *play) remember(ctx context.Context, path string) (err error) {
+func (p *testRun) remember(ctx context.Context, path string) (err error) {
 	if len(p.test.History) == 0 {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (p *play) remember(ctx context.Context, path string) (err error) {
 	return st.Accept(ctx, chat.Arrival{Key: "history", At: time.Now(), Thread: at.ThreadID(), Heard: unanswered})
 }
 
-func (p *play) keepExchange(ctx context.Context, st store.Store, at chat.Address, from chat.Sender, exchange []model.Message) error {
+func (p *testRun) keepExchange(ctx context.Context, st store.Store, at chat.Address, from chat.Sender, exchange []model.Message) error {
 	if len(exchange) == 0 {
 		return nil
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/spool-bot/spool/shell"
 )
 
-// screen is the bot's messages in all chats, in the order in which they were sent.
-type screen struct {
+// transcript is the bot's messages in all chats, in the order in which they were sent.
+type transcript struct {
 	mu       sync.Mutex
 	messages []message
 }
@@ -21,12 +21,12 @@ type message struct {
 	id string
 	to chat.Address
 	shell.Part
-	// card reports that it has had buttons.
+	// card reports that the message has, or once had, buttons.
 	card bool
 }
 
 // since returns the messages from the nth on.
-func (s *screen) since(n int) []message {
+func (s *transcript) since(n int) []message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.messages[n:])
@@ -35,7 +35,7 @@ func (s *screen) since(n int) []message {
 // platform is a chat service in memory. It shows Markdown as it is, in one message, and no previews.
 type platform struct {
 	channel *config.Channel
-	screen  *screen
+	screen  *transcript
 	// listening is closed once handle is set.
 	listening chan struct{}
 	handle    shell.Handler
@@ -43,7 +43,7 @@ type platform struct {
 
 var _ shell.Actor = (*platform)(nil)
 
-func newPlatform(channel *config.Channel, s *screen) *platform {
+func newPlatform(channel *config.Channel, s *transcript) *platform {
 	return &platform{channel: channel, screen: s, listening: make(chan struct{})}
 }
 

@@ -20,22 +20,22 @@ import (
 	"github.com/spool-bot/spool/shell"
 )
 
-// scheduled starts the id of a [chat.ScheduleSender].
+// scheduled is the prefix of the id of a [chat.ScheduleSender].
 const scheduled = "schedule:"
 
-// play is one run of one test.
-type play struct {
+// testRun is one run of one test.
+type testRun struct {
 	kinds kind.Catalog
 	file  *config.TestFile
 	test  *testfile.Test
 	live  bool
 
 	cfg       *config.Config
-	store     *watched
+	store     *watchedStore
 	stubs     *stubs
 	platforms map[string]*platform
-	screen    screen
-	log       logbook
+	screen    transcript
+	log       logBuffer
 
 	// thread and asker are those of the latest message.
 	thread chat.ThreadID
@@ -44,7 +44,7 @@ type play struct {
 	seen  map[string]bool
 	shown int
 	// whole is what has come of all steps so far.
-	whole scene
+	whole observation
 	// calls holds those of each of turns. One that ends in a later step may stand ahead of others.
 	turns []chat.TurnID
 	calls map[chat.TurnID][]journal.Call
@@ -53,16 +53,16 @@ type play struct {
 }
 
 // fail records a problem at a setting of the file.
-func (p *play) fail(setting any, format string, args ...any) {
+func (p *testRun) fail(setting any, format string, args ...any) {
 	p.problems = append(p.problems, p.file.Where(setting)+": "+fmt.Sprintf(format, args...))
 }
 
-func (p *play) tell(format string, args ...any) {
+func (p *testRun) tell(format string, args ...any) {
 	p.transcript = append(p.transcript, fmt.Sprintf(format, args...))
 }
 
 // perform takes the steps, up to the first that goes wrong: the later ones rest on it.
-func (p *play) perform(ctx context.Context) {
+func (p *testRun) perform(ctx context.Context) {
 	for i := range p.test.Steps {
 		step := &p.test.Steps[i]
 		notice, err := p.act(ctx, step, strconv.Itoa(i+1))
@@ -87,7 +87,7 @@ func (p *play) perform(ctx context.Context) {
 }
 
 // act does what a step says, and returns what its sender is told in private.
-func (p *play) act(ctx context.Context, step *testfile.TestStep, id string) (notice string, err error) {
+func (p *testRun) act(ctx context.Context, step *testfile.TestStep, id string) (notice string, err error) {
 	e := shell.Event{Key: "step:" + id, At: time.Now()}
 	switch {
 	case step.Expire:
@@ -115,7 +115,7 @@ func (p *play) act(ctx context.Context, step *testfile.TestStep, id string) (not
 }
 
 // fallDue queues a step's message as the clock does a schedule's prompt, past the shell.
-func (p *play) fallDue(ctx context.Context, step *testfile.TestStep, e shell.Event, name string) error {
+func (p *testRun) fallDue(ctx context.Context, step *testfile.TestStep, e shell.Event, name string) error {
 	entry := p.cfg.Schedules[name]
 	if entry == nil || step.Say == nil {
 		return fmt.Errorf("a step from %s needs say, and the entry %s under schedules", e.Sender.ID, name)
@@ -129,8 +129,8 @@ func (p *play) fallDue(ctx context.Context, step *testfile.TestStep, e shell.Eve
 	return p.store.Accept(ctx, chat.Arrival{Key: e.Key, At: e.At, Thread: r.Address.ThreadID(), Request: r})
 }
 
-// press makes an event the press of a button that a chat shows.
-func (p *play) press(step *testfile.TestStep, e *shell.Event) error {
+// press fills in e as a press on the button of the open card that a step names.
+func (p *testRun) press(step *testfile.TestStep, e *shell.Event) error {
 	want := cmp.Or(step.Card, &testfile.ExpectedCard{})
 	i := slices.IndexFunc(p.whole.open, func(a chat.Approval) bool { return cardMatches(want, a) })
 	if i < 0 {
@@ -156,7 +156,7 @@ func (p *play) press(step *testfile.TestStep, e *shell.Event) error {
 	return fmt.Errorf("no chat shows the card of %s", a.Tool)
 }
 
-func (p *play) expire(ctx context.Context) error {
+func (p *testRun) expire(ctx context.Context) error {
 	if len(p.whole.open) == 0 {
 		return errors.New("no card is open, so none can expire")
 	}
@@ -167,7 +167,7 @@ func (p *play) expire(ctx context.Context) error {
 }
 
 // settle waits until every turn has ended or waits for a person, and all that is owed has been sent.
-func (p *play) settle(ctx context.Context) error {
+func (p *testRun) settle(ctx context.Context) error {
 	for busy := true; busy; {
 		busy = false
 		for thread, err := range p.store.Threads(ctx) {
@@ -195,25 +195,25 @@ func (p *play) settle(ctx context.Context) error {
 	return nil
 }
 
-// watched is a store that tells when a turn stops running.
-type watched struct {
+// watchedStore is a store that tells when a turn stops running.
+type watchedStore struct {
 	store.Store
 	rested chan struct{}
 	// ending is held for reading during each such commit.
 	ending sync.RWMutex
 }
 
-func (w *watched) Finish(ctx context.Context, c store.Claim, p store.Progress, end store.Ending) error {
+func (w *watchedStore) Finish(ctx context.Context, c store.Claim, p store.Progress, end store.Ending) error {
 	defer w.rest()()
 	return w.Store.Finish(ctx, c, p, end)
 }
 
-func (w *watched) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
+func (w *watchedStore) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
 	defer w.rest()()
 	return w.Store.Suspend(ctx, c, p, awaited)
 }
 
-func (w *watched) rest() (done func()) {
+func (w *watchedStore) rest() (done func()) {
 	w.ending.RLock()
 	return func() {
 		w.ending.RUnlock()
@@ -224,13 +224,13 @@ func (w *watched) rest() (done func()) {
 	}
 }
 
-// logbook keeps the first records of a log, each of which comes in one write.
-type logbook struct {
+// logBuffer keeps the first records of a log, each of which comes in one write.
+type logBuffer struct {
 	mu      sync.Mutex
 	records []string
 }
 
-func (l *logbook) Write(record []byte) (int, error) {
+func (l *logBuffer) Write(record []byte) (int, error) {
 	const maxRecords = 20
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -241,7 +241,7 @@ func (l *logbook) Write(record []byte) (int, error) {
 	return len(record), nil
 }
 
-func (l *logbook) lines() []string {
+func (l *logBuffer) lines() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.records)

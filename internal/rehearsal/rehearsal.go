@@ -33,14 +33,14 @@ const (
 	liveTimeout     = 5 * time.Minute
 )
 
-// Cast is what a test puts in place of the daemon's own.
+// Cast holds the parts that a test supplies in place of the daemon's real ones.
 type Cast struct {
 	Config    *config.Config
 	Store     store.Store
 	Platforms map[string]shell.Platform
 	// Allowed reports whether an entry may start what it needs, such as a server.
 	Allowed func(entry *config.Tool) bool
-	// Declared holds the tools of each server that may not.
+	// Declared holds the tools that the test file describes for each server that is not started.
 	Declared map[string]tools.Set
 	// Intercept is given each attempt at a tool.
 	Intercept tools.Interceptor
@@ -48,7 +48,7 @@ type Cast struct {
 	Log io.Writer
 }
 
-// Stage runs Spool with a cast for as long as play does.
+// Stage starts Spool with the parts in cast, calls play, and stops Spool when play returns.
 type Stage func(ctx context.Context, cast Cast, play func()) error
 
 // LogLevel is the level of [Cast.Log].
@@ -86,7 +86,7 @@ func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, tes
 		result.Skipped = "it needs --live"
 		return result
 	}
-	p := &play{kinds: r.Kinds, file: file, test: test, live: r.Live && (test.Live == nil || *test.Live)}
+	p := &testRun{kinds: r.Kinds, file: file, test: test, live: r.Live && (test.Live == nil || *test.Live)}
 	p.seen, p.calls = map[string]bool{}, map[chat.TurnID][]journal.Call{}
 	limit := cmp.Or(test.Timeout, r.Timeout, scriptedTimeout)
 	if p.live {
@@ -115,7 +115,7 @@ func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, tes
 	return result
 }
 
-func (p *play) run(ctx context.Context, stage Stage) (err error) {
+func (p *testRun) run(ctx context.Context, stage Stage) (err error) {
 	dir, err := os.MkdirTemp("", "spool-test-")
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (p *play) run(ctx context.Context, stage Stage) (err error) {
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 
-	p.store, p.platforms = &watched{Store: st, rested: make(chan struct{}, 1)}, map[string]*platform{}
+	p.store, p.platforms = &watchedStore{Store: st, rested: make(chan struct{}, 1)}, map[string]*platform{}
 	cast := Cast{
 		Config: p.cfg, Store: p.store, Platforms: map[string]shell.Platform{}, Log: &p.log,
 		Allowed: p.stubs.allows, Declared: p.stubs.declared, Intercept: p.stubs.intercept,

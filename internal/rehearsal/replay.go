@@ -227,7 +227,7 @@ func (r *replayer) expect() mapping {
 	t, calls := &r.Turn, []any{}
 	for _, step := range r.calls() {
 		call, code := step.Call, errorOf(*step.Call)
-		// These turn on what only the real store had.
+		// The results of these tools depend on data that only the real store had.
 		if slices.Contains([]string{"workspace_read_tool_result", "read_chat_file", "send_chat_file"}, call.Tool) || code == "tool_changed" || code == "cancelled" {
 			continue
 		}

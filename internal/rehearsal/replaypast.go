@@ -16,14 +16,16 @@ import (
 	"github.com/spool-bot/spool/internal/policy"
 )
 
-// past is a thread's memory as it once was. It implements [memory.Store].
-type past struct{ *inspect.Recording }
+// pastMemory is a thread's memory as it once was. It implements [memory.Store].
+type pastMemory struct{ *inspect.Recording }
 
-func (p past) Span(context.Context, chat.ThreadID) (memory.Span, error) { return p.Recording.Span, nil }
+func (p pastMemory) Span(context.Context, chat.ThreadID) (memory.Span, error) {
+	return p.Recording.Span, nil
+}
 
-func (past) SaveSummary(context.Context, chat.ThreadID, memory.Summary) error { return nil }
+func (pastMemory) SaveSummary(context.Context, chat.ThreadID, memory.Summary) error { return nil }
 
-func (p past) Exchanges(_ context.Context, _ chat.ThreadID, from, _ uint64) (all []memory.Exchange, _ error) {
+func (p pastMemory) Exchanges(_ context.Context, _ chat.ThreadID, from, _ uint64) (all []memory.Exchange, _ error) {
 	for _, e := range p.Memory {
 		if e.Number >= max(from, p.Recording.Span.Summary.Upto) {
 			all = append(all, e.Exchange)
@@ -48,7 +50,7 @@ func (r *replayer) history(ctx context.Context) (history [][]any, err error) {
 	if r.channel.Type == config.Terminal {
 		asker.Roles = slices.Collect(maps.Keys(r.cfg.ForTerminal("").Roles))
 	}
-	recalled, err := (&memory.Memory{Store: past{&r.Recording}, Window: agent.Memory.Window}).Recall(ctx, "", t.ID, asker, nil)
+	recalled, err := (&memory.Memory{Store: pastMemory{&r.Recording}, Window: agent.Memory.Window}).Recall(ctx, "", t.ID, asker, nil)
 	if summary := r.Span.Summary.Text; summary != "" {
 		history = append(history, []any{mapping{{"user", "[Summary of the conversation before this point]\n" + summary}}})
 	}

@@ -34,13 +34,13 @@ type stubs struct {
 	byTool map[string][]testfile.Stub
 	// bound holds the arguments of calls to a server with those that the config adds, by the call's key.
 	bound map[string]string
-	// missed words the calls that nothing stood in for.
+	// missed describes each call for which the test had no stub.
 	missed []string
 	calls  []journal.Call
 }
 
 // newStubs reports what keeps a tool from being allowed or declared.
-func (p *play) newStubs() *stubs {
+func (p *testRun) newStubs() *stubs {
 	s := &stubs{kinds: p.kinds, cfg: p.cfg, byTool: map[string][]testfile.Stub{}, bound: map[string]string{}, declared: map[string]tools.Set{}}
 	for _, given := range []map[string][]testfile.Stub{p.test.Stubs, p.file.Stubs} {
 		for name, list := range given {
@@ -66,7 +66,7 @@ func (p *play) newStubs() *stubs {
 }
 
 // unsetOf returns the variables that an entry lacks.
-func (p *play) unsetOf(entry *config.Tool) []string {
+func (p *testRun) unsetOf(entry *config.Tool) []string {
 	modelName, _ := entry.ModelUse()
 	return slices.Concat(p.file.Config.Unset["tools."+entry.Name], p.file.Config.Unset["models."+modelName])
 }

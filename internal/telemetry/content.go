@@ -14,14 +14,14 @@ const maxContent = 16 << 10
 // content is the one way into a span for what people, models and tools have written. Its zero value lets nothing through.
 type content struct{ scrub func(string) string }
 
-// said is a message in the conventions' JSON.
-type said struct {
-	Role         model.Role `json:"role"`
-	Parts        []part     `json:"parts"`
-	FinishReason string     `json:"finish_reason,omitempty"`
+// genAIMessage is a message in the conventions' JSON.
+type genAIMessage struct {
+	Role         model.Role  `json:"role"`
+	Parts        []genAIPart `json:"parts"`
+	FinishReason string      `json:"finish_reason,omitempty"`
 }
 
-type part struct {
+type genAIPart struct {
 	Type      string `json:"type"`
 	Content   string `json:"content,omitempty"`
 	ID        string `json:"id,omitempty"`
@@ -41,22 +41,22 @@ func (c content) text(s string) string {
 	return s
 }
 
-func (c content) parts(texts ...string) (parts []part) {
+func (c content) parts(texts ...string) (parts []genAIPart) {
 	for _, s := range texts {
 		s = c.text(s)
 		if s != "" {
-			parts = append(parts, part{Type: "text", Content: s})
+			parts = append(parts, genAIPart{Type: "text", Content: s})
 		}
 	}
 	return parts
 }
 
 func (c content) question(texts ...string) attribute {
-	return said{Role: model.RoleUser, Parts: c.parts(texts...)}.as("gen_ai.input.messages")
+	return genAIMessage{Role: model.RoleUser, Parts: c.parts(texts...)}.as("gen_ai.input.messages")
 }
 
 func (c content) answer(text string) attribute {
-	return said{model.RoleAssistant, c.parts(text), "stop"}.as("gen_ai.output.messages")
+	return genAIMessage{model.RoleAssistant, c.parts(text), "stop"}.as("gen_ai.output.messages")
 }
 
 func (c content) reply(r *model.Reply) attribute {
@@ -66,20 +66,20 @@ func (c content) reply(r *model.Reply) attribute {
 	parts := c.parts(r.Message.Text)
 	for _, call := range r.Message.Calls {
 		args := c.text(call.Args)
-		p := part{Type: "tool_call", ID: c.text(call.ID), Name: c.text(call.Name), Arguments: args}
+		p := genAIPart{Type: "tool_call", ID: c.text(call.ID), Name: c.text(call.Name), Arguments: args}
 		if json.Valid([]byte(args)) {
 			p.Arguments = json.RawMessage(args)
 		}
 		parts = append(parts, p)
 	}
-	return said{model.RoleAssistant, parts, finishReason(r)}.as("gen_ai.output.messages")
+	return genAIMessage{model.RoleAssistant, parts, finishReason(r)}.as("gen_ai.output.messages")
 }
 
-func (s said) as(key string) attribute {
+func (s genAIMessage) as(key string) attribute {
 	if len(s.Parts) == 0 {
 		return nil
 	}
-	return text(key, schema.Encode([]said{s}))
+	return text(key, schema.Encode([]genAIMessage{s}))
 }
 
 func finishReason(r *model.Reply) string {

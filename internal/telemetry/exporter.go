@@ -53,7 +53,7 @@ func newExporter(cfg *config.Config, counted *family, log *slog.Logger) *exporte
 	return x
 }
 
-// offer never waits.
+// offer queues spans for sending. It drops them rather than wait for room.
 func (x *exporter) offer(spans []message) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -76,7 +76,7 @@ func size(spans []message) (bytes int) {
 	return bytes
 }
 
-// drop is called under the lock.
+// drop counts spans as lost, and logs the first loss of an outage. The caller holds the lock.
 func (x *exporter) drop(spans int, why string) {
 	x.counted.add(float64(spans), "dropped")
 	if !x.dropping {

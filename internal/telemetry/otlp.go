@@ -46,7 +46,7 @@ func keyed(key string, value message) attribute {
 	return attribute(message{}.string(1, key).bytes(2, value))
 }
 
-// text leaves out an empty value.
+// text returns a string attribute, or nil if the value is empty.
 func text(key, v string) attribute {
 	if v == "" {
 		return nil
@@ -54,7 +54,7 @@ func text(key, v string) attribute {
 	return keyed(key, message{}.string(1, v))
 }
 
-// texts is an array of one.
+// texts returns an attribute whose value is an array of one string.
 func texts(key, v string) attribute {
 	return keyed(key, message{}.bytes(5, message{}.bytes(1, message{}.string(1, v))))
 }

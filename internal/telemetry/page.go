@@ -17,7 +17,7 @@ func (p *page) head(name, kind, help string) {
 	p.text = fmt.Appendf(p.text, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
 }
 
-// sample takes pairs of a label and its value.
+// sample writes one line of a series. Pairs alternates between the names of its labels and their values.
 func (p *page) sample(name string, value float64, pairs ...string) {
 	p.text = append(p.text, name...)
 	separator := '{'

@@ -31,7 +31,7 @@ func writeProcess(p *page, started time.Time) {
 	}
 }
 
-// readStat returns the fields 14, 15 and 24 of proc_pid_stat(5).
+// readStat returns the process's user and system CPU time and its resident pages: the fields 14, 15 and 24 of proc_pid_stat(5).
 func readStat() (user, system, pages float64, err error) {
 	data, err := os.ReadFile("/proc/self/stat")
 	if err != nil {

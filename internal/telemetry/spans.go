@@ -21,16 +21,16 @@ type tree struct {
 	cfg     *config.Config
 	reason  string
 	content content
-	// key is what the ids derive from.
+	// key is the value from which the ids of the trace and its spans are derived.
 	key   string
 	steps map[journal.Path]*journal.Step
 	// hosts holds the span that takes the steps under each call, and under "" the root.
-	hosts map[journal.Path]host
+	hosts map[journal.Path]parentSpan
 	spans []*span
 }
 
-// host is a span with steps under it, and the agent that took them.
-type host struct {
+// parentSpan is a span with steps under it, and the agent that took them.
+type parentSpan struct {
 	*span
 	agent string
 }
@@ -39,7 +39,7 @@ type host struct {
 func spansOf(e turn.Ended, withContent bool) []message {
 	t := &tree{
 		Trace: e.Trace, cfg: e.Config, reason: e.Reason, key: keyOf(e.Turn),
-		steps: map[journal.Path]*journal.Step{}, hosts: map[journal.Path]host{},
+		steps: map[journal.Path]*journal.Step{}, hosts: map[journal.Path]parentSpan{},
 	}
 	if withContent {
 		t.content.scrub = e.Config.Scrub
@@ -92,7 +92,7 @@ func parentOf(path journal.Path) journal.Path {
 }
 
 // hostOf returns the nearest call above a path that the journal holds. A sub-agent that was cut short has none.
-func (t *tree) hostOf(path journal.Path) host {
+func (t *tree) hostOf(path journal.Path) parentSpan {
 	for {
 		path = parentOf(path)
 		if t.hosts[path].span != nil {
@@ -122,7 +122,7 @@ func (t *tree) open(parent *span, id, name string, began, ended time.Time) *span
 
 func (t *tree) root() {
 	s := t.open(nil, "", "invoke_agent "+t.Agent, t.At, t.Ended)
-	t.hosts[""] = host{s, t.Agent}
+	t.hosts[""] = parentSpan{s, t.Agent}
 	s.add(
 		text("gen_ai.operation.name", "invoke_agent"), text("gen_ai.agent.name", t.Agent), text("user.id", t.Sender.Key()),
 		text("spool.turn.id", string(t.ID)), text("spool.turn.outcome", string(t.Outcome)), text("spool.channel", t.Address.Channel),
@@ -182,7 +182,7 @@ func (t *tree) call(step journal.Step, nested bool) {
 		s.errorType, s.problem = errorCode(call), t.content.text(call.Result)
 	}
 
-	t.hosts[step.Path] = host{s, above.agent}
+	t.hosts[step.Path] = parentSpan{s, above.agent}
 	if agent := call.Tool; nested && (agent == config.Self || t.cfg.Agents[agent] != nil) {
 		if agent == config.Self {
 			agent = above.agent
@@ -190,7 +190,7 @@ func (t *tree) call(step journal.Step, nested bool) {
 		inner := t.open(s, string(step.Path)+"/agent", "invoke_agent "+agent, step.Began, step.Ended)
 		inner.add(text("gen_ai.operation.name", "invoke_agent"), text("gen_ai.agent.name", agent))
 		inner.errorType, inner.problem = s.errorType, s.problem
-		t.hosts[step.Path] = host{inner, agent}
+		t.hosts[step.Path] = parentSpan{inner, agent}
 	}
 }
 

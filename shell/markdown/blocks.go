@@ -60,9 +60,9 @@ func isTight(n ast.Node) bool {
 func (b *builder) block(n ast.Node, at place) {
 	switch n := n.(type) {
 	case *ast.Paragraph, *ast.TextBlock:
-		b.prose(b.inlines(nil, n, look{}), at)
+		b.prose(b.inlines(nil, n, appearance{}), at)
 	case *ast.Heading:
-		if spans := b.inlines(nil, n, look{style: bold}); len(spans) > 0 {
+		if spans := b.inlines(nil, n, appearance{style: bold}); len(spans) > 0 {
 			b.prose(spans, at)
 			b.rows[len(b.rows)-1].heading = true
 		}
@@ -77,7 +77,7 @@ func (b *builder) block(n ast.Node, at place) {
 	case *ast.List:
 		b.list(n, at)
 	case *ast.FencedCodeBlock:
-		b.monospace(&listing{language: language.FindString(string(n.Language(b.source)))}, b.raw(n), at)
+		b.monospace(&codeBlock{language: language.FindString(string(n.Language(b.source)))}, b.raw(n), at)
 	case *ast.CodeBlock:
 		b.indented(b.raw(n), at)
 	case *gfm.Table:
@@ -102,7 +102,7 @@ func (b *builder) indented(code string, at place) {
 	if plain := resolve(code); chat.Literal(plain) == code {
 		code = plain
 	}
-	b.monospace(&listing{}, code, at)
+	b.monospace(&codeBlock{}, code, at)
 }
 
 func (b *builder) list(list *ast.List, at place) {
@@ -149,7 +149,7 @@ func (b *builder) prose(spans []span, at place) {
 	for _, s := range spans {
 		for text := range strings.Lines(s.text) {
 			text, broken := strings.CutSuffix(text, "\n")
-			b.write(span{s.look, text})
+			b.write(span{s.appearance, text})
 			if broken {
 				b.newRow(next)
 			}
@@ -158,7 +158,7 @@ func (b *builder) prose(spans []span, at place) {
 }
 
 // monospace adds a listing. It stands outside of lists and quotes, where not every platform can show one.
-func (b *builder) monospace(l *listing, content string, at place) {
+func (b *builder) monospace(l *codeBlock, content string, at place) {
 	if isBlank(content) {
 		return
 	}
@@ -193,9 +193,9 @@ func (b *builder) write(s span) {
 	start := b.text.Len()
 	b.text.WriteString(s.text)
 	b.rows[len(b.rows)-1].end = b.text.Len()
-	if n := len(b.runs) - 1; n >= 0 && b.runs[n].end == start && b.runs[n].look == s.look {
+	if n := len(b.runs) - 1; n >= 0 && b.runs[n].end == start && b.runs[n].appearance == s.appearance {
 		b.runs[n].end = b.text.Len()
 		return
 	}
-	b.runs = append(b.runs, run{s.look, start, b.text.Len()})
+	b.runs = append(b.runs, run{s.appearance, start, b.text.Len()})
 }

@@ -15,8 +15,8 @@ const (
 	strike
 )
 
-// A look is how a stretch of text is shown. Code is never a link.
-type look struct {
+// appearance is how a stretch of text is shown. Code is never a link.
+type appearance struct {
 	style style
 	code  bool
 	url   string
@@ -24,21 +24,21 @@ type look struct {
 
 // A span is text of one look, within one line.
 type span struct {
-	look
+	appearance
 	text string
 }
 
 // A line is what a dialect renders.
 type line struct {
 	spans   []span
-	prefix  string   // indentation and list marker: the same in markup and in plain text
-	quoted  bool     // platforms have one level of quotes; deeper ones are drawn in prefix
-	gap     bool     // the line starts a block, and an empty line comes before it
-	listing *listing // set for a monospace line, which has neither prefix nor quote
+	prefix  string     // indentation and list marker: the same in markup and in plain text
+	quoted  bool       // platforms have one level of quotes; deeper ones are drawn in prefix
+	gap     bool       // the line starts a block, and an empty line comes before it
+	listing *codeBlock // set for a monospace line, which has neither prefix nor quote
 }
 
-// A listing is a monospace block: code or a table.
-type listing struct {
+// codeBlock is a monospace block: code or a table.
+type codeBlock struct {
 	language string
 	header   []string // its first lines, to be repeated in each part
 	body     int      // the offset in the document's text at which the header has ended
@@ -68,9 +68,9 @@ type row struct {
 	heading    bool  // a part should not end with it
 }
 
-// A run is the place of a span.
+// A run locates a span in the document's text.
 type run struct {
-	look
+	appearance
 	start, end int
 }
 
@@ -91,7 +91,7 @@ func (d *document) excerpt(from, to int) []line {
 			l.prefix = hanging(l.prefix)
 		}
 		for ; len(runs) > 0 && runs[0].start < min(r.end, to); runs = runs[1:] {
-			l.spans = append(l.spans, span{runs[0].look, d.text[max(runs[0].start, from):min(runs[0].end, to)]})
+			l.spans = append(l.spans, span{runs[0].appearance, d.text[max(runs[0].start, from):min(runs[0].end, to)]})
 		}
 		lines = append(lines, l)
 	}

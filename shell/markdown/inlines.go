@@ -9,7 +9,7 @@ import (
 )
 
 // inlines appends the content of parent to spans. A line break becomes a line feed.
-func (b *builder) inlines(spans []span, parent ast.Node, l look) []span {
+func (b *builder) inlines(spans []span, parent ast.Node, l appearance) []span {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		switch n := n.(type) {
 		case *ast.Text:
@@ -19,15 +19,15 @@ func (b *builder) inlines(spans []span, parent ast.Node, l look) []span {
 			}
 			spans = append(spans, span{l, text})
 		case *ast.CodeSpan:
-			spans = append(spans, span{look{style: l.style, code: true}, b.codeSpan(n)})
+			spans = append(spans, span{appearance{style: l.style, code: true}, b.codeSpan(n)})
 		case *ast.Emphasis:
 			added := italic
 			if n.Level > 1 {
 				added = bold
 			}
-			spans = b.inlines(spans, n, look{style: l.style | added})
+			spans = b.inlines(spans, n, appearance{style: l.style | added})
 		case *gfm.Strikethrough:
-			spans = b.inlines(spans, n, look{style: l.style | strike})
+			spans = b.inlines(spans, n, appearance{style: l.style | strike})
 		case *ast.Link:
 			spans = b.link(spans, n, linkTarget(n.Destination, n.Reference), l)
 		case *ast.Image:
@@ -66,7 +66,7 @@ func linkTarget(destination []byte, reference *ast.ReferenceLink) string {
 }
 
 // link appends a link or an image. A target that cannot be linked follows its label as text.
-func (b *builder) link(spans []span, n ast.Node, target string, l look) []span {
+func (b *builder) link(spans []span, n ast.Node, target string, l appearance) []span {
 	label := b.inlines(nil, n, l)
 	text := spanText(label)
 	switch {
@@ -85,7 +85,7 @@ func (b *builder) link(spans []span, n ast.Node, target string, l look) []span {
 	for _, s := range label {
 		shared &= s.style
 	}
-	return append(spans, span{look{style: shared, url: url}, strings.ReplaceAll(text, "\n", " ")})
+	return append(spans, span{appearance{style: shared, url: url}, strings.ReplaceAll(text, "\n", " ")})
 }
 
 func (s span) isLink() bool { return s.url != "" }

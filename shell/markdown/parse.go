@@ -18,26 +18,26 @@ var grammar = parser.NewParser(
 	parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(shallow{parser.NewListParser()}, 300),
+		util.Prioritized(depthLimitedParser{parser.NewListParser()}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(depthLimitedParser{parser.NewBlockquoteParser()}, 800),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	),
 	parser.WithInlineParsers(
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-		util.Prioritized(metered{parser.NewCodeSpanParser(), func([]byte) bool { return true }}, 100),
-		util.Prioritized(metered{parser.NewLinkParser(), startsBracket}, 200),
+		util.Prioritized(markLimitedParser{parser.NewCodeSpanParser(), func([]byte) bool { return true }}, 100),
+		util.Prioritized(markLimitedParser{parser.NewLinkParser(), startsBracket}, 200),
 		util.Prioritized(parser.NewAutoLinkParser(), 300),
-		util.Prioritized(metered{parser.NewEmphasisParser(), startsShortRun}, 500),
-		util.Prioritized(metered{extension.NewStrikethroughParser(), startsTwoTildes}, 600),
-		util.Prioritized(metered{extension.NewLinkifyParser(), startsURL}, 999),
+		util.Prioritized(markLimitedParser{parser.NewEmphasisParser(), startsShortRun}, 500),
+		util.Prioritized(markLimitedParser{extension.NewStrikethroughParser(), startsTwoTildes}, 600),
+		util.Prioritized(markLimitedParser{extension.NewLinkifyParser(), startsURL}, 999),
 	),
 	parser.WithParagraphTransformers(
-		util.Prioritized(guarded{parser.LinkReferenceParagraphTransformer, hasFewLines}, 100),
-		util.Prioritized(guarded{extension.NewTableParagraphTransformer(), hasItsCells}, 200),
+		util.Prioritized(guardedTransformer{parser.LinkReferenceParagraphTransformer, hasFewLines}, 100),
+		util.Prioritized(guardedTransformer{extension.NewTableParagraphTransformer(), hasItsCells}, 200),
 	),
 )
 
@@ -53,10 +53,10 @@ const (
 	maxDefinitions = 1000
 )
 
-// shallow opens a container only down to maxDepth.
-type shallow struct{ parser.BlockParser }
+// depthLimitedParser opens a container only down to maxDepth.
+type depthLimitedParser struct{ parser.BlockParser }
 
-func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (s depthLimitedParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n.Parent() != nil; n = n.Parent() {
 		depth++
@@ -68,14 +68,14 @@ func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	return s.BlockParser.Open(parent, reader, pc)
 }
 
-// metered runs an inline parser where the rest of the line applies, until the paragraph has had maxMarks.
-type metered struct {
+// markLimitedParser runs an inline parser where the rest of the line applies, until the paragraph has had maxMarks.
+type markLimitedParser struct {
 	parser.InlineParser
 	applies func(line []byte) bool
 }
 
-// A meter counts the marks of the paragraph that is being parsed.
-type meter struct {
+// markCounter counts the marks of the paragraph that is being parsed.
+type markCounter struct {
 	paragraph ast.Node
 	spent     int
 	unpaired  []delimiter
@@ -89,13 +89,13 @@ type delimiter struct {
 
 var meterKey = parser.NewContextKey()
 
-func (m metered) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+func (m markLimitedParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	if line, _ := block.PeekLine(); !m.applies(line) {
 		return nil
 	}
-	count, _ := pc.Get(meterKey).(*meter)
+	count, _ := pc.Get(meterKey).(*markCounter)
 	if count == nil || count.paragraph != parent {
-		count = &meter{paragraph: parent}
+		count = &markCounter{paragraph: parent}
 		pc.Set(meterKey, count)
 	}
 	if count.spent+strayCost*len(count.unpaired) >= maxMarks {
@@ -106,14 +106,14 @@ func (m metered) Parse(parent ast.Node, block text.Reader, pc parser.Context) as
 	return n
 }
 
-func (m metered) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+func (m markLimitedParser) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
 	if closer, ok := m.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(parent, block, pc)
 	}
 }
 
 // add counts what an inline parser returned. Delimiters are only paired when the paragraph ends, so it estimates.
-func (m *meter) add(n ast.Node) {
+func (m *markCounter) add(n ast.Node) {
 	m.spent++
 	switch n := n.(type) {
 	case nil, *ast.Text:
@@ -145,13 +145,13 @@ func startsURL(line []byte) bool {
 	return is(line) || is(line[1:])
 }
 
-// guarded transforms only the paragraphs whose lines apply.
-type guarded struct {
+// guardedTransformer transforms only the paragraphs whose lines apply.
+type guardedTransformer struct {
 	parser.ParagraphTransformer
 	applies func(lines *text.Segments, source []byte) bool
 }
 
-func (g guarded) Transform(n *ast.Paragraph, reader text.Reader, pc parser.Context) {
+func (g guardedTransformer) Transform(n *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	if g.applies(n.Lines(), reader.Source()) {
 		g.ParagraphTransformer.Transform(n, reader, pc)
 	}

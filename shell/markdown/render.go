@@ -77,7 +77,7 @@ func groups(lines []line) iter.Seq[[]line] {
 // Unless the line is plain text, a last, empty span closes what is left.
 func restyle(spans []span) iter.Seq2[span, change] {
 	return func(yield func(span, change) bool) {
-		if len(spans) == 1 && spans[0].look == (look{}) { // most lines
+		if len(spans) == 1 && spans[0].appearance == (appearance{}) { // most lines
 			yield(spans[0], change{})
 			return
 		}
@@ -115,7 +115,7 @@ func hug(spans []span) []span {
 			if next&last != last && next&last != next {
 				next = 0
 			}
-			hugged = append(hugged, span{look{style: next & last}, spaces.String()})
+			hugged = append(hugged, span{appearance{style: next & last}, spaces.String()})
 			spaces.Reset()
 		}
 	}
@@ -125,7 +125,7 @@ func hug(spans []span) []span {
 		spaces.WriteString(s.text[:len(s.text)-len(rest)])
 		if core != "" {
 			flush(s.style)
-			hugged, last = append(hugged, span{s.look, core}), s.style
+			hugged, last = append(hugged, span{s.appearance, core}), s.style
 			spaces.WriteString(rest[len(core):])
 		}
 	}

@@ -21,7 +21,7 @@ func slackMarkup(lines []line) (string, bool) {
 func slackProse(b *strings.Builder, l line) {
 	spans := linkURLs(codeWithout(l.spans, "`"))
 	live := liveMarks(spans)
-	if len(spans) > 0 && strings.HasPrefix(strings.TrimSpace(spans[0].text), ">") && spans[0].look == (look{}) {
+	if len(spans) > 0 && strings.HasPrefix(strings.TrimSpace(spans[0].text), ">") && spans[0].appearance == (appearance{}) {
 		b.WriteString(softHyphen) // even escaped, it would start a quote
 	}
 

@@ -169,7 +169,7 @@ func (s splitter) skip(offset int) int {
 	return offset
 }
 
-// trim is the counterpart of skip, for the end of a part.
+// trim returns where a part ends once its trailing white space is left out.
 func (s splitter) trim(from, to int) int {
 	for to-1 > from && s.isSpare(to-1) {
 		to--

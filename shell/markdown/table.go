@@ -35,9 +35,9 @@ func (b *builder) table(n *gfm.Table, at place) {
 	}
 
 	if lines, ok := t.grid(b.rules.tableWidth); ok {
-		b.monospace(&listing{header: lines[:2]}, strings.Join(lines, "\n"), at)
+		b.monospace(&codeBlock{header: lines[:2]}, strings.Join(lines, "\n"), at)
 	} else {
-		b.monospace(&listing{}, t.stack(b.rules.tableWidth/2), at)
+		b.monospace(&codeBlock{}, t.stack(b.rules.tableWidth/2), at)
 	}
 	for i, url := range t.links {
 		b.prose([]span{{text: fmt.Sprintf("[%d] %s", i+1, url)}}, at)
@@ -47,7 +47,7 @@ func (b *builder) table(n *gfm.Table, at place) {
 // cell returns the content of n. The last of a row gets what follows it too: the parser drops cells beyond the
 // header's, and an unescaped pipe makes one.
 func (b *builder) cell(n ast.Node) []span {
-	spans := b.inlines(nil, n, look{})
+	spans := b.inlines(nil, n, appearance{})
 	if n.NextSibling() == nil && n.Lines().Len() > 0 {
 		rest, _, _ := bytes.Cut(b.source[n.Lines().At(0).Stop:], []byte("\n"))
 		rest = bytes.TrimRight(rest, "| \t")

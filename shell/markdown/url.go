@@ -66,9 +66,9 @@ func linkURLs(spans []span) []span {
 				break
 			}
 			if start > 0 {
-				linked = append(linked, span{s.look, s.text[:start]})
+				linked = append(linked, span{s.appearance, s.text[:start]})
 			}
-			linked = append(linked, span{look{style: s.style, url: s.text[start:end]}, s.text[start:end]})
+			linked = append(linked, span{appearance{style: s.style, url: s.text[start:end]}, s.text[start:end]})
 			s.text = s.text[end:]
 		}
 		if s.text != "" {

@@ -18,7 +18,7 @@ const (
 	maxShown = 10000
 )
 
-// signs says what may be showing at an address.
+// signs says which loading indicators may be showing at an address.
 type signs struct{ status, reaction bool }
 
 // loading is what the shell has learnt about its loading signs.

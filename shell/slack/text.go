@@ -47,13 +47,13 @@ func (s *Shell) typed(ctx context.Context, text string) string {
 				label = profile.Name
 			}
 		}
-		return spell(target, label)
+		return linkText(target, label)
 	})
 	return strings.TrimSpace(entities.Replace(text))
 }
 
-// spell returns the text for <target|label>.
-func spell(target, label string) string {
+// linkText returns the readable text for Slack's <target|label>, which is a link or a mention.
+func linkText(target, label string) string {
 	switch sigil, id := target[:1], target[1:]; {
 	case sigil == "@" || sigil == "#":
 		return sigil + cmp.Or(label, id)

@@ -74,7 +74,7 @@ func (s *Shell) read(u *telegram.Update, e *shell.Event) bool {
 	if u.Album != nil {
 		id, parts = u.Album.ID, u.Album.Parts
 	}
-	var w writing
+	var w parsedText
 	written := false
 	for _, part := range parts {
 		if f, ok := part.File(); ok {

@@ -23,7 +23,7 @@ const (
 	maxAside       = 200
 )
 
-// maxErrands bounds the calls that run beside polling.
+// maxErrands bounds the API calls that run in the background while updates are being received.
 const maxErrands = 100
 
 var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)

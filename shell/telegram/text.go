@@ -9,8 +9,8 @@ import (
 	"github.com/spool-bot/spool/channels/telegram"
 )
 
-// writing is a message's text, taken apart.
-type writing struct {
+// parsedText is a message's text, taken apart.
+type parsedText struct {
 	// text is Markdown, less the command and the mentions of the bot.
 	text      string
 	command   string
@@ -25,12 +25,12 @@ type splice struct {
 }
 
 // parse reads a text with its entities, which Telegram lists outermost first.
-func parse(text string, entities []telegram.Entity, me telegram.User) writing {
+func parse(text string, entities []telegram.Entity, me telegram.User) parsedText {
 	if len(entities) == 0 {
-		return writing{text: strings.TrimSpace(text)}
+		return parsedText{text: strings.TrimSpace(text)}
 	}
 	var (
-		w             writing
+		w             parsedText
 		units         = utf16.Encode([]rune(text))
 		opens, closes []splice
 		cuts          []splice

@@ -93,7 +93,7 @@ func (x *exchange) postMessage() error {
 	return nil
 }
 
-// reach returns a thread that the caller has named.
+// reach returns the address of the thread that the caller has named, if they may use it.
 func (c caller) reach(thread string) (chat.Address, error) {
 	switch {
 	case !threadForm.MatchString(thread):

@@ -44,7 +44,7 @@ func (c caller) owns(a chat.Address) bool { return a.ThreadID() == c.address(a.T
 func authorized(serve func(*exchange) error) func(*exchange) error {
 	return func(x *exchange) error {
 		var ok bool
-		x.caller, ok = x.r.Context().Value(vouched{}).(caller)
+		x.caller, ok = x.r.Context().Value(trustedCallerKey{}).(caller)
 		if ok {
 			return serve(x)
 		}

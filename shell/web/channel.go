@@ -105,7 +105,7 @@ func (*channel) ShowLoading(context.Context, chat.Address, string) error { retur
 
 func (*channel) ClearLoading(context.Context, chat.Address) error { return nil }
 
-// publish may fail: whoever waits also polls.
+// publish notifies those who follow a thread. A failure is harmless, because they also poll.
 func (c *channel) publish(ctx context.Context, to chat.Address, payload string) {
 	if err := c.server.store.Publish(ctx, topic(to), payload); err != nil {
 		c.server.log.Debug("cannot publish a hint", "thread", to.ThreadID(), "err", err)

@@ -71,13 +71,13 @@ func object(properties string, required ...string) string {
 // acknowledge is for tools whose call, once journalled, is all that they do.
 func acknowledge(context.Context, tools.Call) (tools.Result, error) { return tools.Result{}, nil }
 
-// where offers a tool in the turns that it applies to.
-type where struct {
+// conditionalTool offers a tool in the turns that it applies to.
+type conditionalTool struct {
 	applies func(*tools.Scope) bool
 	tool    *tools.Tool
 }
 
-func (w where) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool {
+func (w conditionalTool) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool {
 	if !w.applies(scope) {
 		return nil
 	}

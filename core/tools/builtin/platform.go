@@ -29,13 +29,13 @@ type Venue interface {
 
 // on offers a tool in the turns of one platform.
 func (b *builtin) on(platform string, tool *tools.Tool) tools.Source {
-	return where{func(s *tools.Scope) bool {
+	return conditionalTool{func(s *tools.Scope) bool {
 		channel := s.Config.Channels[s.Address.Channel]
 		return channel != nil && channel.Type == platform && b.venue(channel.Name) != nil
 	}, tool}
 }
 
-type said struct {
+type chatMessage struct {
 	User string `json:"user"`
 	Name string `json:"name,omitempty"`
 	Text string `json:"text"`
@@ -62,12 +62,12 @@ func (b *builtin) context() *tools.Tool {
 }
 
 // readThread asks the platform or, where that cannot be asked, the thread's memory.
-func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) ([]said, error) {
-	thread, at := []said{}, call.Address
+func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) ([]chatMessage, error) {
+	thread, at := []chatMessage{}, call.Address
 	remarks, err := venue.History(ctx, at)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		for _, r := range remarks {
-			thread = append(thread, said{r.Sender.ID, r.Sender.Name, r.Text})
+			thread = append(thread, chatMessage{r.Sender.ID, r.Sender.Name, r.Text})
 		}
 		return thread, err
 	}
@@ -79,7 +79,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) 
 	for _, e := range exchanges {
 		for _, m := range e.Messages {
 			if m.Role == model.RoleUser && label.Visible(m.Needs, call.Asker) {
-				thread = append(thread, said{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text})
+				thread = append(thread, chatMessage{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text})
 			}
 		}
 	}
@@ -131,7 +131,7 @@ func (b *builtin) handOff() tools.Source {
 		}})
 	})
 	tool.Effect = tools.Idempotent
-	return where{func(s *tools.Scope) bool {
+	return conditionalTool{func(s *tools.Scope) bool {
 		return !s.Address.Direct && len(s.Config.Summoned(b.entry, s.Address.Channel)) > 0
 	}, tool}
 }

@@ -87,13 +87,13 @@ func (out reply) describe(p config.Program, name func(string) string) string {
 	return out.Message
 }
 
-// late is the error of a program that was killed at its time limit.
-type late time.Duration
+// timeoutError is the error of a program that was killed at its time limit.
+type timeoutError time.Duration
 
-func (d late) Error() string { return fmt.Sprintf("no result within %v", time.Duration(d)) }
-func (late) Code() string    { return "timeout" }
-func (late) Temporary() bool { return true }
-func (late) Uncertain() bool { return false }
+func (d timeoutError) Error() string { return fmt.Sprintf("no result within %v", time.Duration(d)) }
+func (timeoutError) Code() string    { return "timeout" }
+func (timeoutError) Temporary() bool { return true }
+func (timeoutError) Uncertain() bool { return false }
 
 // run returns once the child has been reaped.
 func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out reply, err error) {
@@ -103,7 +103,7 @@ func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out re
 	case <-ctx.Done():
 		return out, context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, cfg.Timeout, late(cfg.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, cfg.Timeout, timeoutError(cfg.Timeout))
 	defer cancel()
 
 	req.Script, req.Memory = cfg.Code.Program.Script, cfg.Code.MemoryMB<<20

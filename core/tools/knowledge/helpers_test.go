@@ -145,7 +145,7 @@ func (p *process) call(name, args string) string {
 			continue
 		}
 		p.must(tool.Params.Check(value))
-		result, err := tool.Run(p.Context(), tools.Call{Scope: &tools.Scope{Meter: &tally{}}, Args: value.(map[string]any)})
+		result, err := tool.Run(p.Context(), tools.Call{Scope: &tools.Scope{Meter: &backgroundMeter{}}, Args: value.(map[string]any)})
 		if failure, ok := errors.AsType[tools.Failure](err); ok {
 			return failure.Code() + ": " + failure.Error()
 		}

@@ -44,20 +44,20 @@ func (it item) input() string {
 type index struct {
 	library  *library
 	embedder *model.Embedder
-	// model is all that decides which vector a text gets.
+	// model identifies the embedding model and each of its settings that affects a vector.
 	model string
 	scrub func(string) string
 	loop  *loop
-	// swept reports that no vector is kept but those of items.
+	// swept reports that the vectors of passages that no longer exist have been removed.
 	swept bool
 
 	mu sync.RWMutex
-	// items are the passages of shelf, unless cut is set: then the first maxPassages.
-	shelf   *shelf
-	items   []item
-	cut     bool
-	vectors map[key]vector
-	refused map[key]bool
+	// items are the passages of snapshot, unless cut is set: then the first maxPassages.
+	snapshot *folderSnapshot
+	items    []item
+	cut      bool
+	vectors  map[key]vector
+	refused  map[key]bool
 	// dimensions is the length of the model's latest vector, or zero. A server can be
 	// given another model under the old name, and this is the only sign of it.
 	dimensions int
@@ -69,7 +69,7 @@ func newIndex(l *library, settings *config.Model, embedder *model.Embedder, scru
 	params, _ := json.Marshal(settings.Params) // They were read as JSON.
 	return &index{
 		library: l, embedder: embedder, model: fmt.Sprintf("%q %q %s", scrub(settings.BaseURL), settings.Model, params), scrub: scrub,
-		loop: newLoop(), shelf: l.shelf.Load(), vectors: map[key]vector{}, refused: map[key]bool{},
+		loop: newLoop(), snapshot: l.snapshot.Load(), vectors: map[key]vector{}, refused: map[key]bool{},
 	}
 }
 
@@ -79,9 +79,9 @@ func (x *index) change(f func()) {
 	f()
 }
 
-// update is a pass of the loop.
+// update embeds the passages that have no vector yet, and returns how long the next update may wait.
 func (x *index) update(ctx context.Context) time.Duration {
-	x.adopt(x.library.shelf.Load())
+	x.adopt(x.library.snapshot.Load())
 	if len(x.missing()) > 0 {
 		// One process embeds at a time, so that nothing is paid for twice. The others read what it stores.
 		// If there can be no lock, there is no stored index to share either.
@@ -102,15 +102,15 @@ func (x *index) update(ctx context.Context) time.Duration {
 		x.library.log.Error("embedding failed, and will be tried again", "err", err)
 	}
 	x.change(func() { x.stalled = err })
-	if err == nil && !x.swept && x.shelf.settled() {
+	if err == nil && !x.swept && x.snapshot.settled() {
 		x.sweep()
 	}
 	return rescanEvery
 }
 
-// adopt makes the passages of a shelf those that are searched.
-func (x *index) adopt(s *shelf) {
-	if s == x.shelf {
+// adopt makes the passages of a snapshot those that are searched.
+func (x *index) adopt(s *folderSnapshot) {
+	if s == x.snapshot {
 		return
 	}
 	var items []item
@@ -125,7 +125,7 @@ func (x *index) adopt(s *shelf) {
 	if cut && !x.cut {
 		x.library.log.Warn("the knowledge folder has too many passages, so semantic search leaves out the last", "limit", maxPassages)
 	}
-	x.change(func() { x.shelf, x.items, x.cut, x.swept = s, items[:min(len(items), maxPassages)], cut, false })
+	x.change(func() { x.snapshot, x.items, x.cut, x.swept = s, items[:min(len(items), maxPassages)], cut, false })
 }
 
 // missing returns one item for each vector that is still to be made.
@@ -161,8 +161,8 @@ func (x *index) build(ctx context.Context) error {
 	}
 	var (
 		log, total, size = x.library.log, len(todo), maxBatch
-		spent            tally
-		reporting        pace
+		spent            backgroundMeter
+		reporting        progressTimer
 	)
 	for len(todo) > 0 {
 		if reporting.due(reportEvery) && (x.stalled == nil || len(todo) < total) {
@@ -177,7 +177,7 @@ func (x *index) build(ctx context.Context) error {
 		case len(batch) > 1:
 			size = len(batch) / 2
 		default:
-			// Only a model that takes other text is refusing this passage.
+			// The passage is to blame only if the model accepts some other text.
 			if _, err := x.embedder.Embed(ctx, []string{"test"}, &spent); err != nil {
 				return err
 			}
@@ -237,8 +237,8 @@ func (x *index) sweep() {
 	})
 }
 
-// tally is the meter of background work, which no turn pays for.
-type tally struct{ model.Usage }
+// backgroundMeter is the meter of background work, which no turn pays for.
+type backgroundMeter struct{ model.Usage }
 
-func (*tally) Allow(context.Context) error { return nil }
-func (t *tally) Charge(used model.Usage)   { t.Usage = t.Plus(used) }
+func (*backgroundMeter) Allow(context.Context) error { return nil }
+func (t *backgroundMeter) Charge(used model.Usage)   { t.Usage = t.Plus(used) }

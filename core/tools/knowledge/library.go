@@ -35,11 +35,11 @@ var (
 
 // file is a file as it was once read. It does not change.
 type file struct {
-	// name is as [folder.Clean] gives it.
+	// name is the file's path within the folder, in the form that [folder.Clean] returns.
 	name   string
 	info   fs.FileInfo
 	readAt time.Time
-	// content identifies the bytes.
+	// content is a hash of the file's bytes.
 	content key
 	// size is that of the text, even if there was no room for it.
 	size     int
@@ -62,8 +62,8 @@ func (f *file) current(entry folder.Entry) bool {
 		f.readAt.Sub(changed).Abs() > clockGrain
 }
 
-// shelf is the folder at one moment. It does not change.
-type shelf struct {
+// folderSnapshot is the folder at one moment. It does not change.
+type folderSnapshot struct {
 	// files are in the folder's order.
 	files []*file
 	// reading reports files that are still to be read, and cut that the folder has more than maxFiles.
@@ -72,8 +72,8 @@ type shelf struct {
 	err error
 }
 
-// settled reports that what the shelf lacks is gone for good, and not for a moment, as with a volume that is not mounted.
-func (s *shelf) settled() bool { return !s.reading && s.err == nil && len(s.files) > 0 }
+// settled reports that what the snapshot lacks is gone for good, and not for a moment, as with a volume that is not mounted.
+func (s *folderSnapshot) settled() bool { return !s.reading && s.err == nil && len(s.files) > 0 }
 
 // library keeps the text of a folder.
 type library struct {
@@ -81,23 +81,23 @@ type library struct {
 	cache        *cache
 	log          *slog.Logger
 	loop         *loop
-	shelf        atomic.Pointer[shelf]
+	snapshot     atomic.Pointer[folderSnapshot]
 	// changed is called when a pass has ended with other files than the last.
 	changed func()
 }
 
 func newLibrary(dir, dataDir string, c *cache, log *slog.Logger) *library {
 	l := &library{dir: dir, dataDir: dataDir, cache: c, log: log, loop: newLoop(), changed: func() {}}
-	l.shelf.Store(&shelf{reading: true})
+	l.snapshot.Store(&folderSnapshot{reading: true})
 	return l
 }
 
 // open hides the data directory, which holds what belongs to single threads.
 func (l *library) open() (*folder.Folder, error) { return folder.Open(l.dir, l.dataDir) }
 
-// update is a pass of the loop.
+// update reads the files that have changed, and returns how long the next update may wait.
 func (l *library) update(ctx context.Context) time.Duration {
-	old := l.shelf.Load()
+	old := l.snapshot.Load()
 	now, err := l.scan(ctx, old)
 	switch {
 	case ctx.Err() != nil:
@@ -105,9 +105,9 @@ func (l *library) update(ctx context.Context) time.Duration {
 		if old.err == nil {
 			l.log.Error("the knowledge folder cannot be read", "folder", l.dir, "err", err)
 		}
-		l.shelf.Store(&shelf{files: old.files, err: err})
+		l.snapshot.Store(&folderSnapshot{files: old.files, err: err})
 	case old.reading || old.err != nil || old.cut != now.cut || !slices.Equal(old.files, now.files):
-		l.shelf.Store(now)
+		l.snapshot.Store(now)
 		l.changed()
 		l.sweep(now)
 		if old.reading || !slices.EqualFunc(old.files, now.files, func(a, b *file) bool { return a.name == b.name && a.content == b.content }) {
@@ -117,7 +117,7 @@ func (l *library) update(ctx context.Context) time.Duration {
 	return rescanEvery
 }
 
-func (l *library) scan(ctx context.Context, old *shelf) (*shelf, error) {
+func (l *library) scan(ctx context.Context, old *folderSnapshot) (*folderSnapshot, error) {
 	dir, err := l.open()
 	if err != nil {
 		return nil, err
@@ -140,11 +140,11 @@ func (l *library) scan(ctx context.Context, old *shelf) (*shelf, error) {
 			files[i] = &file{name: name}
 		}
 	}
-	publishing, reporting, room := pace{time.Now()}, pace{time.Now()}, maxLibrary
+	publishing, reporting, room := progressTimer{time.Now()}, progressTimer{time.Now()}, maxLibrary
 	for i, entry := range entries {
 		if f := files[i]; !f.current(entry) || errors.Is(f.err, errFull) != (f.size > room) {
 			if publishing.due(publishEvery) {
-				l.shelf.Store(&shelf{files: slices.Clone(files), reading: true, cut: !all})
+				l.snapshot.Store(&folderSnapshot{files: slices.Clone(files), reading: true, cut: !all})
 			}
 			if reporting.due(reportEvery) {
 				l.log.Info("reading the knowledge folder", "done", i, "files", len(entries))
@@ -156,7 +156,7 @@ func (l *library) scan(ctx context.Context, old *shelf) (*shelf, error) {
 		}
 		room -= len(files[i].doc.Text)
 	}
-	return &shelf{files: files, cut: !all}, nil
+	return &folderSnapshot{files: files, cut: !all}, nil
 }
 
 // load reads a file anew, and names it in the log if it is skipped for a new reason.
@@ -206,7 +206,7 @@ func (l *library) read(ctx context.Context, dir *folder.Folder, name string) (co
 }
 
 // sweep drops the stored text of files that are gone.
-func (l *library) sweep(s *shelf) {
+func (l *library) sweep(s *folderSnapshot) {
 	if !s.settled() {
 		return
 	}
@@ -217,7 +217,7 @@ func (l *library) sweep(s *shelf) {
 	l.cache.retain(texts, live)
 }
 
-func (l *library) report(s *shelf) {
+func (l *library) report(s *folderSnapshot) {
 	if foreign := s.named(func(f *file) bool { return errors.Is(f.err, errFormat) }); foreign != "" {
 		l.log.Warn("skipping files that are not Markdown, text, HTML or PDF", "files", foreign)
 	}

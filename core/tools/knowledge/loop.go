@@ -23,7 +23,7 @@ type loop struct {
 	mu sync.Mutex
 	// next is closed when the pass that has not begun yet ends.
 	next chan struct{}
-	// began is when the running pass did, or zero.
+	// began is when the current pass started. It is zero between passes.
 	began time.Time
 }
 
@@ -74,10 +74,10 @@ func (l *loop) catchUp(ctx context.Context) {
 	}
 }
 
-// pace says when long work should report.
-type pace struct{ last time.Time }
+// progressTimer says when long work should next log its progress.
+type progressTimer struct{ last time.Time }
 
-func (p *pace) due(every time.Duration) bool {
+func (p *progressTimer) due(every time.Duration) bool {
 	if time.Since(p.last) < every {
 		return false
 	}

@@ -51,7 +51,7 @@ func withNotes(text string, notes []string) string {
 }
 
 // notes say what a search of some files has not covered.
-func (s *shelf) notes(within func(*file) bool) (notes []string) {
+func (s *folderSnapshot) notes(within func(*file) bool) (notes []string) {
 	if s.reading {
 		notes = append(notes, "The documents are still being read, so some were not searched.")
 	}
@@ -65,7 +65,7 @@ func (s *shelf) notes(within func(*file) bool) (notes []string) {
 }
 
 // named returns the first few names of some files, or "".
-func (s *shelf) named(chosen func(*file) bool) string {
+func (s *folderSnapshot) named(chosen func(*file) bool) string {
 	var names []string
 	for _, f := range s.files {
 		if chosen(f) {

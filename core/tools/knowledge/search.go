@@ -23,9 +23,9 @@ const (
 )
 
 // current returns the folder as it is now, or as near to that as a short wait allows.
-func (b *Base) current(ctx context.Context) (*shelf, error) {
+func (b *Base) current(ctx context.Context) (*folderSnapshot, error) {
 	b.library.loop.catchUp(ctx)
-	s := b.library.shelf.Load()
+	s := b.library.snapshot.Load()
 	if s.err != nil {
 		return nil, unavailable(s.err)
 	}
@@ -37,7 +37,7 @@ func unavailable(cause error) error {
 }
 
 // scope checks the arguments of a search, and returns the files that it covers.
-func (b *Base) scope(ctx context.Context, args arguments) (s *shelf, within func(*file) bool, err error) {
+func (b *Base) scope(ctx context.Context, args arguments) (s *folderSnapshot, within func(*file) bool, err error) {
 	if strings.TrimSpace(args.query) == "" {
 		return nil, nil, tools.Fail("invalid_arguments", "The query is empty.")
 	}

@@ -56,5 +56,5 @@ func (x *index) nearest(query vector, within func(*file) bool) string {
 	} else if x.cut || refused > 0 {
 		notes = append(notes, "Some passages could not be indexed. A search for words covers them.")
 	}
-	return best.render(append(notes, x.shelf.notes(within)...))
+	return best.render(append(notes, x.snapshot.notes(within)...))
 }

@@ -121,7 +121,7 @@ func rejected(err error) bool {
 // noise matches what the SDK and net/http put in an error: URLs and session ids, which may be credentials, and their own steps.
 var noise = regexp.MustCompile(`\w+ "https?://[^"]*": | ?\(session ID: [^)]*\)|(calling|sending) "[\w/]+": |rejected by transport: |(client|server) is closing: |connection closed: `)
 
-// describe words an error for people and models.
+// describe returns the text of an error as people and models are shown it.
 func (s *Server) describe(err error) string {
 	const longest = 1000
 	return chat.Prefix(noise.ReplaceAllString(s.scrub(err.Error()), ""), longest)

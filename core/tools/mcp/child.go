@@ -26,14 +26,14 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// program is the transport that starts a child. Unlike the SDK's, it ends the
+// childTransport is the transport that starts a child. Unlike the SDK's, it ends the
 // child's own children too, names its exit status, and bears with stray output.
-type program struct {
+type childTransport struct {
 	cfg    *config.MCPTool
 	stderr io.Writer
 }
 
-func (p *program) Connect(ctx context.Context) (sdk.Connection, error) {
+func (p *childTransport) Connect(ctx context.Context) (sdk.Connection, error) {
 	if _, err := os.Stat(p.cfg.Dir); err != nil { // Starting there would blame the program.
 		return nil, fmt.Errorf("open its dir: %w", err)
 	}

@@ -24,8 +24,8 @@ const (
 	maxRedirects = 3
 )
 
-// origin sends requests, with the entry's credentials, to the entry's server and no other.
-type origin struct {
+// credentialTransport sends requests, with the entry's credentials, to the entry's server and no other.
+type credentialTransport struct {
 	cfg       *config.MCPTool
 	address   *url.URL
 	tokens    oauth2.TokenSource // nil without OAuth
@@ -35,7 +35,7 @@ type origin struct {
 
 // newHTTPClient returns the client of one link, which so starts with a fresh token.
 func newHTTPClient(ctx context.Context, cfg *config.MCPTool, issued *issuedTokens) *http.Client {
-	o := &origin{cfg: cfg, issued: issued, transport: &http.Transport{
+	o := &credentialTransport{cfg: cfg, issued: issued, transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSHandshakeTimeout: dialTimeout, MaxResponseHeaderBytes: 1 << 20,
 		// net/http may resend a request on a reused connection or over HTTP/2. On a new HTTP/1.1 connection it never does.
@@ -76,7 +76,7 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && host(a) == host(b)
 }
 
-func (o *origin) RoundTrip(req *http.Request) (*http.Response, error) {
+func (o *credentialTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	d := claimDelivery(req)
 	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { d.connected.Store(true) },
@@ -100,7 +100,7 @@ func (o *origin) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (o *origin) authorize(req *http.Request) error {
+func (o *credentialTransport) authorize(req *http.Request) error {
 	if !sameOrigin(req.URL, o.address) {
 		return errors.New("the server wants its messages sent to another host")
 	}

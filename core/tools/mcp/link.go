@@ -63,7 +63,7 @@ func (l *link) connect(ctx context.Context, s *Server) (err error) {
 }
 
 func (l *link) connectChild(ctx context.Context, s *Server) error {
-	program := &program{s.entry.MCP, &l.stderr}
+	program := &childTransport{s.entry.MCP, &l.stderr}
 	err := l.open(ctx, program, handshakeRevision)
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && l.open(ctx, program, "") == nil {
 		return nil
@@ -102,7 +102,7 @@ func (l *link) open(ctx context.Context, transport sdk.Transport, revision strin
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { nudge(l.doubted) },
 	})
 	var err error
-	l.session, err = client.Connect(ctx, mortal{transport}, &sdk.ClientSessionOptions{ProtocolVersion: revision})
+	l.session, err = client.Connect(ctx, closingTransport{transport}, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 	return err
 }
 
@@ -114,11 +114,11 @@ func (l *link) close() {
 	l.abort(nil)
 }
 
-// mortal is a transport whose connection is closed when the context of Connect
+// closingTransport is a transport whose connection is closed when the context of Connect
 // ends. The SDK's own outlive it, and a session waits for a server that hangs.
-type mortal struct{ sdk.Transport }
+type closingTransport struct{ sdk.Transport }
 
-func (m mortal) Connect(ctx context.Context) (sdk.Connection, error) {
+func (m closingTransport) Connect(ctx context.Context) (sdk.Connection, error) {
 	conn, err := m.Transport.Connect(ctx)
 	if err == nil {
 		context.AfterFunc(ctx, func() { _ = conn.Close() })

@@ -23,7 +23,7 @@ const maxName = 64
 type member struct {
 	*tools.Tool
 	server *Server
-	// name is the server's for it.
+	// name is what the server calls the tool.
 	name string
 	bind map[string]*config.Data
 	// renamed gives the server's name for each parameter that a model knows by another.

@@ -40,7 +40,7 @@ type State interface {
 // Server is the [tools.Source] of one entry. It is safe for concurrent use.
 type Server struct {
 	entry *config.Tool
-	// scrub takes out the config's secrets, and what was issued.
+	// scrub hides the config's secrets and the server's OAuth tokens in a text.
 	scrub  func(string) string
 	issued issuedTokens
 	state  State
@@ -169,7 +169,7 @@ func (s *Server) current() *link {
 	return s.link
 }
 
-// admit lets calls use a link.
+// admit makes a connection that has been established available to calls.
 func (s *Server) admit(l *link) {
 	s.mu.Lock()
 	s.failure = nil

@@ -22,7 +22,7 @@ const prompt = `"prompt":{"type":"string","minLength":1,"maxLength":32000}`
 
 type args struct{ Prompt, Image, Text string }
 
-type maker struct {
+type generator struct {
 	endpoint *model.Endpoint
 	client   Client
 	download *downloader
@@ -43,7 +43,7 @@ func New(cfg *config.Config, entry *config.Tool, endpoint *model.Endpoint) *tool
 
 // NewWithClient returns the tool of an entry of the type "media". The endpoint and the client are those of the entry's model.
 func NewWithClient(cfg *config.Config, entry *config.Tool, endpoint *model.Endpoint, client Client) *tools.Tool {
-	m := &maker{endpoint, client, newDownloader(cfg.Models[entry.Media.Model].BaseURL, cfg.Limits.FileBytes())}
+	m := &generator{endpoint, client, newDownloader(cfg.Models[entry.Media.Model].BaseURL, cfg.Limits.FileBytes())}
 	run, description, params := m.draw, "Make an image from a detailed description, and attach it to the answer.", prompt+`},"required":["prompt"]`
 	switch entry.Media.Action {
 	case config.EditImage:
@@ -69,7 +69,7 @@ func NewWithClient(cfg *config.Config, entry *config.Tool, endpoint *model.Endpo
 	return t
 }
 
-func (m *maker) speak(ctx context.Context, call tools.Call, a args) (string, error) {
+func (m *generator) speak(ctx context.Context, call tools.Call, a args) (string, error) {
 	var sound []byte
 	err := m.perform(ctx, call, func(ctx context.Context) (work model.Work, err error) {
 		sound, work, err = m.client.Speak(ctx, a.Text)
@@ -81,7 +81,7 @@ func (m *maker) speak(ctx context.Context, call tools.Call, a args) (string, err
 	return deliver(ctx, call, "speech", sound)
 }
 
-func (m *maker) draw(ctx context.Context, call tools.Call, a args) (string, error) {
+func (m *generator) draw(ctx context.Context, call tools.Call, a args) (string, error) {
 	var original *openai.Upload
 	if a.Image != "" {
 		f, data, err := call.ReadFile(ctx, a.Image)
@@ -129,7 +129,7 @@ func deliver(ctx context.Context, call tools.Call, name string, data []byte) (st
 }
 
 // perform makes the one request. Its outcome is unknown if it went out and the server never answered.
-func (m *maker) perform(ctx context.Context, call tools.Call, request func(context.Context) (model.Work, error)) error {
+func (m *generator) perform(ctx context.Context, call tools.Call, request func(context.Context) (model.Work, error)) error {
 	var sent atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})
 	err := m.endpoint.Perform(ctx, call.Meter, true, func() (model.Work, error) { return request(traced) })

@@ -46,8 +46,8 @@ func (p *process) running() bool {
 	}
 }
 
-// table is the commands that run, and the background commands that have lately ended, oldest first.
-type table struct {
+// processTable is the commands that run, and the background commands that have lately ended, oldest first.
+type processTable struct {
 	mu     sync.Mutex
 	all    []*process
 	closed bool
@@ -56,7 +56,7 @@ type table struct {
 var errClosed = errors.New("Spool is shutting down") //nolint:staticcheck // It is a name.
 
 // add fails if there is no room for another command. Otherwise end must follow.
-func (t *table) add(p *process) error {
+func (t *processTable) add(p *process) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	running, inThread := 0, 0
@@ -84,7 +84,7 @@ func (t *table) add(p *process) error {
 }
 
 // end marks a command as reaped, and keeps it in the table only if asked to.
-func (t *table) end(p *process, keep bool) {
+func (t *processTable) end(p *process, keep bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	close(p.done)
@@ -92,7 +92,7 @@ func (t *table) end(p *process, keep bool) {
 }
 
 // visible returns the background commands that an agent, or one below it, has started in a thread through an entry.
-func (t *table) visible(entry string, f *folder) []*process {
+func (t *processTable) visible(entry string, f *folder) []*process {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(t.all), func(p *process) bool {
@@ -102,11 +102,11 @@ func (t *table) visible(entry string, f *folder) []*process {
 }
 
 // forget kills a thread's commands and drops what is known of them.
-func (t *table) forget(thread chat.ThreadID) {
+func (t *processTable) forget(thread chat.ThreadID) {
 	t.kill(errRemoved, func(p *process) bool { return p.thread == thread })
 }
 
-func (t *table) close() {
+func (t *processTable) close() {
 	t.mu.Lock()
 	t.closed = true
 	t.mu.Unlock()
@@ -114,7 +114,7 @@ func (t *table) close() {
 }
 
 // kill drops the chosen commands from the table, and returns once they have been reaped.
-func (t *table) kill(reason error, chosen func(*process) bool) {
+func (t *processTable) kill(reason error, chosen func(*process) bool) {
 	var killed []*process
 	t.mu.Lock()
 	t.all = slices.DeleteFunc(t.all, func(p *process) bool {

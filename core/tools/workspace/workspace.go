@@ -23,7 +23,7 @@ type Host struct {
 	dataDir string
 	// changing keeps two changes to one folder from both taking the last of its quota. Threads share a lock by hash.
 	changing  [64]sync.Mutex
-	processes table
+	processes processTable
 }
 
 // NewHost returns a host. It touches nothing until a tool is called.

@@ -15,8 +15,8 @@ import (
 // waiting is the outcome of a turn that has none yet.
 const waiting = "waiting"
 
-// scene is what has come of one step, or of several.
-type scene struct {
+// observation is what has come of one step, or of several.
+type observation struct {
 	// messages are the bot's in the conversation's thread, but for cards.
 	messages, notices []string
 	calls             []journal.Call
@@ -31,7 +31,7 @@ type scene struct {
 }
 
 // observe returns what is new since the last step, and adds that to the transcript.
-func (p *play) observe(ctx context.Context, notice string) (got scene, err error) {
+func (p *testRun) observe(ctx context.Context, notice string) (got observation, err error) {
 	var turns []store.Trace
 	for t, err := range p.store.Turns(ctx, "") {
 		if err != nil {
@@ -72,7 +72,7 @@ func (p *play) observe(ctx context.Context, notice string) (got scene, err error
 	return got, nil
 }
 
-func (p *play) observeTurn(t store.Trace, got *scene) {
+func (p *testRun) observeTurn(t store.Trace, got *observation) {
 	fresh := func(key string) bool {
 		known := p.seen[key]
 		p.seen[key] = true
