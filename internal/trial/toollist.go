@@ -56,7 +56,10 @@ func ListTools(ctx context.Context, kinds kind.Catalog, cfg *config.Config, entr
 			row(cmp.Or(tool.Rule, tool.Name), tool.Description)
 		}
 		if cause := b.Outages()[name]; cause != nil {
-			protocol := kinds.Tool(cfg.Tools[name].Type).Server.Protocol
+			protocol := cfg.Tools[name].Type
+			if server := kinds.Tool(protocol).Server; server != nil {
+				protocol = server.Protocol
+			}
 			outages = append(outages, fmt.Errorf("the %s server %s is unavailable: %w", protocol, name, cause))
 			continue
 		}
