@@ -31,6 +31,8 @@ type Arrival struct {
 	Vote  *Vote
 	// Posts join the outbox.
 	Posts []Post
+	// Records are the changes to records, which are applied in order.
+	Records []RecordChange
 	// Hush, if set, is a second key that counts as seen until HushUntil. It keeps a notice from being repeated.
 	Hush      string
 	HushUntil time.Time

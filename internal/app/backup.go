@@ -91,7 +91,7 @@ func cutOff(ctx context.Context, cfg *config.Config, path string, cutoff time.Ti
 	if err != nil {
 		return n, err
 	}
-	if err := schedule.Skip(ctx, st.State(), cutoff); err != nil {
+	if err := schedule.Skip(ctx, st, cutoff); err != nil {
 		return n, err
 	}
 	return n, st.State().Put(ctx, cutoffNote, cutoff.Format(time.RFC3339Nano), 0)

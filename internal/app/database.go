@@ -78,6 +78,6 @@ func Migrate(ctx context.Context, cfg *config.Config, path string, out io.Writer
 	for _, kind := range slices.Sorted(maps.Keys(census)) {
 		_, _ = fmt.Fprintf(out, "%10d %s\n", census[kind], kind)
 	}
-	_, err = fmt.Fprintf(out, "The counts agree. %s is unchanged, and no longer used.\n", path)
+	_, err = fmt.Fprintf(out, "The counts agree. %s keeps its contents, and is no longer used.\n", path)
 	return err
 }

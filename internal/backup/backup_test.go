@@ -155,7 +155,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 		"newer":            {pack(t, manifestName, `{"format":2}`), "use a newer one"},
 		"no store":         {pack(t, manifestName, head), "no store"},
 		"an empty store":   {of(""), "empty"},
-		"a newer store":    {of(setting("meta", "format", "2")), "use a newer one"},
+		"a newer store":    {of(setting("meta", "format", "99")), "use a newer one"},
 		"a short store":    {of(db[:metas+100]), "its store"},
 		"wiped pages":      {of(db[:metas] + strings.Repeat("\xff", len(db)-metas)), "damaged"},
 		"a damaged record": {of(setting("turns", "t", "{")), "damaged"},

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
+	records "github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -46,7 +47,7 @@ func (f fixture) contents() (tree any) {
 		"failed":    given(st.Recent(ctx, store.TurnQuery{Failed: true, Limit: 10})),
 		"refusals":  listOf(f, st.Undelivered(ctx)),
 		"ledger":    listOf(f, st.Ledger(ctx)),
-		"state":     given(st.State().List(ctx, "")),
+		"state":     f.stateWithReminders(st),
 		"names": map[string]any{
 			"turn": storedNames(reflect.TypeFor[store.Trace]()), "thread": storedNames(reflect.TypeFor[store.ThreadInfo]()),
 			"refusal": storedNames(reflect.TypeFor[store.Refusal]()), "exchange": storedNames(reflect.TypeFor[memory.Exchange]()),
@@ -58,6 +59,16 @@ func (f fixture) contents() (tree any) {
 	f.must(err)
 	f.must(json.Unmarshal(text, &tree))
 	return comparableForm(tree)
+}
+
+// stateWithReminders returns the state, and in it each reminder under the key that format 1 gave it.
+func (f fixture) stateWithReminders(st store.Store) map[string]string {
+	state, err := st.State().List(f.Context(), "")
+	f.must(err)
+	for _, r := range listOf(f, st.ListRecords(f.Context(), "reminders", records.Owner{})) {
+		state[store.Format1Reminder+r.Key] = string(r.Value)
+	}
+	return state
 }
 
 func (f fixture) threadContents(st store.Store, thread store.ThreadInfo) any {

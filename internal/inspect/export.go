@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +21,7 @@ type exported struct {
 	dossier
 	Results     []result        `json:"results,omitempty"`
 	Undelivered []store.Refusal `json:"undelivered,omitempty"`
+	Records     []chat.Record   `json:"records,omitempty"`
 }
 
 type exportedFile struct {
@@ -43,16 +46,21 @@ func (s *session) export(ctx context.Context) error {
 			refusals[id] = append(refusals[id], r)
 		}
 	}
-	return s.eachThread(ctx, func(d dossier) error {
+	records, err := s.ownedRecords(ctx)
+	if err != nil {
+		return err
+	}
+	write := func(d dossier) error {
 		results, err := s.results(ctx, d)
 		if err != nil {
 			return err
 		}
 		undelivered := slices.DeleteFunc(refusals[d.Thread], func(r store.Refusal) bool { return !s.covers(d, r.Turn) })
-		line, err := json.Marshal(exported{d, results, undelivered})
+		line, err := json.Marshal(exported{d, results, undelivered, records[d.Thread]})
 		if err != nil {
 			return err
 		}
+		delete(records, d.Thread)
 		// The files go inside the object, one at a time, as together they may not fit in memory.
 		if _, err := fmt.Fprintf(s.out, `%s,"files":[`, bytes.TrimSuffix(line, []byte("}"))); err != nil {
 			return err
@@ -62,7 +70,32 @@ func (s *session) export(ctx context.Context) error {
 		}
 		_, err = fmt.Fprintln(s.out, "]}")
 		return err
-	})
+	}
+	err = s.eachThread(ctx, write)
+	if len(records) == 0 || err != nil && !errors.Is(err, errNoThread) {
+		return err
+	}
+	// The remaining records belong to no thread, or to one that is not stored.
+	for _, thread := range slices.Sorted(maps.Keys(records)) {
+		if err := write(dossier{Thread: thread}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ownedRecords returns the records that the command concerns, by thread. Those without an owner are Spool's own, and are left out.
+func (s *session) ownedRecords(ctx context.Context) (map[chat.ThreadID][]chat.Record, error) {
+	records := map[chat.ThreadID][]chat.Record{}
+	for r, err := range s.store.ListRecords(ctx, "", s.owner()) {
+		if err != nil {
+			return nil, err
+		}
+		if r.Person != "" || r.Thread != "" {
+			records[r.Thread] = append(records[r.Thread], r)
+		}
+	}
+	return records, nil
 }
 
 // exportFiles prints the files of a dossier's turns with their bytes, and commas between them.

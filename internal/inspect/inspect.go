@@ -56,7 +56,8 @@ type Store interface {
 	store.Archive
 	memory.Store
 	store.Files
-	// State holds the reminders.
+	store.Records
+	// State holds the tools that MCP servers last listed.
 	State() store.State
 	// Result is as for [store.Queue].
 	Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
-	"github.com/spool-bot/spool/internal/schedule"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -56,6 +57,9 @@ func (s *session) eachThread(ctx context.Context, visit func(dossier) error) err
 	}
 	return nil
 }
+
+// owner selects the records that the command concerns.
+func (s *session) owner() record.Owner { return record.Owner{Person: s.User, Thread: s.Thread} }
 
 // narrow leaves out of a thread's state the people whom the command does not concern.
 func (s *session) narrow(t chat.Thread) chat.Thread {
@@ -132,12 +136,13 @@ func (s *session) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// They go first, or one could fall due in a thread that has just been erased.
-	reminders, err := schedule.Forget(ctx, s.store.State(), s.Thread, s.User)
+	// The records go first, or a reminder could fall due in a thread that has just been erased.
+	records, err := s.store.EraseRecords(ctx, s.owner())
 	if err != nil {
-		return fmt.Errorf("remove reminders: %w", err)
-	} else if reminders > 0 {
-		_, _ = fmt.Fprintf(s.out, "reminders removed: %d\n", reminders)
+		return fmt.Errorf("remove records: %w", err)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(records)) {
+		_, _ = fmt.Fprintf(s.out, "%s removed: %d\n", kind, records[kind])
 	}
 	var errs []error
 	erased := 0
@@ -158,7 +163,7 @@ func (s *session) erase(ctx context.Context) error {
 	}
 	if erased > 0 {
 		_, _ = fmt.Fprintf(s.out, "threads erased from: %d\n", erased)
-	} else if len(errs) == 0 && reminders == 0 {
+	} else if len(errs) == 0 && len(records) == 0 {
 		return errNoThread
 	}
 	return errors.Join(errs...)
@@ -170,7 +175,7 @@ func (s *session) doomed(ctx context.Context) (threads []chat.ThreadID, err erro
 	case s.Thread != "":
 		return []chat.ThreadID{s.Thread}, nil
 	case s.User == "":
-		return nil, errors.New("name a thread, or a person")
+		return nil, store.ErrNoOwner
 	}
 	for o, err := range s.store.Survey(ctx, "", s.User) {
 		if err != nil {

@@ -13,7 +13,7 @@ func TestSkipPassesOverWhatFellDueAndKeepsTheRest(t *testing.T) {
 		}
 		r.stop()
 		r.pass(90 * time.Minute)
-		if err := Skip(r.Context(), r, time.Now()); err != nil {
+		if err := Skip(r.Context(), r.Store, time.Now()); err != nil {
 			r.Fatal(err)
 		}
 		r.start("every: 1h")

@@ -7,12 +7,12 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// changedTopic tells the scheduler that keeps the time of a new reminder. It may be another node's, or a later config's.
+// changedTopic announces a new reminder to the scheduler that leads. That may be another node's, or a later config's.
 const changedTopic = "reminders"
 
 // cluster returns nil for a store that one process has to itself.
 func (s *Scheduler) cluster() store.Cluster {
-	c, _ := s.inbox.(store.Cluster)
+	c, _ := s.store.(store.Cluster)
 	return c
 }
 
@@ -32,20 +32,21 @@ func (s *Scheduler) lead(ctx context.Context, c store.Cluster) {
 	}
 }
 
-func (s *Scheduler) look() {
+// wake ends the scheduler's sleep, so that it sees a new reminder.
+func (s *Scheduler) wake() {
 	select {
 	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-// announce has the reminders read again, wherever the time is kept. Failing that, they are within lookEvery.
+// announce wakes the scheduler that leads, on whichever node. If the message is lost, it wakes within lookEvery anyway.
 func (s *Scheduler) announce(ctx context.Context) {
-	_ = s.inbox.Publish(ctx, changedTopic, "")
+	_ = s.store.Publish(ctx, changedTopic, "")
 }
 
-// alone runs change while no other call, on any node, changes a person's reminders.
-func (s *Scheduler) alone(ctx context.Context, person string, change func(context.Context) error) error {
+// withReminderLock runs change while no other call, on any node, changes a person's reminders.
+func (s *Scheduler) withReminderLock(ctx context.Context, person string, change func(context.Context) error) error {
 	if c := s.cluster(); c != nil {
 		return c.Lead(ctx, "reminders:"+person, change)
 	}

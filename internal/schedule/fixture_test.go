@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -14,40 +15,42 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/store/bolt"
 )
 
-// fixture is a scheduler on a fake clock, which starts at midnight UTC on Saturday, 2000-01-01. It is also the scheduler's store and chats.
+// fixture is a scheduler on a fake clock, which starts at midnight UTC on Saturday, 2000-01-01.
+// It is also the scheduler's chats, and stands between it and a real store to note the turns that are queued.
 type fixture struct {
 	*testing.T
-	store.Inbox
-	store.Topics
+	*bolt.Store
 	scheduler *Scheduler
 	stop      func()
 
-	mu      sync.Mutex
-	entries map[string]string
-	seen    map[string]bool
-	queued  []chat.Request
-	log     strings.Builder
+	mu     sync.Mutex
+	queued []chat.Request
+	log    strings.Builder
 	// unfinished has the queued turns stay in their thread, and failPuts is how many writes of state are yet to fail.
 	unfinished bool
 	failPuts   int
+	// recordsRead counts the records that the scheduler has been given.
+	recordsRead int
 	// groups are everyone's.
 	groups []string
 }
 
 func run(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &fixture{T: t, stop: func() {}, entries: map[string]string{}, seen: map[string]bool{}}
+		st, err := bolt.Open(filepath.Join(t.TempDir(), "spool.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer st.Close()
+		r := &fixture{T: t, Store: st, stop: func() {}}
 		defer func() { r.stop() }()
 		test(r)
 	})
-}
-
-func (r *fixture) Publish(_ context.Context, topic, payload string) error {
-	r.Deliver(topic, payload)
-	return nil
 }
 
 // start stops the scheduler, and starts one whose schedule has these settings, or that has none.
@@ -62,7 +65,7 @@ func (r *fixture) start(settings string) {
 	if err != nil {
 		r.Fatal(err)
 	}
-	r.scheduler = New(cfg, r, r, r, slog.New(slog.NewTextHandler(r, nil)))
+	r.scheduler = New(cfg, r, failingState{r.State(), r}, r, slog.New(slog.NewTextHandler(r, nil)))
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.scheduler.Run(ctx) })
@@ -114,13 +117,49 @@ func (r *fixture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (r *fixture) Accept(_ context.Context, a chat.Arrival) error {
-	r.locked(func() {
-		if !r.seen[a.Key] {
-			r.seen[a.Key], r.queued = true, append(r.queued, *a.Request)
+// Accept notes the request of a new arrival, and commits only its key and its records.
+func (r *fixture) Accept(ctx context.Context, a chat.Arrival) error {
+	seen, err := r.Seen(ctx, a.Key)
+	if seen || err != nil {
+		return err
+	}
+	r.locked(func() { r.queued = append(r.queued, *a.Request) })
+	return r.Store.Accept(ctx, chat.Arrival{Key: a.Key, Records: a.Records})
+}
+
+func (r *fixture) DueRecords(ctx context.Context, kind string, by time.Time) iter.Seq2[chat.Record, error] {
+	return r.counted(r.Store.DueRecords(ctx, kind, by))
+}
+
+func (r *fixture) ListRecords(ctx context.Context, kind string, owner record.Owner) iter.Seq2[chat.Record, error] {
+	return r.counted(r.Store.ListRecords(ctx, kind, owner))
+}
+
+func (r *fixture) counted(records iter.Seq2[chat.Record, error]) iter.Seq2[chat.Record, error] {
+	return func(yield func(chat.Record, error) bool) {
+		for stored, err := range records {
+			r.locked(func() { r.recordsRead++ })
+			if !yield(stored, err) {
+				return
+			}
 		}
-	})
-	return nil
+	}
+}
+
+func (r *fixture) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+// storedReminders returns the records of all reminders.
+func (r *fixture) storedReminders() (all []chat.Record) {
+	for stored, err := range r.Store.ListRecords(r.Context(), string(reminders), record.Owner{}) {
+		r.must(err)
+		all = append(all, stored)
+	}
+	return all
 }
 
 func (r *fixture) Thread(context.Context, chat.ThreadID) (thread chat.Thread, _ error) {
@@ -132,35 +171,22 @@ func (r *fixture) Thread(context.Context, chat.ThreadID) (thread chat.Thread, _ 
 	return thread, nil
 }
 
-func (r *fixture) Get(_ context.Context, key string) (value string, _ error) {
-	r.locked(func() { value = r.entries[key] })
-	return value, nil
+// failingState fails as many writes as its fixture's failPuts says.
+type failingState struct {
+	store.State
+	fixture *fixture
 }
 
-func (r *fixture) Put(_ context.Context, key, value string, ttl time.Duration) (err error) {
-	r.locked(func() {
-		switch {
-		case r.failPuts > 0:
-			r.failPuts, err = r.failPuts-1, errors.New("the disk is full")
-		case ttl < 0:
-			delete(r.entries, key)
-		default:
-			r.entries[key] = value
-		}
+func (s failingState) Put(ctx context.Context, key, value string, ttl time.Duration) error {
+	var fails bool
+	s.fixture.locked(func() {
+		fails = s.fixture.failPuts > 0
+		s.fixture.failPuts--
 	})
-	return err
-}
-
-func (r *fixture) List(_ context.Context, prefix string) (map[string]string, error) {
-	found := map[string]string{}
-	r.locked(func() {
-		for key, value := range r.entries {
-			if rest, ok := strings.CutPrefix(key, prefix); ok {
-				found[rest] = value
-			}
-		}
-	})
-	return found, nil
+	if fails {
+		return errors.New("the disk is full")
+	}
+	return s.State.Put(ctx, key, value, ttl)
 }
 
 func (*fixture) Resolve(_ context.Context, to chat.Address) chat.Address { return to }

@@ -3,7 +3,6 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,14 +10,24 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/record"
 )
 
+// reminders holds a record for each reminder, under its id, owned by the person who set it and by its thread.
+// Every occurrence before the record's due time has been run or skipped.
+const reminders record.Kind[reminder] = "reminders"
+
 const (
+	// reminderPrefix and a reminder's id are the [chat.Request.Schedule] of its turns.
 	reminderPrefix = "reminder:"
-	cursorPrefix   = "reminded:"
+	// firedPrefix and a reminder's id start the keys of the arrivals that run it. Stores remember those keys, so it cannot change.
+	firedPrefix = "reminded:"
 	// reminderCatchUp is how late a repeating reminder may come. A single one comes however late.
 	reminderCatchUp = time.Hour
+	// unreadableRetry is how long a reminder that cannot be read is put off, so that it is not due at every tick.
+	unreadableRetry = time.Hour
+	// maxBatch is the most reminders that are passed over in one commit.
+	maxBatch = 500
 )
 
 // reminder is a turn that someone has asked to have later, in their own name and thread. Its JSON names are part of the stored format.
@@ -50,61 +59,92 @@ func (r reminder) times() (*time.Location, func(after time.Time) time.Time, erro
 	}, nil
 }
 
-// readReminders returns them oldest first, with an error for any that it had to leave out.
-func readReminders(ctx context.Context, state store.State) (all []reminder, err error) {
-	entries, err := state.List(ctx, reminderPrefix)
-	for id, text := range entries {
-		var r reminder
-		if damaged := json.Unmarshal([]byte(text), &r); damaged != nil {
-			err = errors.Join(err, fmt.Errorf("reminder %s: %w", id, damaged))
-			continue
-		}
-		all = append(all, r)
-	}
-	slices.SortFunc(all, func(a, b reminder) int { return cmp.Or(a.Request.At.Compare(b.Request.At), cmp.Compare(a.ID, b.ID)) })
-	return all, err
+// remindersOf returns a person's reminders, oldest first.
+func (s *Scheduler) remindersOf(ctx context.Context, person string) ([]reminder, error) {
+	own, err := reminders.List(ctx, s.store, record.Owner{Person: person})
+	slices.SortFunc(own, func(a, b reminder) int { return cmp.Or(a.Request.At.Compare(b.Request.At), cmp.Compare(a.ID, b.ID)) })
+	return own, err
 }
 
-func remove(ctx context.Context, state store.State, id string) error {
-	if err := state.Put(ctx, reminderPrefix+id, "", -1); err != nil {
+// saveReminder stores a new reminder, which is first due at a time.
+func (s *Scheduler) saveReminder(ctx context.Context, r reminder, due time.Time) error {
+	put, err := reminders.Put(chat.Record{Key: r.ID, Person: r.Request.Sender.Key(), Thread: r.Request.Address.ThreadID(), Due: due}, r)
+	if err != nil {
 		return err
 	}
-	return state.Put(ctx, cursorPrefix+id, "", -1)
+	return s.store.ChangeRecords(ctx, put)
 }
 
-// Forget removes the reminders that were set in a thread by a person, and
-// returns how many. An empty thread or [chat.Sender.Key] stands for any.
-func Forget(ctx context.Context, state store.State, thread chat.ThreadID, person string) (removed int, err error) {
-	all, err := readReminders(ctx, state)
-	for _, r := range all {
-		if (thread == "" || r.Request.Address.ThreadID() == thread) && (person == "" || r.Request.Sender.Key() == person) {
-			if err := remove(ctx, state, r.ID); err != nil {
-				return removed, err
-			}
-			removed++
-		}
+// decodeReminder returns the reminder in a record and, if it repeats, the function that gives its next occurrence.
+func decodeReminder(stored chat.Record) (r reminder, after func(time.Time) time.Time, err error) {
+	r, err = reminders.Decode(stored)
+	if err != nil || r.Cron == "" {
+		return r, nil, err
 	}
-	return removed, err
+	_, after, err = r.times()
+	return r, after, err
 }
 
-func (s *Scheduler) reminderTimers(ctx context.Context) (timers []timer, err error) {
-	if !s.reminders {
-		return nil, nil
+// reschedule returns the change that makes a reminder due at a time or, given the zero time, deletes it.
+// It does not bring back one that has been cancelled or erased since it was read.
+func reschedule(stored chat.Record, next time.Time) chat.RecordChange {
+	if next.IsZero() {
+		return reminders.Delete(stored.Key)
 	}
-	all, err := readReminders(ctx, s.state)
-	for _, r := range all {
-		_, next, unreadable := r.times()
-		if unreadable != nil {
-			s.log.Warn("cannot read a reminder's time", "reminder", r.ID, "err", unreadable)
-			continue
+	stored.Due = next
+	return chat.RecordChange{Record: stored, IfPresent: true}
+}
+
+// runReminders runs the reminders that are due, and returns when the next one is, or the zero time.
+// One that fails stays due, and does not hold up the others.
+func (s *Scheduler) runReminders(ctx context.Context, now time.Time) (time.Time, error) {
+	var passedOver []chat.RecordChange
+	var failure error
+	for stored, err := range s.store.DueRecords(ctx, string(reminders), now) {
+		if err != nil {
+			return time.Time{}, err
 		}
-		t := timer{
-			key: cursorPrefix + r.ID, since: r.Request.At, catchUp: reminderCatchUp, single: r.Cron == "", request: r.Request,
-			next:   func(_, after time.Time) time.Time { return next(after) },
-			retire: func(ctx context.Context) error { return remove(ctx, s.state, r.ID) },
+		change, committed, err := s.runReminder(ctx, stored, now)
+		if err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("reminder %s: %w", stored.Key, err))
+		} else if !committed {
+			passedOver = append(passedOver, change)
 		}
-		t.request.Input = "[A reminder that I set earlier] " + r.Request.Input
-		timers = append(timers, t)
 	}
-	return timers, err
+	for batch := range slices.Chunk(passedOver, maxBatch) {
+		if err := s.store.ChangeRecords(ctx, batch...); err != nil {
+			return time.Time{}, err
+		}
+	}
+	next, err := s.store.NextDue(ctx, string(reminders))
+	return next, errors.Join(failure, err)
+}
+
+// runReminder queues the turn of a reminder that is due, and returns the change that moves its record on.
+// If a turn was queued, the change was committed with it. Otherwise the caller must commit it.
+func (s *Scheduler) runReminder(ctx context.Context, stored chat.Record, now time.Time) (change chat.RecordChange, committed bool, err error) {
+	r, after, unreadable := decodeReminder(stored)
+	if unreadable != nil {
+		s.log.Warn("cannot read a reminder", "reminder", stored.Key, "err", unreadable)
+		return reschedule(stored, now.Add(unreadableRetry)), false, nil
+	}
+	key, due := firedPrefix+stored.Key, stored.Due
+	var next time.Time
+	if after != nil {
+		first := after(stored.Due.Add(-time.Nanosecond))
+		due, next = s.latestDue(r.Request.Schedule, first, after, reminderCatchUp, now)
+		key = occurrenceKey(key, due)
+	}
+	change = reschedule(stored, next)
+	if due.IsZero() {
+		return change, false, nil
+	}
+	request := r.Request
+	if !s.admitReminder(ctx, &request) {
+		s.log.Warn("skipping a reminder, as allow no longer admits its owner or its chat", "schedule", request.Schedule, "user", request.Sender.Key())
+		return change, false, nil
+	}
+	request.Input = "[A reminder that I set earlier] " + request.Input
+	committed, err = s.queue(ctx, key, request, due, change)
+	return change, committed, err
 }

@@ -32,35 +32,36 @@ type Chats interface {
 // Store is what the scheduler needs of the store.
 type Store interface {
 	store.Inbox
+	store.Records
 	store.Bus
 }
 
 // Scheduler claims each occurrence once, by making it the key of an arrival.
 type Scheduler struct {
 	cfg     *config.Config
-	inbox   Store
+	store   Store
 	state   store.State
 	chats   Chats
 	log     *slog.Logger
 	changed chan struct{}
-	// reminders reports that some agent has the tool that sets them.
-	reminders bool
+	// hasReminders reports that some agent has the tool that sets them.
+	hasReminders bool
 	// setting keeps two calls from both taking a person's last reminder.
 	setting sync.Mutex
 }
 
 // New returns a scheduler that has done no I/O yet.
-func New(cfg *config.Config, inbox Store, state store.State, chats Chats, log *slog.Logger) *Scheduler {
+func New(cfg *config.Config, st Store, state store.State, chats Chats, log *slog.Logger) *Scheduler {
 	entry := cfg.Tools[ToolName]
-	return &Scheduler{cfg: cfg, inbox: inbox, state: state, chats: chats, log: log, changed: make(chan struct{}, 1), reminders: entry != nil && entry.Builtin != nil}
+	return &Scheduler{cfg: cfg, store: st, state: state, chats: chats, log: log, changed: make(chan struct{}, 1), hasReminders: entry != nil && entry.Builtin != nil}
 }
 
 // Run works until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
-	if len(s.cfg.Schedules) == 0 && !s.reminders {
+	if len(s.cfg.Schedules) == 0 && !s.hasReminders {
 		return
 	}
-	defer s.inbox.Subscribe(changedTopic, func(string) { s.look() })()
+	defer s.store.Subscribe(changedTopic, func(string) { s.wake() })()
 	if c := s.cluster(); c != nil {
 		s.lead(ctx, c)
 	} else {
@@ -87,15 +88,18 @@ func (s *Scheduler) keepTime(ctx context.Context) {
 // tick deals with all that is due, and returns when to look again.
 func (s *Scheduler) tick(ctx context.Context, now time.Time) (time.Time, error) {
 	wake := now.Add(lookEvery)
-	timers, err := s.reminderTimers(ctx)
-	for _, entry := range s.cfg.Schedules {
-		timers = append(timers, configured(entry))
-	}
-	for _, t := range timers {
-		next, failed := s.advance(ctx, t, now)
-		if err = errors.Join(err, failed); !next.IsZero() && next.Before(wake) {
+	var errs []error
+	consider := func(next time.Time, err error) {
+		errs = append(errs, err)
+		if !next.IsZero() && next.Before(wake) {
 			wake = next
 		}
 	}
-	return wake, err
+	for _, entry := range s.cfg.Schedules {
+		consider(s.advance(ctx, configured(entry), now))
+	}
+	if s.hasReminders {
+		consider(s.runReminders(ctx, now))
+	}
+	return wake, errors.Join(errs...)
 }

@@ -13,34 +13,32 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// slack is how late an occurrence may be without counting as missed.
-const slack = time.Minute
+// tolerance is how late an occurrence may be without counting as missed.
+const tolerance = time.Minute
 
-// timer is something that falls due.
+// schedulePrefix starts the keys under which the state holds the cursors of the entries under schedules.
+const schedulePrefix = "schedule:"
+
+// timer is an entry under schedules.
 type timer struct {
-	// key names it, and holds its cursor.
+	// key is the key of its cursor in the state.
 	key string
-	// since is when it was set. Zero means when it is first seen.
-	since time.Time
-	// next returns the first occurrence after a time, or the zero time.
+	// next returns the first occurrence after a time, given when the entry was first seen.
 	next func(since, after time.Time) time.Time
 	// catchUp is how late an occurrence may be run.
 	catchUp time.Duration
-	// single marks one that has one occurrence. That is run however late, and once even if it is set again for another time.
-	single  bool
 	request chat.Request
-	// retire, if set, removes it once it has no further occurrence.
-	retire func(ctx context.Context) error
 }
 
 // cursor is how far a timer has come. Its JSON names are part of the stored format.
 type cursor struct {
+	// Since is when the entry was first seen.
 	Since time.Time `json:"since"`
 	// Upto is the time until which every occurrence has been run or skipped.
 	Upto time.Time `json:"upto"`
 }
 
-// configured has the entry's times in its key, so that changing them starts afresh, with nothing missed.
+// configured returns the timer of an entry. Its key includes the entry's times, so an entry whose times have changed counts as new and has missed nothing.
 func configured(entry *config.Schedule) timer {
 	to := chat.ParseAddress(entry.To)
 	times := fmt.Sprint(entry.Every)
@@ -51,86 +49,89 @@ func configured(entry *config.Schedule) timer {
 		times, next = entry.Cron+" "+entry.Timezone.String(), func(_, after time.Time) time.Time { return entry.Times.Next(after) }
 	}
 	return timer{
-		key: fmt.Sprintf("schedule:%s:%.4x", entry.Name, sha256.Sum256([]byte(times))), next: next, catchUp: entry.CatchUp,
+		key: fmt.Sprintf("%s%s:%.4x", schedulePrefix, entry.Name, sha256.Sum256([]byte(times))), next: next, catchUp: entry.CatchUp,
 		request: chat.Request{Address: to, Sender: chat.ScheduleSender(to.Channel, entry.Name), Agent: entry.Agent, Input: entry.Prompt, Schedule: entry.Name},
 	}
 }
 
 // advance runs a timer's latest occurrence that is due, unless that is too late, and returns its next.
 func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.Time, error) {
-	c := cursor{t.since, t.since}
-	stored, err := load(ctx, s.state, t.key, &c)
-	if err == nil && !stored && t.since.IsZero() {
-		c = cursor{now, now}
-		err = save(ctx, s.state, t.key, c)
+	c, found, err := loadCursor(ctx, s.state, t.key)
+	if err == nil && !found {
+		c = cursor{Since: now, Upto: now}
+		err = saveCursor(ctx, s.state, t.key, c)
 	}
 	if err != nil {
 		return time.Time{}, err
 	}
-	first := t.next(c.Since, c.Upto)
+	after := func(at time.Time) time.Time { return t.next(c.Since, at) }
+	first := after(c.Upto)
 	if first.After(now) {
 		return first, nil
 	}
-
-	var due time.Time
-	next := first
-	if oldest := now.Add(-max(t.catchUp, slack)); !t.single && first.Before(oldest) {
-		next = t.next(c.Since, oldest.Add(-time.Nanosecond))
-	}
-	for !next.IsZero() && !next.After(now) {
-		due, next = next, t.next(c.Since, next)
-	}
-	if !first.Equal(due) {
-		s.log.Warn("skipping missed runs", "schedule", t.request.Schedule, "since", first)
-	}
+	due, next := s.latestDue(t.request.Schedule, first, after, t.catchUp, now)
 	if !due.IsZero() {
-		if err := s.start(ctx, t, due); err != nil {
+		request := t.request
+		request.Address = s.chats.Resolve(ctx, request.Address)
+		if _, err := s.queue(ctx, occurrenceKey(t.key, due), request, due); err != nil {
 			return time.Time{}, err
 		}
 	}
-	if next.IsZero() && t.retire != nil {
-		return next, t.retire(ctx)
-	}
 	c.Upto = now
-	return next, save(ctx, s.state, t.key, c)
+	return next, saveCursor(ctx, s.state, t.key, c)
 }
 
-// start queues an occurrence, unless the last one has yet to end.
-func (s *Scheduler) start(ctx context.Context, t timer, due time.Time) error {
-	r := t.request
-	if r.Unattended() {
-		r.Address = s.chats.Resolve(ctx, r.Address)
-	} else if !s.admitReminder(ctx, &r) {
-		s.log.Warn("skipping a reminder, as allow no longer admits its owner or its chat", "schedule", r.Schedule, "user", r.Sender.Key())
-		return nil
+// latestDue goes through the occurrences from first on, and logs it if it passes over any. It returns the
+// last that is due by now, unless that is more than catchUp late, and the one that comes next. Either may be zero.
+func (s *Scheduler) latestDue(name string, first time.Time, after func(time.Time) time.Time, catchUp time.Duration, now time.Time) (due, next time.Time) {
+	next = first
+	if oldest := now.Add(-max(catchUp, tolerance)); first.Before(oldest) {
+		next = after(oldest.Add(-time.Nanosecond))
 	}
-	thread, err := s.inbox.Thread(ctx, r.Address.ThreadID())
+	for !next.IsZero() && !next.After(now) {
+		due, next = next, after(next)
+	}
+	if !first.Equal(due) && !first.After(now) {
+		s.log.Warn("skipping missed runs", "schedule", name, "since", first)
+	}
+	return due, next
+}
+
+// occurrenceKey returns the key of the arrival that runs one occurrence of something that repeats.
+func occurrenceKey(name string, due time.Time) string { return fmt.Sprint(name, ":", due.UnixMilli()) }
+
+// queue commits an occurrence as an arrival, together with any changes to records. It reports false, and
+// commits nothing, if an arrival had the same key or if the last run of the same schedule has not ended.
+func (s *Scheduler) queue(ctx context.Context, key string, r chat.Request, due time.Time, changes ...chat.RecordChange) (bool, error) {
+	seen, err := s.store.Seen(ctx, key)
+	if seen || err != nil {
+		return false, err
+	}
+	thread, err := s.store.Thread(ctx, r.Address.ThreadID())
 	if err != nil {
-		return err
+		return false, err
 	}
 	if slices.ContainsFunc(thread.Turns, func(p chat.Pending) bool { return p.Schedule == r.Schedule }) {
 		s.log.Warn("skipping a run, as the last one has not ended", "schedule", r.Schedule, "due", due)
-		return nil
+		return false, nil
 	}
 	r.At = time.Now()
 	r.ID = chat.NewTurnID(r.At)
-	key := t.key
-	if !t.single {
-		key += fmt.Sprint(":", due.UnixMilli())
-	}
-	return s.inbox.Accept(ctx, chat.Arrival{Key: key, At: r.At, Thread: r.Address.ThreadID(), Request: &r})
+	err = s.store.Accept(ctx, chat.Arrival{Key: key, At: r.At, Thread: r.Address.ThreadID(), Request: &r, Records: changes})
+	return err == nil, err
 }
 
-func load(ctx context.Context, state store.State, key string, record any) (found bool, err error) {
+func loadCursor(ctx context.Context, state store.State, key string) (c cursor, found bool, err error) {
 	text, err := state.Get(ctx, key)
 	if err != nil || text == "" {
-		return false, err
+		return c, false, err
 	}
-	return true, json.Unmarshal([]byte(text), record)
+	err = json.Unmarshal([]byte(text), &c)
+	return c, true, err
 }
 
-func save(ctx context.Context, state store.State, key string, record any) error {
-	data, err := json.Marshal(record)
+func saveCursor(ctx context.Context, state store.State, key string, c cursor) error {
+	data, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (s *Scheduler) Tool(entry *config.Tool) tools.Source {
 			return tools.Result{}, err
 		}
 		var result outcome
-		err := s.alone(ctx, call.Asker.Key(), func(ctx context.Context) (err error) {
+		err := s.withReminderLock(ctx, call.Asker.Key(), func(ctx context.Context) (err error) {
 			result, err = s.act(ctx, call, args)
 			return err
 		})
@@ -72,6 +72,8 @@ type listing struct {
 	Text string `json:"text"`
 	Next string `json:"next_run"`
 	Cron string `json:"cron,omitempty"`
+	// due is the time that Next words.
+	due time.Time
 }
 
 type outcome struct {
@@ -81,11 +83,10 @@ type outcome struct {
 }
 
 func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (outcome, error) {
-	own, err := readReminders(ctx, s.state)
+	own, err := s.remindersOf(ctx, call.Asker.Key())
 	if err != nil {
 		return outcome{}, err
 	}
-	own = slices.DeleteFunc(own, func(r reminder) bool { return r.Request.Sender.Key() != call.Asker.Key() })
 	switch args.Action {
 	case "set":
 		set, err := s.set(ctx, call, args, own)
@@ -94,7 +95,7 @@ func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (ou
 		if !slices.ContainsFunc(own, func(r reminder) bool { return r.ID == args.ID }) {
 			return outcome{}, errors.New("the user has no reminder with that id")
 		}
-		return outcome{Cancelled: args.ID}, remove(ctx, s.state, args.ID)
+		return outcome{Cancelled: args.ID}, s.store.ChangeRecords(ctx, reminders.Delete(args.ID))
 	}
 	listed := []listing{}
 	for _, r := range own {
@@ -124,9 +125,10 @@ func (s *Scheduler) set(ctx context.Context, call tools.Call, args toolArgs, own
 		return listing{}, err
 	}
 	set, err := r.describe(now)
-	if err == nil {
-		err = save(ctx, s.state, reminderPrefix+id, r)
+	if err != nil {
+		return listing{}, err
 	}
+	err = s.saveReminder(ctx, r, set.due)
 	s.announce(ctx)
 	return set, err
 }
@@ -149,7 +151,8 @@ func (r *reminder) setTime(args toolArgs, now time.Time) error {
 		return nil
 	}
 	for _, layout := range []string{"2006-01-02 15:04", time.DateTime, "2006-01-02 15:04Z07:00", "2006-01-02 15:04:05Z07:00"} {
-		if r.At, err = time.ParseInLocation(layout, strings.Replace(args.At, "T", " ", 1), zone); err == nil {
+		r.At, err = time.ParseInLocation(layout, strings.Replace(args.At, "T", " ", 1), zone)
+		if err == nil {
 			return nil
 		}
 	}
@@ -167,6 +170,7 @@ func (r reminder) describe(after time.Time) (listing, error) {
 	if at.IsZero() {
 		return l, fmt.Errorf("that time has passed: it is now %s", after.In(zone).Format(time.DateTime))
 	}
+	l.due = at
 	l.Next = at.In(zone).Format("Monday 2006-01-02 15:04 ") + r.Zone
 	return l, nil
 }

@@ -12,8 +12,8 @@ import (
 // run out another node may take them over, which counts as a crash; a turn is
 // then interrupted with [ErrNotClaimed].
 //
-// PutFile and PutPreview need the claim on the turn that they name. Accept, SaveSummary
-// and the State's Put need the lease, and a context that a lost claim has not ended.
+// PutFile and PutPreview need the claim on the turn that they name. Accept, SaveSummary,
+// ChangeRecords and the State's Put need the lease, and a context that a lost claim has not ended.
 //
 // A write that fails may have been committed all the same. Each is safe to
 // repeat: it then changes nothing, and gives ErrNotClaimed if it ended a claim.

@@ -12,7 +12,7 @@ import (
 
 // Source is a store that can be copied whole. Nothing may write to it meanwhile.
 type Source interface {
-	// Dump lists every record as a [ThreadInfo], [Turn], [Refusal], [Entry] or
+	// Dump lists every record as a [ThreadInfo], [Turn], [Refusal], [Entry], [chat.Record] or
 	// one of the Dumped types. The open approvals are in their turns.
 	Dump(ctx context.Context) iter.Seq2[any, error]
 	// Census counts the records, without Dump.
@@ -20,7 +20,7 @@ type Source interface {
 }
 
 // Census is how many records a store has of each kind: keys, threads, turns, steps,
-// results, approvals, memory, outbox, refusals, files, ledger and state.
+// results, approvals, memory, outbox, refusals, files, ledger, state and records.
 type Census map[string]int
 
 type (

@@ -39,6 +39,9 @@ type Tx interface {
 	PutExchange(thread chat.ThreadID, number, index uint64, e memory.Exchange)
 	DeleteExchange(thread chat.ThreadID, number, index uint64)
 	Charge(turn *Turn, day Day, spent model.Usage)
+	// PutRecord checks a record against the limits and stores it. With ifPresent, it only replaces one.
+	PutRecord(r chat.Record, ifPresent bool)
+	DeleteRecord(kind, key string)
 }
 
 // Rules is what the operations of a [Store] do to its records, whichever database
@@ -56,6 +59,7 @@ func (r Rules) Accept(a chat.Arrival) {
 	for _, p := range a.Posts {
 		r.PutPost(p)
 	}
+	r.ChangeRecords(a.Records)
 }
 
 func (r Rules) changeThread(a chat.Arrival) {
@@ -116,6 +120,7 @@ func (r Rules) Advance(thread *ThreadInfo, turn *Turn, p Progress, change Change
 	for _, post := range p.Posts {
 		r.PutPost(post)
 	}
+	r.ChangeRecords(p.Records)
 	if change != nil {
 		change(r, thread, turn)
 	}

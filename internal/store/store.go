@@ -35,6 +35,7 @@ type Store interface {
 	Outbox
 	memory.Store
 	Files
+	Records
 	Bus
 	Archive
 	Admin
@@ -144,11 +145,12 @@ type Archive interface {
 	// Undelivered lists the posts that were refused for good.
 	Undelivered(ctx context.Context) iter.Seq2[Refusal, error]
 	// Erase removes a thread or, given a [chat.Sender.Key], that person's
-	// turns, files and exchanges in it and its summary. It reports whether there was
+	// turns, files, exchanges and records in it and its summary. It reports whether there was
 	// anything to remove. Posts that are still owed stay.
 	Erase(ctx context.Context, thread chat.ThreadID, person string) (bool, error)
-	// Sweep removes what has expired by now: keys, notes, usage older than
+	// Sweep removes what has expired by now: keys, notes, records, usage older than
 	// LedgerLife and, unless retention is zero, threads idle for longer than that.
+	// A thread takes its records with it, except those that have a due time.
 	Sweep(ctx context.Context, now time.Time, retention time.Duration) error
 }
 

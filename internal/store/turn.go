@@ -101,6 +101,8 @@ type Progress struct {
 	Tally Tally
 	Steps []journal.Step
 	Posts []chat.Post
+	// Records are the changes to records, which are applied in order.
+	Records []chat.RecordChange
 	// Joined are queued turns that have become part of this one, and end with it. Others are ignored.
 	Joined []chat.TurnID
 	// Spent is charged, on Day, to each of the turn's accounts.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/memory"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -17,8 +18,8 @@ func (s *Store) Threads(ctx context.Context) iter.Seq2[store.ThreadInfo, error] 
 
 // Survey implements [store.Archive].
 func (s *Store) Survey(ctx context.Context, thread chat.ThreadID, person string) iter.Seq2[store.Overview, error] {
-	survey := func(t *tx, id string, record []byte) *store.Overview {
-		if record == nil {
+	survey := func(t *tx, id string, stored []byte) *store.Overview {
+		if stored == nil {
 			return nil
 		}
 		o := store.Overview{ThreadInfo: *t.thread(chat.ThreadID(id))}
@@ -38,15 +39,7 @@ func (s *Store) Survey(ctx context.Context, thread chat.ThreadID, person string)
 			yield(fetch(s, func(t *tx) *store.Overview { return survey(t, id, t.get(bucketThreads, id)) }))
 		}
 	}
-	return func(yield func(store.Overview, error) bool) {
-		for o, err := range found {
-			if err != nil {
-				yield(store.Overview{}, err)
-			} else if o != nil && !yield(*o, nil) {
-				return
-			}
-		}
-	}
+	return withoutNil(found)
 }
 
 // Turn implements [store.Archive].
@@ -78,7 +71,9 @@ func (s *Store) Undelivered(ctx context.Context) iter.Seq2[store.Refusal, error]
 func (s *Store) Erase(ctx context.Context, id chat.ThreadID, person string) (found bool, err error) {
 	err = s.update(ctx, func(t *tx) {
 		thread := t.thread(id)
-		if found = t.erase(thread, person); found && len(thread.Turns) > 0 {
+		records := t.eraseRecords(record.Owner{Person: person, Thread: id})
+		found = t.erase(thread, person) || len(records) > 0
+		if found && len(thread.Turns) > 0 {
 			t.fail(store.ErrBusy)
 		}
 	})
@@ -108,6 +103,11 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 
 	if person == "" || removed > 0 && t.empty(bucketThreadTurns, prefix) && t.empty(bucketMemory, prefix) {
 		t.delete(bucketThreads, string(thread.ID))
+		for _, r := range t.ownedRecords(record.Owner{Thread: thread.ID}) {
+			if r.Due.IsZero() {
+				t.deleteRecord(recordID(r.Kind, r.Key))
+			}
+		}
 		return removed > 0 || !thread.Active.IsZero()
 	}
 	if removed > 0 {
@@ -132,9 +132,10 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 	}
 	oldestDay := store.DayOf(now.Add(-store.LedgerLife))
 	rules := map[bucket]func(t *tx, key string, value []byte) bool{
-		bucketKeys:   expired,
-		bucketState:  expired,
-		bucketLedger: func(_ *tx, key string, _ []byte) bool { return store.Day(child(child(key))) < oldestDay },
+		bucketKeys:    expired,
+		bucketState:   expired,
+		bucketRecords: expired,
+		bucketLedger:  func(_ *tx, key string, _ []byte) bool { return store.Day(child(child(key))) < oldestDay },
 	}
 	if retention > 0 {
 		cutoff := now.Add(-retention)
@@ -163,10 +164,13 @@ func (s *Store) sweep(ctx context.Context, b bucket, stale func(t *tx, key strin
 		}
 		return s.update(ctx, func(t *tx) {
 			for _, key := range batch {
-				switch v := t.get(b, key); {
+				v := t.get(b, key)
+				switch {
 				case v == nil || !stale(t, key, v): // It has changed since it was listed.
 				case b == bucketThreads:
 					t.erase(t.thread(chat.ThreadID(key)), "")
+				case b == bucketRecords:
+					t.deleteRecord(key)
 				default:
 					t.delete(b, key)
 				}

@@ -55,9 +55,11 @@ func Verify(ctx context.Context, path string) (census store.Census, err error) {
 			err = fmt.Errorf("it is damaged: %v", cause)
 		}
 	}()
-	if laidOut, err := examine(path); err != nil {
+	version, err := examine(path)
+	if err != nil {
 		return nil, err
-	} else if !laidOut {
+	}
+	if version == 0 {
 		return nil, errors.New("it is empty")
 	}
 	db, err := lock(path, bbolt.Options{ReadOnly: true})
@@ -65,7 +67,7 @@ func Verify(ctx context.Context, path string) (census store.Census, err error) {
 		return nil, err
 	}
 	defer db.Close()
-	s := &Store{db: db}
+	s := &Store{db: db, buckets: bucketsOf(version)}
 	// The records come first, as Check reads on a goroutine where no fault is caught.
 	for _, err := range s.Dump(ctx) {
 		if err != nil {

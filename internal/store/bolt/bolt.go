@@ -18,7 +18,7 @@ import (
 )
 
 // format is the version of the layout in schema.go.
-const format = 1
+const format = 2
 
 // ErrLocked reports that another process has the store open.
 var ErrLocked = errors.New("another spool process is using it")
@@ -26,7 +26,9 @@ var ErrLocked = errors.New("another spool process is using it")
 // Store implements [store.Store].
 type Store struct {
 	store.Topics
-	db      *bbolt.DB
+	db *bbolt.DB
+	// buckets are those of the file. They differ from the current format's only while an older file is verified.
+	buckets []bucket
 	writer  *writer
 	resumed atomic.Bool
 
@@ -54,7 +56,7 @@ func Open(path string) (*Store, error) {
 		return nil, fmt.Errorf("open the store %s: %w", path, err)
 	}
 	s := &Store{
-		db: db, writer: startWriter(db), turns: newLanes(),
+		db: db, buckets: bucketsOf(format), writer: startWriter(db), turns: newLanes(),
 		claims: map[chat.ThreadID]claim{}, postFences: map[chat.ThreadID]uint64{}, posts: map[string]*lanes{},
 	}
 	s.fence.Store(uint64(max(time.Now().UnixNano(), 0)))

@@ -71,7 +71,7 @@ func TestOpenLeavesAloneWhatItCannotRead(t *testing.T) {
 		make func(t *testing.T, path string)
 		want string
 	}{
-		{"a newer format", database("meta", "format", "2"), "it has format 2, and this version of Spool reads format 1"},
+		{"a newer format", database("meta", "format", "3"), "it has format 3, and this version of Spool reads formats up to 2"},
 		{"a foreign database", database("users", "ann", "x"), "another program's database"},
 		{"a foreign database with a bucket named meta", database("meta", "term", "7"), "another program's database"},
 		{"a short text", text(1), "invalid database"},

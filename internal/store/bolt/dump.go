@@ -16,9 +16,10 @@ import (
 func (s *Store) Census(context.Context) (store.Census, error) {
 	return fetch(s, func(t *tx) store.Census {
 		census := store.Census{}
-		for _, b := range buckets {
+		for _, b := range s.buckets {
 			switch b {
-			case bucketMeta, bucketActive, bucketThreadTurns, bucketFailed, bucketBytes: // They follow from the others.
+			case bucketMeta, bucketActive, bucketThreadTurns, bucketFailed, bucketBytes,
+				bucketPersonRecords, bucketThreadRecords, bucketDueRecords: // They follow from the others.
 			default:
 				census[string(b)] = t.bucket(b).Stats().KeyN
 			}
@@ -31,10 +32,11 @@ func (s *Store) Census(context.Context) (store.Census, error) {
 func (s *Store) Dump(ctx context.Context) iter.Seq2[any, error] {
 	return func(yield func(any, error) bool) {
 		err := s.view(func(t *tx) {
-			for _, b := range buckets {
+			for _, b := range s.buckets {
 				for key, value := range t.scan(b, "", "") {
 					record := t.dumped(b, key, value)
-					if t.fail(ctx.Err()); t.err != nil || record != nil && !yield(record, nil) {
+					t.fail(ctx.Err())
+					if t.err != nil || record != nil && !yield(record, nil) {
 						return
 					}
 				}
@@ -76,6 +78,8 @@ func (t *tx) dumped(b bucket, key string, value []byte) any {
 	case bucketFiles:
 		data := t.bucket(bucketBytes).Bucket([]byte(key)).Get([]byte(separator))
 		return store.DumpedFile{Thread: chat.ThreadID(owner), Place: n, File: decode[chat.File](t, numberedValue), Data: bytes.Clone(data)}
+	case bucketRecords:
+		return decode[chat.Record](t, numberedValue)
 	case bucketLedger:
 		return ledgerEntry(t, key, value)
 	}

@@ -17,7 +17,7 @@ func openFile(path string) (*bbolt.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	laidOut, err := examine(path)
+	version, err := examine(path)
 	if err != nil {
 		return nil, err
 	}
@@ -27,10 +27,14 @@ func openFile(path string) (*bbolt.DB, error) {
 		options.InitialMmapSize = 1 << 30
 	}
 	db, err := lock(path, options)
-	if err != nil || laidOut {
+	if err != nil || version == format {
 		return db, err
 	}
-	if err := layOut(db); err != nil {
+	err = upgrade(db)
+	if err == nil && version == 0 {
+		err = syncFolder(filepath.Dir(path))
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -46,57 +50,56 @@ func lock(path string, options bbolt.Options) (*bbolt.DB, error) {
 	return db, err
 }
 
-// examine reports whether the file is a store, and fails unless it is one or can become one.
+// examine returns the format of the store in a file, or 0 if the file is missing or empty. It fails for any other file.
 // It only reads: opened for writing, bbolt may change a foreign file, and faults on one that was cut short.
-func examine(path string) (laidOut bool, err error) {
+func examine(path string) (version int, err error) {
 	if info, err := os.Stat(path); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
-		return false, nil
+		return 0, nil
 	}
 	db, err := lock(path, bbolt.Options{ReadOnly: true})
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	defer db.Close()
 	info, err := os.Stat(path) // Under the lock, it no longer grows.
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	err = db.View(func(btx *bbolt.Tx) error {
 		if info.Size() < btx.Size() {
 			return fmt.Errorf("the file was cut short: it has %d of %d bytes", info.Size(), btx.Size())
 		}
-		var found string
-		if meta := btx.Bucket([]byte(bucketMeta)); meta != nil {
-			found = string(meta.Get([]byte(metaFormat)))
-		}
-		switch first, _ := btx.Cursor().First(); {
-		case first == nil:
-		case found == "":
-			return errors.New("the file is another program's database")
-		case found != strconv.Itoa(format):
-			return fmt.Errorf("it has format %s, and this version of Spool reads format %d: use a newer one", found, format)
-		default:
-			laidOut = true
-		}
-		return nil
+		version, err = formatOf(btx)
+		return err
 	})
-	return laidOut, err
+	return version, err
 }
 
-func layOut(db *bbolt.DB) error {
-	err := db.Update(func(btx *bbolt.Tx) error {
-		for _, name := range buckets {
-			if _, err := btx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return btx.Bucket([]byte(bucketMeta)).Put([]byte(metaFormat), []byte(strconv.Itoa(format)))
-	})
-	if err != nil || runtime.GOOS == "windows" {
-		return err
+// formatOf returns the format of a database, or 0 if it is empty. It fails unless this version can read it.
+func formatOf(btx *bbolt.Tx) (int, error) {
+	if first, _ := btx.Cursor().First(); first == nil {
+		return 0, nil
 	}
-	// The new file survives a power cut only once its folder is synced.
-	dir, err := os.Open(filepath.Dir(db.Path()))
+	var stored []byte
+	if meta := btx.Bucket([]byte(bucketMeta)); meta != nil {
+		stored = meta.Get([]byte(metaFormat))
+	}
+	version, err := strconv.Atoi(string(stored))
+	if err != nil || version < 1 {
+		return 0, errors.New("the file is another program's database")
+	}
+	if version > format {
+		return 0, fmt.Errorf("it has format %d, and this version of Spool reads formats up to %d: use a newer one", version, format)
+	}
+	return version, nil
+}
+
+// syncFolder makes a new file in a folder survive a power cut. Windows cannot sync a folder.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}

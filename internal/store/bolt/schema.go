@@ -28,12 +28,24 @@ const (
 	bucketBytes       bucket = "bytes"       // thread+key: a bucket whose one value is the file
 	bucketLedger      bucket = "ledger"      // kind+name+day: model.Usage
 	bucketState       bucket = "state"       // a wire's key: when it expires (0 for never), then its value
+
+	bucketRecords       bucket = "records"       // kind+key: when it expires (0 for never), then chat.Record
+	bucketPersonRecords bucket = "personrecords" // person+kind+key: the record's key in bucketRecords
+	bucketThreadRecords bucket = "threadrecords" // thread+kind+key: the same
+	bucketDueRecords    bucket = "duerecords"    // kind+due time (Unix microseconds), key: the same
 )
 
-var buckets = []bucket{
-	bucketMeta, bucketKeys, bucketThreads, bucketActive, bucketTurns, bucketThreadTurns, bucketSteps,
-	bucketResults, bucketApprovals, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
-	bucketFiles, bucketBytes, bucketFailed,
+// bucketsOf returns the buckets that a file of a format has.
+func bucketsOf(version int) []bucket {
+	buckets := []bucket{
+		bucketMeta, bucketKeys, bucketThreads, bucketActive, bucketTurns, bucketThreadTurns, bucketSteps,
+		bucketResults, bucketApprovals, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
+		bucketFiles, bucketBytes, bucketFailed,
+	}
+	if version >= 2 {
+		buckets = append(buckets, bucketRecords, bucketPersonRecords, bucketThreadRecords, bucketDueRecords)
+	}
+	return buckets
 }
 
 const (

@@ -44,6 +44,11 @@ func fetch[T any](s *Store, read func(*tx) T) (value T, err error) {
 
 // list turns the entries under a prefix into values, a page at a time.
 func list[T any](ctx context.Context, s *Store, b bucket, prefix string, convert func(t *tx, key string, value []byte) T) iter.Seq2[T, error] {
+	return listBefore(ctx, s, b, prefix, "", convert)
+}
+
+// listBefore is [list] for the keys that sort before end. An empty end sets no bound.
+func listBefore[T any](ctx context.Context, s *Store, b bucket, prefix, end string, convert func(t *tx, key string, value []byte) T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for from, more := prefix, true; more; {
 			var page []T
@@ -51,6 +56,9 @@ func list[T any](ctx context.Context, s *Store, b bucket, prefix string, convert
 			err := s.view(func(t *tx) {
 				t.fail(ctx.Err())
 				for k, v := range t.scan(b, prefix, from) {
+					if end != "" && k >= end {
+						return
+					}
 					if len(page) == pageSize {
 						from, more = k, true
 						return
@@ -66,6 +74,21 @@ func list[T any](ctx context.Context, s *Store, b bucket, prefix string, convert
 				if !yield(value, nil) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// withoutNil passes on the errors of a listing, and those of its values that are not nil.
+func withoutNil[T any](values iter.Seq2[*T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for value, err := range values {
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			if value != nil && !yield(*value, nil) {
+				return
 			}
 		}
 	}

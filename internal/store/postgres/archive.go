@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -101,7 +102,9 @@ func (s *Store) Undelivered(ctx context.Context) iter.Seq2[store.Refusal, error]
 func (s *Store) Erase(ctx context.Context, id chat.ThreadID, person string) (found bool, err error) {
 	err = s.update(ctx, func(t *tx) {
 		thread := t.Thread(id)
-		if found = t.erase(thread, person); found && len(thread.Turns) > 0 {
+		erased := t.eraseRecords(record.Owner{Person: person, Thread: id})
+		found = t.erase(thread, person) || len(erased) > 0
+		if found && len(thread.Turns) > 0 {
 			t.fail(store.ErrBusy)
 		}
 	})
@@ -124,6 +127,7 @@ func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {
 	case person == "" || found && !others:
 		t.exec(`DELETE FROM threads WHERE id = $1`, thread.ID)
 		t.exec(`DELETE FROM files WHERE thread = $1`, thread.ID)
+		t.exec(`DELETE FROM records WHERE thread = $1 AND due IS NULL`, thread.ID)
 		return found || !thread.Active.IsZero()
 	case found:
 		thread.Forget(person)
@@ -141,6 +145,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 	rules := []rule{
 		{"keys", "expires <= $1", now},
 		{"state", "expires <= $1", now},
+		{"records", "expires <= $1", now},
 		{"bookings", "until < least($1, now())", now},
 		{"ledger", "day < $1", store.DayOf(now.Add(-store.LedgerLife))},
 	}

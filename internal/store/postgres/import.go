@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/store"
 )
 
 // censusTables has, for each kind of a [store.Census], the rows to count.
 func censusTables() map[string]string {
 	tables := map[string]string{"results": "steps WHERE whole IS NOT NULL"}
-	for name := range strings.FieldsSeq("keys threads turns steps approvals memory outbox refusals files ledger state") {
+	for name := range strings.FieldsSeq("keys threads turns steps approvals memory outbox refusals files ledger state records") {
 		tables[name] = name
 	}
 	return tables
@@ -124,6 +125,8 @@ func (t *tx) copy(record any) {
 	case store.DumpedFile:
 		t.putFile(r)
 		t.flush() // Lest many be held in memory.
+	case chat.Record:
+		t.putRecord(r)
 	case store.Entry:
 		t.charge(r, 0)
 	default:

@@ -11,6 +11,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/internal/store/postgres/pgtest"
@@ -45,6 +46,8 @@ func filled(t *testing.T) (*bolt.Store, chat.TurnID) {
 	check(t, s.Accept(ctx, notice("a", "y")))
 	check(t, s.State().Put(ctx, "lasting", "1", 0))
 	check(t, s.State().Put(ctx, "brief", "2", time.Hour))
+	fact := chat.Record{Kind: "facts", Key: "k", Person: "work:ann", Thread: "work:a", Due: time.Now(), Expires: time.Now().Add(time.Hour), Value: []byte(`"tea"`)}
+	check(t, s.ChangeRecords(ctx, chat.RecordChange{Record: fact}))
 	return s, done.ID
 }
 
@@ -68,6 +71,8 @@ func contents(t *testing.T, s store.Store, done chat.TurnID) string {
 	add(s.Seen(ctx, "seen"))
 	add(s.OpenApproval(ctx, "ap"))
 	add(s.State().List(ctx, ""))
+	add(collect(t, s.ListRecords(ctx, "", record.Owner{Person: "work:ann", Thread: "work:a"})), nil)
+	add(s.NextDue(ctx, "facts"))
 	add(s.ListFiles(ctx, "work:a", 9))
 	_, data, err := s.File(ctx, "work:a", "file")
 	add(data, err)
@@ -85,9 +90,9 @@ func TestImportCopiesAStoreWhole(t *testing.T) {
 	census, err := s.Import(ctx, from, func(copied, total int) { last = [2]int{copied, total} })
 	check(t, err)
 	equal(t, "the census", census, store.Census{
-		"keys": 5, "threads": 2, "turns": 3, "steps": 1, "results": 1, "approvals": 1, "memory": 2, "outbox": 3, "refusals": 1, "files": 1, "ledger": 3, "state": 2,
+		"keys": 5, "threads": 2, "turns": 3, "steps": 1, "results": 1, "approvals": 1, "memory": 2, "outbox": 3, "refusals": 1, "files": 1, "ledger": 3, "state": 2, "records": 1,
 	})
-	equal(t, "the last progress", last, [2]int{23, 23})
+	equal(t, "the last progress", last, [2]int{24, 24})
 	equal(t, "the contents", contents(t, s, done), contents(t, from, done))
 
 	check(t, s.Resume(ctx))

@@ -39,7 +39,7 @@ type Options struct {
 	URL string
 	// Lease is how long a node may be silent before others take over its work.
 	Lease time.Duration
-	// Existing refuses a database whose schema would have to be made or changed.
+	// Existing refuses a database that has no store yet.
 	Existing bool
 	Log      *slog.Logger
 }
@@ -95,7 +95,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, err
 	}
 	if s.own, err = pgxpool.NewWithConfig(s.life, own); err == nil {
-		err = pgx.BeginFunc(ctx, s.pool, func(t pgx.Tx) error { return migrate(ctx, t, !o.Existing) })
+		err = s.migrate(ctx, !o.Existing)
 	}
 	if err == nil {
 		err = s.startBus(ctx)

@@ -36,11 +36,16 @@ func (n state) Put(ctx context.Context, key, value string, ttl time.Duration) er
 func (n state) List(ctx context.Context, prefix string) (map[string]string, error) {
 	entries := map[string]string{}
 	return entries, n.s.read(ctx, func(t *tx) {
-		var key, value []byte
-		// No UTF-8 has the byte 0xff, so only a key that is none could lie beyond it.
-		t.each(`SELECT key, value FROM state WHERE key >= $1 AND key < $2 AND `+unexpired, args{prefix, prefix + "\xff\xff\xff\xff"},
-			func() { entries[string(key[len(prefix):])] = string(value) }, &key, &value)
+		t.eachNote(prefix, func(key, value string) { entries[key[len(prefix):]] = value })
 	})
+}
+
+// eachNote visits the entries of the state whose keys have a prefix, at the next flush.
+func (t *tx) eachNote(prefix string, visit func(key, value string)) {
+	var key, value []byte
+	// UTF-8 never has the byte 0xff, so every valid key with the prefix sorts before this bound.
+	t.each(`SELECT key, value FROM state WHERE key >= $1 AND key < $2 AND `+unexpired, args{prefix, prefix + "\xff\xff\xff\xff"},
+		func() { visit(string(key), string(value)) }, &key, &value)
 }
 
 // Book implements [store.Cluster].

@@ -43,6 +43,7 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		{"memory", memoryTests()},
 		{"jobs", jobTests()},
 		{"files", fileTests()},
+		{"records", recordTests()},
 		{"bus", busTests()},
 		{"archive", archiveTests()},
 		{"admin", adminTests()},

@@ -1,0 +1,16 @@
+-- Small values with an owner and an expiry. The columns beside record repeat parts of it, for the indexes.
+-- After this script, moveReminders fills the table with the reminders that were in state.
+CREATE TABLE records (
+    kind    bytea,
+    key     bytea,
+    person  bytea,          -- null for nobody's
+    thread  bytea,          -- null for no thread's
+    expires timestamptz,    -- null for never
+    due     timestamptz,    -- null for never
+    record  bytea NOT NULL, -- chat.Record
+    PRIMARY KEY (kind, key)
+);
+CREATE INDEX ON records (person, kind, key) WHERE person IS NOT NULL;
+CREATE INDEX ON records (thread, kind, key) WHERE thread IS NOT NULL;
+CREATE INDEX ON records (kind, due, key) WHERE due IS NOT NULL;
+CREATE INDEX ON records (expires) WHERE expires IS NOT NULL;
