@@ -82,9 +82,13 @@ func run(ctx context.Context, cfg *config.Agent, agent core.Answerer, call tools
 }
 
 // unfinished is a sub-agent's failure. Another try is always safe: it goes on from the sub-agent's journal.
-type unfinished string
+type unfinished struct {
+	message string
+	cause   error
+}
 
-func (u unfinished) Error() string { return string(u) }
+func (u unfinished) Error() string { return u.message }
+func (u unfinished) Unwrap() error { return u.cause }
 func (unfinished) Code() string    { return "subagent_failed" }
 func (unfinished) Temporary() bool { return true }
 func (unfinished) Uncertain() bool { return false }
@@ -98,5 +102,5 @@ func explain(ctx context.Context, err error, used []string) tools.Failure {
 	if len(used) > 0 {
 		text += ". It had already called " + strings.Join(used, ", ") + ", which may have taken effect"
 	}
-	return unfinished(text + ".")
+	return unfinished{message: text + ".", cause: err}
 }

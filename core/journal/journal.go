@@ -116,12 +116,24 @@ type Call struct {
 	Outcome Outcome `json:"outcome"`
 	// Result is what the model is told.
 	Result string `json:"result,omitempty"`
+	// Failure is set if the call has ended and was not done, unless format 1 stored it.
+	Failure *Failure `json:"failure,omitempty"`
 	// Whole is the result before it was cut, if it was. Stores keep it apart, and load it only on demand.
 	Whole string `json:"-"`
 	// Files are those that the call has added to the answer.
 	Files []chat.File `json:"files,omitempty"`
 	// Images are the thread's files that the model is shown with the result.
 	Images []model.Image `json:"images,omitempty"`
-	// Needs is as for [model.Message].
+	// Needs restricts the result to people who hold a role from each of these lists.
 	Needs [][]string `json:"needs,omitempty"`
+}
+
+// Failure is why a call was not done, for code to decide by. The wording of [Call.Result] is only for the model.
+type Failure struct {
+	// Code names the kind of error, in snake case.
+	Code string `json:"code"`
+	// TurnedAway reports that the call never reached its server, or was refused there, so that it had no effect.
+	TurnedAway bool `json:"turned_away,omitempty"`
+	// Unscripted reports a sub-agent whose scripted model had no rule for a request.
+	Unscripted bool `json:"unscripted,omitempty"`
 }

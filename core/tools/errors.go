@@ -3,6 +3,7 @@ package tools
 import (
 	"errors"
 
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/schema"
 )
 
@@ -59,7 +60,13 @@ func Halts(err error) bool {
 }
 
 // turnFailure is the error of a tool whose errors fail the turn.
-type turnFailure struct{ tool, result string }
+type turnFailure struct {
+	path         journal.Path
+	tool, result string
+}
+
+// CallPath tells the runner which call a retry of the turn has to make again.
+func (f turnFailure) CallPath() journal.Path { return f.path }
 
 func (f turnFailure) Error() string  { return f.tool + " failed: " + f.result }
 func (f turnFailure) Reason() string { return "the tool " + f.tool + " failed" }

@@ -42,6 +42,7 @@ func (v *invocation) run(ctx context.Context) error {
 		if refusal != nil || v.tool.Effect == SideEffect || step.Call.Tool != v.tool.Name || step.Call.Args != v.asked.Args {
 			call := *step.Call
 			call.Outcome, call.Result = journal.Unknown, Interrupted()
+			call.Failure = &journal.Failure{Code: codeUnknown}
 			return v.finish(ctx, call)
 		}
 		return v.execute(ctx, true)
@@ -71,11 +72,14 @@ func (v *invocation) run(ctx context.Context) error {
 // refused records a call that may not run. One that had begun steps of its own under an
 // earlier config is not reported as not run, or the model would have them taken again.
 func (v *invocation) refused(why Failure) journal.Call {
+	outcome, message := journal.Refused, why.Error()
 	if v.begun() {
-		const partly = "This call had begun, and may not go on. What it did until then may have taken effect, so do not repeat it unless asked to."
-		return v.record(journal.Failed, report(why.Code(), partly))
+		outcome = journal.Failed
+		message = "This call had begun, and may not go on. What it did until then may have taken effect, so do not repeat it unless asked to."
 	}
-	return v.record(journal.Refused, report(why.Code(), why.Error()))
+	call := v.record(outcome, report(why.Code(), message))
+	call.Failure = &journal.Failure{Code: why.Code()}
+	return call
 }
 
 // begun reports whether the call has a first step. That may be a nested call too, which has no record until it ends.
@@ -188,14 +192,11 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 		}
 		f, classified := errors.AsType[Failure](err)
 		if !classified {
-			f = Fail("failed", err.Error())
+			f = Fail(codeFailed, err.Error())
 		}
 		doubt = doubt || !classified || f.Uncertain()
 		if v.tool.Effect == SideEffect || !f.Temporary() || try >= v.tool.Retry.Tries {
-			if doubt && v.tool.Effect.changes() {
-				return v.finish(ctx, v.result(journal.Unknown, unknownOutcome(f.Error()), result.Needs))
-			}
-			return v.finish(ctx, v.result(journal.Failed, report(f.Code(), f.Error()), result.Needs))
+			return v.finish(ctx, v.failed(f, doubt, result.Needs))
 		}
 		select {
 		case <-time.After(v.tool.Retry.Wait):
@@ -228,7 +229,7 @@ func (v *invocation) attempt(ctx context.Context) (Result, error) {
 func Interrupted() string { return unknownOutcome("it was interrupted") }
 
 func unknownOutcome(why string) string {
-	return report("outcome_unknown", "The outcome is unknown: "+why+". The call may have taken effect, so do not repeat it. The user has been told.")
+	return report(codeUnknown, "The outcome is unknown: "+why+". The call may have taken effect, so do not repeat it. The user has been told.")
 }
 
 // record returns the call with a result that is free of secrets and within the limit.
@@ -254,6 +255,18 @@ func (v *invocation) result(outcome journal.Outcome, text string, labels label.S
 	return call
 }
 
+// failed records the error of a call's last attempt. Doubt says that some attempt may have taken effect.
+func (v *invocation) failed(f Failure, doubt bool, labels label.Set) journal.Call {
+	if doubt && v.tool.Effect.changes() {
+		call := v.result(journal.Unknown, unknownOutcome(f.Error()), labels)
+		call.Failure = &journal.Failure{Code: codeUnknown}
+		return call
+	}
+	call := v.result(journal.Failed, report(f.Code(), f.Error()), labels)
+	call.Failure = describe(f)
+	return call
+}
+
 func (v *invocation) finish(ctx context.Context, call journal.Call) error {
 	if err := v.Journal.Commit(ctx, journal.Step{Path: v.Path, Began: v.began, Ended: time.Now(), Call: &call}); err != nil {
 		return Halt(err)
@@ -264,7 +277,7 @@ func (v *invocation) finish(ctx context.Context, call journal.Call) error {
 // verdict returns the error with which a finished call ends the turn, if it does.
 func (v *invocation) verdict(call *journal.Call) error {
 	if v.tool != nil && v.tool.FailsTurn && (call.Outcome == journal.Failed || call.Outcome == journal.Unknown) {
-		return Halt(turnFailure{call.Tool, call.Result})
+		return Halt(turnFailure{path: v.Path, tool: call.Tool, result: call.Result})
 	}
 	return nil
 }

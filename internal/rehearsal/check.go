@@ -24,7 +24,7 @@ func (p *testRun) sound(step *testfile.TestStep, got observation) bool {
 			protocol := p.stubs.unstartedServer(p.cfg.Tools[server]).Protocol
 			p.fail(step, "%s was called, and did not run: the %s server %s is not started\nAdd a stub, or list %[3]s under allow to run it for real.", call.Tool, protocol, server)
 		}
-		if errorOf(call) == "subagent_failed" && strings.Contains(call.Result, unscripted) {
+		if store.FailureOf(&call).Unscripted {
 			p.fail(step, "the script of %s: %s%s", call.Tool, unscripted, advice)
 		}
 	}
@@ -32,7 +32,7 @@ func (p *testRun) sound(step *testfile.TestStep, got observation) bool {
 	for _, failure := range got.failures {
 		switch {
 		case len(p.problems) > 0:
-		case strings.Contains(failure, unscripted):
+		case slices.Contains(got.unscripted, failure):
 			p.fail(step, "%s%s", failure, advice)
 		case !expected:
 			p.fail(step, "the turn failed: %s", failure)

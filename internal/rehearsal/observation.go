@@ -24,6 +24,8 @@ type observation struct {
 	begun []journal.Call
 	// failures are why turns failed.
 	failures []string
+	// unscripted are those of the failures for which a scripted model had no rule.
+	unscripted []string
 	// outcome is that of the last turn to run, if any has.
 	outcome string
 	// open is the approvals that are open at its end, oldest first.
@@ -110,6 +112,9 @@ func (p *testRun) observeTurn(t store.Trace, got *observation) {
 	got.outcome = string(t.Outcome)
 	if t.Outcome == store.Failed {
 		got.failures = append(got.failures, t.Detail)
+		if t.Failure != nil && t.Failure.Unscripted {
+			got.unscripted = append(got.unscripted, t.Detail)
+		}
 		p.tell("the turn failed: %s", brief(t.Detail))
 	}
 }
@@ -138,5 +143,5 @@ func errorOf(call journal.Call) string {
 	case journal.Intended:
 		return outcomeUnknown
 	}
-	return cmp.Or(field(call.Result, "error"), "failed")
+	return cmp.Or(store.FailureOf(&call).Code, "failed")
 }

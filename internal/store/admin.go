@@ -2,13 +2,9 @@ package store
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/core/journal"
 )
 
 // Admin is what an operator looks up and sets right. Its lists come a page at a time, the latest first.
@@ -75,49 +71,4 @@ func (r Rules) Retry(trace Trace, round int) bool {
 	}
 	r.PutThread(thread)
 	return true
-}
-
-// Culprits returns the only steps that a retry takes again: the call whose failure the turn gives as
-// its own, if there is one, and within a workflow the last call if that failed. Left in the journal,
-// they would fail the turn at once. None is a call that was done, or that may have taken effect.
-func (t *Trace) Culprits() (paths []journal.Path) {
-	failed := func(s journal.Step) bool { return s.Call != nil && s.Call.Outcome == journal.Failed }
-	var culprit journal.Step
-	for _, s := range t.Steps {
-		if failed(s) && s.Call.Result != "" && strings.HasSuffix(t.Detail, s.Call.Result) && !s.Ended.Before(culprit.Ended) {
-			culprit = s
-		}
-	}
-	for failed(culprit) && (!culprit.Call.Effect || turnedAway(culprit.Call)) {
-		paths = append(paths, culprit.Path)
-		culprit = t.lastChild(culprit.Path)
-	}
-	return paths
-}
-
-// turnedAway reports whether a failed call never reached its server, or was refused there. Any
-// other error, such as a 500, a redirect or a tool's own, may have come after the effect.
-func turnedAway(call *journal.Call) bool {
-	var report struct{ Error, Message string }
-	_ = json.Unmarshal([]byte(call.Result), &report) // What is no report proves nothing.
-	switch report.Error {
-	// Once its request is sent, a side effect that times out or loses its connection is unknown, not failed.
-	case "network", "timeout", "blocked_address", "bad_argument", "unavailable", "rate_limited", "refused":
-		return true
-	}
-	return report.Error == "http_status" && strings.HasPrefix(report.Message, "the server answered 4")
-}
-
-// lastChild returns the last of the counted steps under a path. It is empty if that has only steps under it.
-func (t *Trace) lastChild(parent journal.Path) journal.Step {
-	for _, s := range slices.Backward(t.Steps) {
-		rest, under := strings.CutPrefix(string(s.Path), string(parent)+".")
-		if n, _, _ := strings.Cut(rest, "."); under && strings.Trim(n, "0123456789") == "" {
-			if i := slices.IndexFunc(t.Steps, func(s journal.Step) bool { return s.Path == parent.Named(n) }); i >= 0 {
-				return t.Steps[i]
-			}
-			break
-		}
-	}
-	return journal.Step{}
 }

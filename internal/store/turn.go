@@ -27,6 +27,8 @@ type Turn struct {
 	// Detail is why it failed, or the id of the turn that it joined.
 	Detail string    `json:"detail,omitempty"`
 	Ended  time.Time `json:"ended,omitzero"`
+	// Failure is set if it failed, unless format 1 stored it.
+	Failure *Failure `json:"failure,omitempty"`
 	// Reply is the answer or the notice that it ended with, in Markdown.
 	Reply string `json:"reply,omitempty"`
 	// Files are those that follow Reply.
@@ -114,6 +116,8 @@ type Progress struct {
 type Ending struct {
 	Outcome Outcome
 	Detail  string
+	// Failure counts only if the Outcome is Failed.
+	Failure Failure
 	Reply   string
 	Files   []chat.File
 	// Messages, if there are any, enter the thread's memory as one exchange.
@@ -137,6 +141,9 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	}
 	turn.Outcome, turn.Detail, turn.Reply, turn.Ended = end.Outcome, end.Detail, end.Reply, now
 	turn.Files = end.Files
+	if end.Outcome == Failed {
+		turn.Failure = new(end.Failure)
+	}
 	t.EndJob(turn.ID, state)
 	t.Remove(turn.ID)
 	t.Apply(chat.Arrival{Request: end.Report})
@@ -146,6 +153,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 // Reopen makes a stopped job's turn, or a failed one, unfinished again. Its approvals that were withdrawn will be asked anew.
 func (t *Turn) Reopen() {
 	t.Outcome, t.Detail, t.Reply, t.Ended = "", "", "", time.Time{}
+	t.Failure = nil
 	t.Round++
 }
 

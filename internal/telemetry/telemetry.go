@@ -4,11 +4,11 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/config"
@@ -166,14 +166,9 @@ func toolName(call *journal.Call) string {
 	return call.Tool
 }
 
-// errorCode returns the kind of error of a call that was not done. The result may have been cut, so it is not decoded.
+// errorCode returns the kind of error of a call that was not done.
 func errorCode(call *journal.Call) string {
-	if rest, ok := strings.CutPrefix(call.Result, `{"ok":false,"error":"`); ok {
-		if code, _, ok := strings.Cut(rest, `"`); ok {
-			return code
-		}
-	}
-	return string(call.Outcome)
+	return cmp.Or(store.FailureOf(call).Code, string(call.Outcome))
 }
 
 func version() string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
@@ -21,7 +22,7 @@ func (f failure) Reason() string { return string(f) }
 // apologise returns the notice and the ending of a turn without an answer.
 func (u *run) apologise(messages []model.Message, done, unknown []string, cause error) (notice string, end store.Ending) {
 	say, id := u.Config.Messages, string(u.claim.ID)
-	end = store.Ending{Outcome: store.Failed, Detail: u.Config.Scrub(cause.Error())}
+	end = store.Ending{Outcome: store.Failed, Detail: u.Config.Scrub(cause.Error()), Failure: failureOf(cause)}
 	note := "[This turn failed before it could answer."
 	spent, overBudget := errors.AsType[spentError](cause)
 	switch {
@@ -54,6 +55,23 @@ func (u *run) apologise(messages []model.Message, done, unknown []string, cause 
 		end.Messages = append(slices.Clip(messages), model.Message{Role: model.RoleAssistant, Text: note + "]"})
 	}
 	return notice, end
+}
+
+// failedCall is the error with which a tool whose failures end the turn has ended it.
+type failedCall interface {
+	error
+	CallPath() journal.Path
+}
+
+// failureOf returns what a turn's record keeps of the error that ended it, beside its text.
+func failureOf(cause error) (f store.Failure) {
+	if call, ok := errors.AsType[failedCall](cause); ok {
+		f.Call = call.CallPath()
+	}
+	if e, ok := errors.AsType[*model.Error](cause); ok {
+		f.Unscripted = e.Failure == model.Unscripted
+	}
+	return f
 }
 
 // traceLink returns the line that leads from an error notice to the turn's page in the console, or "".

@@ -91,6 +91,7 @@ func (u *run) closeJournal() (done, unknown []string) {
 		case step.Call.Outcome == journal.Intended:
 			call := *step.Call
 			call.Outcome, call.Result = journal.Unknown, tools.Interrupted()
+			call.Failure = &journal.Failure{Code: "outcome_unknown"}
 			step.Call, step.Ended = &call, time.Now()
 			u.Note(step)
 			fallthrough

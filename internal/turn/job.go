@@ -44,9 +44,11 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 	if step, _ := u.Step(jobPath); cause == nil {
 		if result, end.Report.Needs = step.Call.Result, step.Call.Needs; step.Call.Outcome != journal.Done {
 			end.Outcome, end.Detail = store.Failed, result
+			end.Failure.Call = jobPath
 		}
 	} else {
 		end.Outcome, end.Detail = store.Failed, u.Config.Scrub(cause.Error())
+		end.Failure = failureOf(cause)
 		result = fmt.Sprintf("It failed: %s. Side effects done: [%s]. Of unknown outcome: [%s].", core.Reason(cause), strings.Join(done, ", "), strings.Join(unknown, ", "))
 	}
 	end.Report.Input = fmt.Sprintf("[The background job %s of %s has ended. This is its report, not the user's words. Tell the user what came of it.]\n%s", u.claim.ID, u.claim.Job, result)

@@ -43,9 +43,7 @@ func (c caller) owns(a chat.Address) bool { return a.ThreadID() == c.address(a.T
 // authorized has serve run for a program or a visitor, and for nobody else.
 func authorized(serve func(*exchange) error) func(*exchange) error {
 	return func(x *exchange) error {
-		var ok bool
-		x.caller, ok = x.r.Context().Value(trustedCallerKey{}).(caller)
-		if ok {
+		if x.caller.channel != nil { // The console has signed its operator in.
 			return serve(x)
 		}
 		scheme, token, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -62,11 +63,13 @@ type Turn struct {
 
 // Server answers for all the web channels of a config, under /v1/ and /chat/.
 type Server struct {
-	cfg      *config.Config
-	store    Store
-	log      *slog.Logger
-	mux      *http.ServeMux
-	channels map[string]*channel
+	cfg   *config.Config
+	store Store
+	log   *slog.Logger
+	mux   *http.ServeMux
+	// operatorMux serves the API to the console's operator, who needs no token.
+	operatorMux *http.ServeMux
+	channels    map[string]*channel
 	// origins and proxies are those of all channels, for requests that do not say which is meant.
 	origins   []string
 	proxies   []netip.Prefix
@@ -80,7 +83,7 @@ type Server struct {
 
 // New returns a server that has done no I/O yet.
 func New(cfg *config.Config, store Store, log *slog.Logger) *Server {
-	s := &Server{cfg: cfg, store: store, log: log, mux: http.NewServeMux(), channels: map[string]*channel{}, closing: make(chan struct{})}
+	s := &Server{cfg: cfg, store: store, log: log, channels: map[string]*channel{}, closing: make(chan struct{})}
 	s.downloads = newDownloads(cfg.Limits.FileBytes())
 	for name, c := range cfg.Channels {
 		if c.Web != nil {
@@ -88,16 +91,25 @@ func New(cfg *config.Config, store Store, log *slog.Logger) *Server {
 			s.origins, s.proxies = append(s.origins, c.Web.AllowedOrigins...), append(s.proxies, c.Web.Proxies...)
 		}
 	}
-	for _, r := range routes() {
-		s.mux.Handle(r.path, s.handler(r))
-	}
-	s.mux.Handle("/", s.handler(route{serve: func(*exchange) error { return notFound("There is nothing at this path.") }}))
+	s.mux = s.apiMux(caller{})
+	s.operatorMux = s.apiMux(caller{channel: s.channels[config.ConsoleChannel], Sender: policy.Operator()})
 	s.mux.HandleFunc("GET /chat/{channel}", redirectToPage)
 	s.mux.HandleFunc("GET /chat/{channel}/{$}", s.servePage)
 	for _, name := range assetNames() {
 		s.mux.HandleFunc("GET /chat/{channel}/"+name, s.serveAsset(name))
 	}
 	return s
+}
+
+// apiMux routes the API's operations. They run for the given caller or, if that is the zero value, for whoever shows a token.
+func (s *Server) apiMux(signedIn caller) *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, r := range routes() {
+		mux.Handle(r.path, s.handler(r, signedIn))
+	}
+	unknown := route{serve: func(*exchange) error { return notFound("There is nothing at this path.") }}
+	mux.Handle("/", s.handler(unknown, signedIn))
+	return mux
 }
 
 // Platform returns the platform of one of the config's web channels.
@@ -119,14 +131,17 @@ func (s *Server) Close() {
 }
 
 // ServeHTTP implements [http.Handler]. It sets its own deadlines, so the server needs none beyond the headers.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { serve(s.mux, w, r) }
+
+// serve hands a request to mux, with the deadlines and headers that every response has.
+func serve(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(ioTimeout))
 	_ = control.SetWriteDeadline(time.Now().Add(ioTimeout))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
-	s.mux.ServeHTTP(w, r)
+	mux.ServeHTTP(w, r)
 }
 
 // route is an operation of the API.
@@ -147,9 +162,9 @@ func routes() []route {
 	}
 }
 
-func (s *Server) handler(to route) http.HandlerFunc {
+func (s *Server) handler(to route, signedIn caller) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		x, header := &exchange{Server: s, w: w, r: r}, w.Header()
+		x, header := &exchange{Server: s, w: w, r: r, caller: signedIn}, w.Header()
 		header.Set("Cache-Control", "no-store")
 		header.Set("Vary", "Origin")
 		if origin := r.Header.Get("Origin"); slices.Contains(s.origins, origin) {

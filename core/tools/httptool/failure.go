@@ -18,6 +18,8 @@ import (
 type failure struct {
 	code, text           string
 	temporary, uncertain bool
+	// status is the one that the server answered with, if that is the failure.
+	status int
 	// cause is set only to a context's error, as others name addresses.
 	cause error
 }
@@ -27,6 +29,7 @@ func (f *failure) Unwrap() error   { return f.cause }
 func (f *failure) Code() string    { return f.code }
 func (f *failure) Temporary() bool { return f.temporary }
 func (f *failure) Uncertain() bool { return f.uncertain }
+func (f *failure) HTTPStatus() int { return f.status }
 
 // networkFailure words an error of the transport, whose own text may hold the URL.
 func networkFailure(ctx context.Context, err error, uncertain bool) *failure {
@@ -63,6 +66,7 @@ func networkFailure(ctx context.Context, err error, uncertain bool) *failure {
 func statusFailure(code int, excerpt string) *failure {
 	return &failure{
 		code:      "http_status",
+		status:    code,
 		text:      strings.TrimSuffix(fmt.Sprintf("the server answered %s: %s", status(code), excerpt), ": "),
 		temporary: code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500,
 		// A gateway says that it has lost the answer, as a connection of our own might.

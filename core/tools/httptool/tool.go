@@ -37,6 +37,7 @@ func New(cfg *config.Tool) *Tool {
 //	                  http_status, redirect, too_large or bad_response
 //	Temporary() bool  whether another attempt may succeed
 //	Uncertain() bool  whether the server may have acted, with no status of its own to tell
+//	HTTPStatus() int  the status behind the code http_status, and otherwise 0
 func (t *Tool) Run(ctx context.Context, vars config.Vars, idempotencyKey string) (string, error) {
 	req, err := t.request(vars, idempotencyKey)
 	if err != nil {

@@ -96,7 +96,8 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 	if refusal != nil {
 		// Without its tool, a finished call still has its result, and an interrupted one becomes unknown.
 		set = nil
-		if err := r.refuse(ctx, path, journal.Call{Tool: name, Args: args, Outcome: journal.Refused, Result: schema.Encode(refusal)}); err != nil {
+		refused := journal.Call{Tool: name, Args: args, Outcome: journal.Refused, Result: schema.Encode(refusal), Failure: &journal.Failure{Code: refusal.Code}}
+		if err := r.refuse(ctx, path, refused); err != nil {
 			return nil, err
 		}
 	}

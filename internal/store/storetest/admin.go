@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -77,7 +78,8 @@ func adminTests() []test {
 		}},
 		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *fixture) {
 			job, done := r.beginJob("b", "task"), call("1.1.1", journal.Done)
-			r.fail(job, "unfinished", failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done)
+			end := store.Ending{Outcome: store.Failed, Detail: "unfinished", Failure: store.Failure{Call: "1"}}
+			r.ok(r.Finish(r.ctx, job.Claim, store.Progress{Steps: []journal.Step{failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done}}, end))
 			r.begin("b", "runs")
 			r.equal("the retry", r.retry(job.ID, 0), true)
 			r.equal("the journal", r.claim("task").Steps[1:], []journal.Step{done})
@@ -86,7 +88,10 @@ func adminTests() []test {
 		{"a retry takes again only the call that failed the turn, and a workflow's last", func(r *fixture) {
 			h := r.begin("a", "fails")
 			kept := []journal.Step{failedCall("1.1", "handled"), failedCall("2.1.1", "handled"), call("2.1.2", journal.Done), {Path: "2.1.3.step"}, {Path: "2.1.start"}}
-			r.fail(h, "order failed: outer", append(kept, failedCall("2.1", "outer"), failedCall("2.1.3", "inner"))...)
+			steps := append(slices.Clip(kept), failedCall("2.1", "outer"), failedCall("2.1.3", "inner"))
+			// The detail ends as another call's result does, which must not matter.
+			end := store.Ending{Outcome: store.Failed, Detail: "it was not handled", Failure: store.Failure{Call: "2.1"}}
+			r.ok(r.Finish(r.ctx, h.Claim, store.Progress{Steps: steps}, end))
 			r.equal("the retry", r.retry(h.ID, 0), true)
 			r.equal("the journal", r.claim("fails").Steps, kept)
 		}},
