@@ -45,3 +45,23 @@ func TestAStoredTurnOfSomeoneNoLongerAdmittedDoesNotRun(t *testing.T) {
 		}
 	})
 }
+
+func TestAStoredTurnIsJudgedByItsServerAsItsMessageWouldBe(t *testing.T) {
+	on(t, func(w *world) {
+		s := setup{agent: "tools: [pay]", tools: `pay: {type: http, description: Pay., method: POST, url: BACKEND/pay, approval: true}`}
+		w.model.Script(callThenReport(fakemodel.Call{Name: "pay", Args: "{}"}))
+		w.start(s)
+		w.tell(fake.Thread(1), "pay")
+		card := w.card(fake.Thread(1))
+		w.drain()
+		w.stop()
+
+		s.allow = `{users: ["*"], servers: [12345]}`
+		w.start(s)
+		w.Press(card, card.Buttons[0], 1)
+		w.see(fake.Thread(1), "this chat is no longer on my list")
+		if len(w.backend.hits()) > 0 {
+			w.Errorf("the tool ran: %v", w.backend.hits())
+		}
+	}, "slack", "discord")
+}
