@@ -105,7 +105,8 @@ func (w *writer) folder(dir *os.Root, name string) error {
 		return w.leaveOut(name, err)
 	}
 	children, err := listing.Readdirnames(0)
-	if _ = listing.Close(); err != nil {
+	_ = listing.Close()
+	if err != nil {
 		return w.leaveOut(name, err)
 	}
 	slices.Sort(children)

@@ -16,9 +16,9 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// exported is a dossier, with what the store keeps apart from it.
+// exported is a transcript, with what the store keeps apart from it.
 type exported struct {
-	dossier
+	transcript
 	Results     []result        `json:"results,omitempty"`
 	Undelivered []store.Refusal `json:"undelivered,omitempty"`
 	Records     []chat.Record   `json:"records,omitempty"`
@@ -50,7 +50,7 @@ func (s *session) export(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	write := func(d dossier) error {
+	write := func(d transcript) error {
 		results, err := s.results(ctx, d)
 		if err != nil {
 			return err
@@ -77,7 +77,7 @@ func (s *session) export(ctx context.Context) error {
 	}
 	// The remaining records belong to no thread, or to one that is not stored.
 	for _, thread := range slices.Sorted(maps.Keys(records)) {
-		if err := write(dossier{Thread: thread}); err != nil {
+		if err := write(transcript{Thread: thread}); err != nil {
 			return err
 		}
 	}
@@ -98,8 +98,8 @@ func (s *session) ownedRecords(ctx context.Context) (map[chat.ThreadID][]chat.Re
 	return records, nil
 }
 
-// exportFiles prints the files of a dossier's turns with their bytes, and commas between them.
-func (s *session) exportFiles(ctx context.Context, d dossier) error {
+// exportFiles prints the files of a transcript's turns with their bytes, and commas between them.
+func (s *session) exportFiles(ctx context.Context, d transcript) error {
 	kept, err := s.store.KeptFiles(ctx, d.Thread)
 	if err != nil {
 		return err
@@ -127,12 +127,12 @@ func (s *session) exportFiles(ctx context.Context, d dossier) error {
 	return nil
 }
 
-// covers reports whether what a turn has left belongs in a dossier's export.
-func (s *session) covers(d dossier, turn chat.TurnID) bool {
+// covers reports whether what a turn has left belongs in a transcript's export.
+func (s *session) covers(d transcript, turn chat.TurnID) bool {
 	return s.User == "" || slices.ContainsFunc(d.Turns, func(t store.Trace) bool { return t.ID == turn })
 }
 
-func (s *session) results(ctx context.Context, d dossier) (results []result, err error) {
+func (s *session) results(ctx context.Context, d transcript) (results []result, err error) {
 	for _, turn := range d.Turns {
 		for _, step := range turn.Steps {
 			if step.Call == nil {

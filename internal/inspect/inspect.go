@@ -136,7 +136,8 @@ func (t *table) row(record any, cells ...string) {
 		t.err = t.json.Encode(record)
 	default:
 		for i, cell := range cells {
-			if cells[i] = printable(cell); cell == "" {
+			cells[i] = printable(cell)
+			if cell == "" {
 				cells[i] = "-"
 			}
 		}

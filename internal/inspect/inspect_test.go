@@ -173,7 +173,8 @@ func TestHostileTextStaysText(t *testing.T) {
 		}
 		out, err := f.run(Command{Action: Audit, JSON: true})
 		var a act
-		if f.ok(errors.Join(err, json.Unmarshal([]byte(out), &a))); a.Args != hostile {
+		f.ok(errors.Join(err, json.Unmarshal([]byte(out), &a)))
+		if a.Args != hostile {
 			f.t.Errorf("as JSON, the arguments are %q", a.Args)
 		}
 	})

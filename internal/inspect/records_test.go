@@ -96,7 +96,8 @@ func TestAPersonsExportHoldsNobodyElsesJobs(t *testing.T) {
 		f.accept(chat.Arrival{Thread: "work:C1", Request: &chat.Request{ID: "j1", Address: chat.ParseAddress("work:C1"), Sender: person("ann"), Job: "worker", Input: "Ann's task"}})
 	}, func(f *fixture) {
 		out, err := f.run(Command{Action: ExportThreads, User: "work:bob"})
-		if f.ok(err); !strings.Contains(out, "Hello.") || strings.Contains(out, "Ann's task") {
+		f.ok(err)
+		if !strings.Contains(out, "Hello.") || strings.Contains(out, "Ann's task") {
 			f.t.Errorf("the export is %s", out)
 		}
 	})

@@ -46,7 +46,7 @@ func (s *session) record(ctx context.Context) error {
 		return fmt.Errorf("that message joined another turn: replay %s", t.Detail)
 	}
 	r := Recording{Turn: *t, Whole: map[journal.Path]string{}, Context: map[string]string{}}
-	wholes, err := s.results(ctx, dossier{Thread: t.Address.ThreadID(), Turns: []store.Trace{*t}})
+	wholes, err := s.results(ctx, transcript{Thread: t.Address.ThreadID(), Turns: []store.Trace{*t}})
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,8 @@ func (s *session) recordMemory(ctx context.Context, r *Recording) error {
 		if e.Number < first {
 			continue
 		}
-		if r.Memory, r.Span.End = append(r.Memory, Numbered{e.Number, e}), e.Number; e.Turn != "" {
+		r.Memory, r.Span.End = append(r.Memory, Numbered{e.Number, e}), e.Number
+		if e.Turn != "" {
 			r.Span.End++
 		}
 	}

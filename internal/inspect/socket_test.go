@@ -52,7 +52,8 @@ func TestOnlyTheOwnerReachesTheSocket(t *testing.T) {
 	f.ok(os.Mkdir(socketDir(f.path), 0o755))
 	f.serve()
 	info, err := os.Stat(socketDir(f.path))
-	if f.ok(err); info.Mode().Perm() != 0o700 {
+	f.ok(err)
+	if info.Mode().Perm() != 0o700 {
 		t.Errorf("its folder has the mode %v", info.Mode())
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// dossier is the conversation of a thread or, for a command with a User, that person's part in it.
-type dossier struct {
+// transcript is the conversation of a thread or, for a command with a User, that person's part in it.
+type transcript struct {
 	Thread  chat.ThreadID     `json:"thread"`
 	Active  time.Time         `json:"active"`
 	State   chat.Thread       `json:"state"`
@@ -30,13 +30,13 @@ type dossier struct {
 var errNoThread = errors.New("no stored thread matches; spool threads list shows their ids")
 
 // eachThread visits the threads that the command names, or in which its user has spoken.
-func (s *session) eachThread(ctx context.Context, visit func(dossier) error) error {
+func (s *session) eachThread(ctx context.Context, visit func(transcript) error) error {
 	found := false
 	for o, err := range s.store.Survey(ctx, s.Thread, s.User) {
 		if err != nil {
 			return err
 		}
-		d := dossier{Thread: o.ID, Active: o.Active, State: s.narrow(o.Thread)}
+		d := transcript{Thread: o.ID, Active: o.Active, State: s.narrow(o.Thread)}
 		if s.User == "" {
 			d.Summary = o.Summary.Text
 		}
@@ -90,7 +90,7 @@ func (s *session) list(ctx context.Context) error {
 }
 
 // show prints the conversation, and then the turns that have left nothing in it.
-func (s *session) show(d dossier) error {
+func (s *session) show(d transcript) error {
 	var b strings.Builder
 	say := func(who, text string) {
 		lines := strings.Split(text, "\n")
@@ -121,7 +121,8 @@ func (s *session) show(d dossier) error {
 			continue
 		}
 		fmt.Fprintf(&b, "\n%s  %s  %s\n", s.time(t.At), printable(t.Sender.Key()), t.ID)
-		if say(string(model.RoleUser), t.Input); t.Outcome == "" {
+		say(string(model.RoleUser), t.Input)
+		if t.Outcome == "" {
 			say("state", "unfinished")
 		} else {
 			say(string(t.Outcome), t.Detail)
@@ -132,7 +133,7 @@ func (s *session) show(d dossier) error {
 }
 
 func (s *session) erase(ctx context.Context) error {
-	threads, err := s.doomed(ctx)
+	threads, err := s.threadsToErase(ctx)
 	if err != nil {
 		return err
 	}
@@ -169,8 +170,8 @@ func (s *session) erase(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// doomed returns the threads to erase from. One that is named need not be listed: a chat may have only refusals.
-func (s *session) doomed(ctx context.Context) (threads []chat.ThreadID, err error) {
+// threadsToErase returns the threads to erase from. One that is named need not be listed: a chat may have only refusals.
+func (s *session) threadsToErase(ctx context.Context) (threads []chat.ThreadID, err error) {
 	switch {
 	case s.Thread != "":
 		return []chat.ThreadID{s.Thread}, nil

@@ -107,7 +107,8 @@ func (r *fixture) wantRuns(want ...string) {
 func (r *fixture) wantLogged(text string) {
 	r.Helper()
 	var log string
-	if r.locked(func() { log = r.log.String() }); !strings.Contains(log, text) {
+	r.locked(func() { log = r.log.String() })
+	if !strings.Contains(log, text) {
 		r.Errorf("%q is not in the log %q", text, log)
 	}
 }
@@ -192,7 +193,8 @@ func (s failingState) Put(ctx context.Context, key, value string, ttl time.Durat
 func (*fixture) Resolve(_ context.Context, to chat.Address) chat.Address { return to }
 
 func (r *fixture) Groups(context.Context, chat.Address, string) (groups []string, err error) {
-	if r.locked(func() { groups = r.groups }); groups == nil {
+	r.locked(func() { groups = r.groups })
+	if groups == nil {
 		return nil, errors.New("the platform is down")
 	}
 	return groups, nil

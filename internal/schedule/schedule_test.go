@@ -84,7 +84,8 @@ func TestMissedRuns(t *testing.T) {
 				r.start(c.after)
 				r.start(c.after)
 				r.pass(24 * time.Hour)
-				if r.wantRuns(c.want...); c.after == daily {
+				r.wantRuns(c.want...)
+				if c.after == daily {
 					r.wantLogged("skipping missed runs")
 				}
 			})

@@ -64,7 +64,8 @@ func TestReminderTimes(t *testing.T) {
 			r.start("")
 			r.wantIn(r.set(c.when), c.told)
 			r.pass(48 * time.Hour)
-			if r.wantRuns(c.runs...); len(c.runs) < 2 && len(r.storedReminders()) > 0 {
+			r.wantRuns(c.runs...)
+			if len(c.runs) < 2 && len(r.storedReminders()) > 0 {
 				r.Errorf("%s leaves %v", c.when, r.storedReminders())
 			}
 		})

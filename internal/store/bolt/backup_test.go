@@ -37,12 +37,14 @@ func TestAbandonLeavesOnlyNoticesToSend(t *testing.T) {
 	}))
 	check(t, s.Accept(ctx, chat.Arrival{Key: "stop", Thread: to.ThreadID(), Stop: []chat.TurnID{"j"}}))
 	n, err := s.Abandon(ctx, "restored", func(id chat.TurnID) string { return "gave up " + string(id) })
-	if check(t, err); n != (Abandoned{Turns: 1, Posts: 1}) {
+	check(t, err)
+	if n != (Abandoned{Turns: 1, Posts: 1}) {
 		t.Errorf("it counts %+v", n)
 	}
 
 	thread, err := s.Thread(ctx, to.ThreadID())
-	if check(t, err); len(thread.Turns) > 0 || thread.Job("j").State != chat.JobCancelled {
+	check(t, err)
+	if len(thread.Turns) > 0 || thread.Job("j").State != chat.JobCancelled {
 		t.Errorf("the thread can go on: %+v", thread)
 	}
 	var texts []string

@@ -130,7 +130,8 @@ func TestOnlyTheOwnerCanRead(t *testing.T) {
 	open(t, path)
 	for _, name := range []string{path, filepath.Dir(path)} {
 		info, err := os.Stat(name)
-		if check(t, err); info.Mode().Perm()&0o077 != 0 {
+		check(t, err)
+		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", name, info.Mode())
 		}
 	}

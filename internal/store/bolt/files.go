@@ -17,7 +17,8 @@ func (s *Store) PutFile(ctx context.Context, id chat.ThreadID, f chat.File, data
 		t.put(bucketFiles, key, numbered(thread.FilesPut, t.encode(f)))
 		// A bucket of its own keeps a large value from being rewritten with its neighbours.
 		own, err := t.bucket(bucketBytes).CreateBucketIfNotExists([]byte(key))
-		if t.fail(err); err == nil {
+		t.fail(err)
+		if err == nil {
 			t.fail(own.Put([]byte(separator), data))
 		}
 		s.rules(t).PutThread(thread)

@@ -22,7 +22,8 @@ func (l *lanes) offer(id chat.ThreadID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, known := l.again[id]
-	if l.again[id] = known; !known {
+	l.again[id] = known
+	if !known {
 		l.ready = append(l.ready, id)
 		l.wake()
 	}
@@ -46,7 +47,10 @@ func (l *lanes) end(id chat.ThreadID, more bool) {
 	if more {
 		l.ready = append(l.ready, id)
 		l.wake()
-	} else if delete(l.again, id); len(l.again) == 0 {
+		return
+	}
+	delete(l.again, id)
+	if len(l.again) == 0 {
 		l.wake()
 	}
 }

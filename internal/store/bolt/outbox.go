@@ -54,7 +54,8 @@ func (s *Store) postFence(thread chat.ThreadID) uint64 {
 func (s *Store) setPostFence(thread chat.ThreadID, fence uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.postFences[thread] = fence; fence == 0 {
+	s.postFences[thread] = fence
+	if fence == 0 {
 		delete(s.postFences, thread)
 	}
 }
@@ -117,7 +118,8 @@ func (s *Store) ClaimPost(ctx context.Context, channel string) (chat.Delivery, e
 			s.setPostFence(thread, d.Fence)
 			return d, nil
 		}
-		if lanes.release(thread); err != nil {
+		lanes.release(thread)
+		if err != nil {
 			return chat.Delivery{}, err
 		}
 	}

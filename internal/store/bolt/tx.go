@@ -139,16 +139,16 @@ func (t *tx) scan(b bucket, prefix, from string) iter.Seq2[string, []byte] {
 
 // deleteWhere removes the entries under a prefix that match, or with nil all, and returns how many.
 func (t *tx) deleteWhere(b bucket, prefix string, match func(value []byte) bool) int {
-	var doomed []string
+	var matched []string
 	for k, v := range t.scan(b, prefix, "") {
 		if match == nil || match(v) {
-			doomed = append(doomed, k)
+			matched = append(matched, k)
 		}
 	}
-	for _, k := range doomed {
+	for _, k := range matched {
 		t.delete(b, k)
 	}
-	return len(doomed)
+	return len(matched)
 }
 
 func (t *tx) encode(record any) []byte {

@@ -38,7 +38,8 @@ func readsAlike[T any](t *testing.T, record T) {
 	if got := decode[T](&whole, data); whole.err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%s\ngot  %+v (%v)\nwant %+v", data, got, whole.err, want)
 	}
-	if decode[T](&cut, data[:len(data)/2]); cut.err == nil {
+	decode[T](&cut, data[:len(data)/2])
+	if cut.err == nil {
 		t.Errorf("half of %s was read", data)
 	}
 }

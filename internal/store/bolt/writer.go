@@ -101,24 +101,26 @@ func (w *writer) gather(first write) []write {
 func (w *writer) commit(group []write) {
 	for len(group) > 0 {
 		var t tx
-		spoiler := -1
+		failed := -1
 		err := w.db.Update(func(btx *bbolt.Tx) error {
 			skipLongList(btx)
 			t.btx = btx
 			for i, each := range group {
-				if each.change(&t); t.err != nil {
-					spoiler = i
+				each.change(&t)
+				if t.err != nil {
+					failed = i
 					break
 				}
 			}
 			return t.err
 		})
-		if spoiler >= 0 {
-			group[spoiler].done <- err
-			group = slices.Delete(group, spoiler, spoiler+1)
+		if failed >= 0 {
+			group[failed].done <- err
+			group = slices.Delete(group, failed, failed+1)
 			continue
 		}
-		if w.failing.Store(err != nil); err != nil {
+		w.failing.Store(err != nil)
+		if err != nil {
 			err, t.after = fmt.Errorf("commit: %w", err), nil
 		}
 		for _, f := range t.after {

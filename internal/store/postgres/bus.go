@@ -147,7 +147,8 @@ func (s *Store) receive(conn *pgx.Conn) error {
 	for {
 		ctx, cancel := context.WithTimeout(s.life, queryTimeout)
 		n, err := conn.WaitForNotification(ctx)
-		if cancel(); errors.Is(err, context.DeadlineExceeded) { // Silence may be a connection that is gone.
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) { // Silence may be a connection that is gone.
 			ctx, cancel := context.WithTimeout(s.life, briefTimeout)
 			err = conn.Ping(ctx)
 			cancel()
@@ -162,7 +163,8 @@ func (s *Store) receive(conn *pgx.Conn) error {
 		if node == self {
 			continue
 		}
-		if text.WriteString(chunk); left == "0" {
+		text.WriteString(chunk)
+		if left == "0" {
 			s.deliverLines(text.String())
 			text.Reset()
 		}

@@ -81,7 +81,8 @@ func (c *claims) lose(match func(fence uint64, held *claim) bool) {
 		if !match(fence, held) {
 			continue
 		}
-		if c.drop(fence); held.interrupt != nil && (held.settled || held.role) {
+		c.drop(fence)
+		if held.interrupt != nil && (held.settled || held.role) {
 			held.interrupt(store.ErrNotClaimed)
 		}
 	}
@@ -110,7 +111,8 @@ func (c *claims) settled() map[uint64]bool {
 func (c *claims) extend(until time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.until = until; c.lapse != nil {
+	c.until = until
+	if c.lapse != nil {
 		c.lapse.Stop()
 	}
 	c.lapse = time.AfterFunc(time.Until(until), func() { c.lose(func(_ uint64, held *claim) bool { return held.role }) })
@@ -127,7 +129,8 @@ func (c *claims) leased() bool {
 func (c *claims) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.until = (time.Time{}); c.lapse != nil {
+	c.until = time.Time{}
+	if c.lapse != nil {
 		c.lapse.Stop()
 	}
 }
@@ -143,7 +146,8 @@ func (s *Store) await(ctx context.Context, event string, interrupt context.Cance
 			}
 			return fence, nil
 		}
-		if s.claims.remove(fence); err != nil {
+		s.claims.remove(fence)
+		if err != nil {
 			return 0, err
 		}
 		select {
@@ -180,12 +184,14 @@ func (s *Store) asMember(ctx context.Context, change func(*tx)) error {
 		err := s.update(ctx, func(t *tx) {
 			var checked, leased bool
 			t.each(`SELECT coalesce(`+member+`, false)`, args{s.node}, func() {
-				if checked = true; !leased && s.resumed.Load() {
+				checked = true
+				if !leased && s.resumed.Load() {
 					t.fail(errLapsed)
 				}
 				t.fail(ctx.Err())
 			}, &leased)
-			if change(t); !checked { // Most changes read, which takes the check along.
+			change(t)
+			if !checked { // Most changes read, which takes the check along.
 				t.flush()
 			}
 		})

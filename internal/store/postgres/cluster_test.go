@@ -329,7 +329,8 @@ func TestNodesShareTheWorkAndKeepEachThreadsOrder(t *testing.T) {
 			for err == nil {
 				err = step()
 			}
-			if done(); errors.Is(err, context.Canceled) {
+			done()
+			if errors.Is(err, context.Canceled) {
 				return nil
 			}
 			return err
@@ -349,7 +350,8 @@ func TestNodesShareTheWorkAndKeepEachThreadsOrder(t *testing.T) {
 				return err
 			}
 			mu.Lock()
-			if sent[d.To.Chat], total = sent[d.To.Chat]+d.Text, total+1; total == threads*each {
+			sent[d.To.Chat], total = sent[d.To.Chat]+d.Text, total+1
+			if total == threads*each {
 				done()
 			}
 			mu.Unlock()

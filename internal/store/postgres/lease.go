@@ -33,7 +33,8 @@ func (s *Store) takeLease(ctx context.Context, sql string) (granted bool, err er
 	err = s.run(ctx, ctx, s.own, func(t *tx) { granted = t.scan(sql, args{s.node, s.lease}, new(bool)) })
 	if granted {
 		lapsed := !s.claims.leased()
-		if s.claims.extend(asked.Add(s.lease)); lapsed {
+		s.claims.extend(asked.Add(s.lease))
+		if lapsed {
 			s.wakeups.notify(allEvents)
 		}
 	}
@@ -110,13 +111,15 @@ func (s *Store) reconcile(ctx context.Context) error {
 		var stopped bool
 		var orphans []uint64
 		t.each(`SELECT fence, stopped FROM `+allClaims+` WHERE node = $1`, args{s.node}, func() {
-			if delete(missing, fence); !s.claims.has(fence) {
+			delete(missing, fence)
+			if !s.claims.has(fence) {
 				orphans = append(orphans, fence)
 			} else if stopped {
 				s.claims.stop(fence)
 			}
 		}, &fence, &stopped)
-		if t.flush(); t.err == nil {
+		t.flush()
+		if t.err == nil {
 			s.claims.lose(func(fence uint64, held *claim) bool { return missing[fence] && held.settled })
 			t.free(orphans, 0)
 		}

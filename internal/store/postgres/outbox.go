@@ -38,7 +38,8 @@ func (t *tx) PutPost(p chat.Post) {
 			home = CASE WHEN o.place IS NOT NULL AND o.loading AND NOT $5 THEN o.home ELSE $6 END, home_until = excluded.home_until`,
 		p.To.ThreadID(), p.ID, p.To.Channel, t.encode(p), p.Loading, t.s.node, homeFor)
 	t.then(func() {
-		if t.s.wakeups.notify(postsEvent(p.To.Channel)); !t.s.resumed.Load() {
+		t.s.wakeups.notify(postsEvent(p.To.Channel))
+		if !t.s.resumed.Load() {
 			t.s.wake(postsEvent(p.To.Channel))
 		}
 	})

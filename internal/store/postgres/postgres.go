@@ -94,7 +94,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		s.end()
 		return nil, err
 	}
-	if s.own, err = pgxpool.NewWithConfig(s.life, own); err == nil {
+	s.own, err = pgxpool.NewWithConfig(s.life, own)
+	if err == nil {
 		err = s.migrate(ctx, !o.Existing)
 	}
 	if err == nil {
@@ -137,7 +138,8 @@ func (s *Store) Health(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
 	var readOnly bool
-	switch err := s.read(ctx, func(t *tx) { t.scan(`SELECT current_setting('transaction_read_only')::boolean`, nil, &readOnly) }); {
+	err := s.read(ctx, func(t *tx) { t.scan(`SELECT current_setting('transaction_read_only')::boolean`, nil, &readOnly) })
+	switch {
 	case err != nil:
 		return err
 	case readOnly:

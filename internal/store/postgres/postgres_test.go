@@ -100,7 +100,8 @@ func TestOpenRefuses(t *testing.T) {
 func TestAnInvalidURLIsNotQuoted(t *testing.T) {
 	for key, value := range map[string]string{"sslmode": "perhaps", "pool_max_conns": "0", "connect_timeout": "soon"} {
 		_, err := Open(t.Context(), options("postgres://127.0.0.1:1/spool?password=hunter2&"+key+"="+value))
-		if failsWith(t, err, key); strings.Contains(err.Error(), "hunter2") {
+		failsWith(t, err, key)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the error has the password: %v", err)
 		}
 	}

@@ -36,13 +36,13 @@ func isBehind(ctx context.Context, url string) (bool, error) {
 		return false, err
 	}
 	defer conn.Close(ctx)
-	var laidOut, mayCreate, readOnly bool
+	var hasStore, mayCreate, readOnly bool
 	var version int
 	err = conn.QueryRow(ctx, `SELECT
 		EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'spool_schema'),
 		coalesce(has_schema_privilege(current_schema(), 'CREATE'), false),
-		current_setting('transaction_read_only')::boolean`).Scan(&laidOut, &mayCreate, &readOnly)
-	if err == nil && laidOut {
+		current_setting('transaction_read_only')::boolean`).Scan(&hasStore, &mayCreate, &readOnly)
+	if err == nil && hasStore {
 		err = conn.QueryRow(ctx, `SELECT version FROM spool_schema`).Scan(&version)
 	}
 	files, _ := fs.Glob(migrations, "migrations/*.sql") // The pattern is valid.

@@ -82,7 +82,8 @@ func (s *Store) run(waiting, working context.Context, pool *pgxpool.Pool, do fun
 	defer conn.Release()
 	t := &tx{s: s, ctx: working, conn: conn}
 	do(t)
-	if t.flush(); t.err != nil {
+	t.flush()
+	if t.err != nil {
 		if conn.Conn().PgConn().TxStatus() != 'I' {
 			_, _ = conn.Exec(working, `ROLLBACK`) // If that fails, the pool drops the connection.
 		}
@@ -114,7 +115,8 @@ func (t *tx) then(f func()) { t.after = append(t.after, f) }
 func (t *tx) exec(sql string, arguments ...any) *pgx.QueuedQuery {
 	sent := make([]any, len(arguments))
 	for i, argument := range arguments {
-		if sent[i] = argument; argument != nil && reflect.TypeOf(argument).Kind() == reflect.String {
+		sent[i] = argument
+		if argument != nil && reflect.TypeOf(argument).Kind() == reflect.String {
 			sent[i] = []byte(reflect.ValueOf(argument).String())
 		}
 	}

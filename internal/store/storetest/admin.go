@@ -39,7 +39,8 @@ func adminTests() []test {
 			for _, want := range [][]chat.Approval{{x}, {z}, {y}, nil} {
 				got, err := r.Undecided(r.ctx, after, 1)
 				r.ok(err)
-				if r.equal("a page", got, want); want != nil {
+				r.equal("a page", got, want)
+				if want != nil {
 					after = store.ApprovalMark(got[0])
 				}
 			}

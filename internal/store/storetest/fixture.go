@@ -77,7 +77,8 @@ func (r *fixture) equal(what string, got, want any) {
 	r.t.Helper()
 	form := func(v any) string {
 		data, err := json.Marshal(v)
-		if r.ok(err); string(data) == "[]" || string(data) == "{}" {
+		r.ok(err)
+		if string(data) == "[]" || string(data) == "{}" {
 			return "null"
 		}
 		return string(data)

@@ -84,7 +84,8 @@ func (s *Server) Start() {
 	s.running = cmd
 	var said strings.Builder
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if said.WriteString(lines.Text() + "\n"); strings.Contains(lines.Text(), "ready to accept connections") {
+		said.WriteString(lines.Text() + "\n")
+		if strings.Contains(lines.Text(), "ready to accept connections") {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
 			return
 		}
