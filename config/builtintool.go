@@ -29,7 +29,8 @@ var optionalBuiltins = []string{"calculator", "think", "hand_off", "schedule"}
 // Builtins returns the entries of the built-in tools that an agent has without listing them, as a channel's agent.
 func (c *Config) Builtins(a *Agent) (entries []*Tool) {
 	for _, name := range standardBuiltins {
-		if entry := c.Tools[name]; a.Builtins && entry != nil {
+		entry := c.Tools[name]
+		if a.Builtins && entry != nil {
 			entries = append(entries, entry)
 		} else if a.Builtins {
 			entries = append(entries, newBuiltin(name))
@@ -71,7 +72,8 @@ func isBuiltin(name string) bool {
 // Summoned returns the bare ids of those whom hand_off calls in a channel.
 func (c *Config) Summoned(entry *Tool, channel string) (ids []string) {
 	for _, person := range c.Roles.members(entry.Builtin.People) {
-		if id, here := strings.CutPrefix(person, channel+":"); here && len(ids) < maxSummoned {
+		id, here := strings.CutPrefix(person, channel+":")
+		if here && len(ids) < maxSummoned {
 			ids = append(ids, id)
 		}
 	}
@@ -95,7 +97,8 @@ func (b *BuiltinTool) check(l *loader, entry *Tool) {
 			l.refer(&b.People[i], "role", person, l.config.Roles.names())
 		}
 	}
-	switch people := l.config.Roles.members(b.People); {
+	people := l.config.Roles.members(b.People)
+	switch {
 	case slices.ContainsFunc(people, func(p string) bool { return strings.HasSuffix(p, ":*") }):
 		l.fail(&b.People, "hand_off cannot call everyone: name people or groups")
 	case len(people) > maxSummoned:

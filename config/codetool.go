@@ -39,11 +39,13 @@ func (c *CodeTool) check(l *loader, entry *Tool) {
 	}
 	l.checkMegabytes("memory_mb", &c.MemoryMB, 4)
 	if c.Language == "" {
-		if c.Language = "javascript"; strings.HasSuffix(strings.ToLower(filepath.Ext(c.File)), "ts") {
+		c.Language = "javascript"
+		if strings.HasSuffix(strings.ToLower(filepath.Ext(c.File)), "ts") {
 			c.Language = "typescript"
 		}
 	}
-	switch inline, inFile := l.given(&c.Code), l.given(&c.File); {
+	inline, inFile := l.given(&c.Code), l.given(&c.File)
+	switch {
 	case inline && inFile:
 		l.fail(&c.File, "a code tool takes code or file, not both")
 	case inline:

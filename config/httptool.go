@@ -60,8 +60,10 @@ var (
 )
 
 func (h *HTTPTool) check(l *loader, tool *Tool) {
-	if h.Method = strings.ToUpper(h.Method); h.Method == "" {
-		if h.Method = http.MethodGet; h.Body != nil || h.BodyFile != nil || len(h.Files) > 0 {
+	h.Method = strings.ToUpper(h.Method)
+	if h.Method == "" {
+		h.Method = http.MethodGet
+		if h.Body != nil || h.BodyFile != nil || len(h.Files) > 0 {
 			h.Method = http.MethodPost
 		}
 	}
@@ -84,7 +86,8 @@ func (h *HTTPTool) check(l *loader, tool *Tool) {
 	}
 	h.checkAuth(l)
 	h.checkFiles(l)
-	if l.need(tool, &h.URL, "the tool %q needs a url", tool.Name); h.URL != nil {
+	l.need(tool, &h.URL, "the tool %q needs a url", tool.Name)
+	if h.URL != nil {
 		h.checkURL(l)
 	}
 }
@@ -162,7 +165,8 @@ func checkHeaders[V any](l *loader, headers *map[string]V) {
 	seen := map[string]bool{}
 	for _, name := range names(*headers) {
 		canonical := http.CanonicalHeaderKey(name)
-		if before, _, _ := strings.Cut(name, ":"); !httpguts.ValidHeaderFieldName(name) {
+		before, _, _ := strings.Cut(name, ":")
+		if !httpguts.ValidHeaderFieldName(name) {
 			l.fail(mapKey{headers, name}, "%q is not a header's name followed by a colon and a space", before)
 		} else if seen[canonical] {
 			l.fail(mapKey{headers, name}, "the header %s is set twice", canonical)

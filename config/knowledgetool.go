@@ -21,10 +21,12 @@ const semanticSearch = "semantic_search"
 
 func (k *KnowledgeTool) check(l *loader, entry *Tool) {
 	entry.Idempotent, entry.ReadOnly = true, true
-	if l.need(entry, &k.Folder, "the tool %q needs a folder", entry.Name); k.Folder != "" {
+	l.need(entry, &k.Folder, "the tool %q needs a folder", entry.Name)
+	if k.Folder != "" {
 		k.Dir, _ = l.findFolder(&k.Folder)
 	}
-	if last := len(k.Prefix) - 1; last >= 0 && k.Prefix[last] != '_' && k.Prefix[last] != '-' {
+	last := len(k.Prefix) - 1
+	if last >= 0 && k.Prefix[last] != '_' && k.Prefix[last] != '-' {
 		k.Prefix += "_"
 	}
 	if !isName(toolName, k.Prefix+semanticSearch) {
@@ -34,7 +36,8 @@ func (k *KnowledgeTool) check(l *loader, entry *Tool) {
 		return
 	}
 	l.refer(&k.EmbeddingModel, "model", k.EmbeddingModel, names(l.config.Models))
-	switch m := l.config.Models[k.EmbeddingModel]; {
+	m := l.config.Models[k.EmbeddingModel]
+	switch {
 	case m == nil:
 	case m.Protocol != "" && !m.Traits().Embeds:
 		l.fail(&k.EmbeddingModel, "the provider %s has no embeddings: use one that is OpenAI-compatible", m.Provider)

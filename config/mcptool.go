@@ -80,7 +80,8 @@ func (m *MCPTool) Takes(name string) bool {
 }
 
 func (m *MCPTool) check(l *loader, entry *Tool) {
-	switch command, address := l.given(&m.Command), l.given(&m.URL); {
+	command, address := l.given(&m.Command), l.given(&m.URL)
+	switch {
 	case command && address:
 		l.fail(&m.URL, "an MCP server has a command or a url, not both")
 	case command:
@@ -101,7 +102,8 @@ func (m *MCPTool) check(l *loader, entry *Tool) {
 }
 
 func (m *MCPTool) checkCommand(l *loader) {
-	switch node := l.node(&m.Command); {
+	node := l.node(&m.Command)
+	switch {
 	case l.broken[node]:
 	case len(m.Command) == 0 || m.Command[0] == "":
 		l.fail(&m.Command, "command needs a program, as in [npx, -y, a-server]")
@@ -123,7 +125,8 @@ func (m *MCPTool) checkCommand(l *loader) {
 		if name == "" || strings.ContainsAny(name, "= :") {
 			l.fail(mapKey{&m.Env, name}, `a variable under env is written "NAME: value"`)
 		}
-		if l.secrets.addURL(value); isCredential(name, value) {
+		l.secrets.addURL(value)
+		if isCredential(name, value) {
 			l.secrets.add(value)
 		}
 	}
@@ -141,7 +144,8 @@ func (m *MCPTool) checkURL(l *loader) {
 	if oauth != nil {
 		l.need(oauth, &oauth.ClientID, "oauth needs a client_id")
 		l.need(oauth, &oauth.ClientSecret, "oauth needs a client_secret")
-		if l.need(oauth, &oauth.TokenURL, "oauth needs a token_url"); oauth.TokenURL != "" {
+		l.need(oauth, &oauth.TokenURL, "oauth needs a token_url")
+		if oauth.TokenURL != "" {
 			l.checkEndpoint("token_url", &oauth.TokenURL)
 		}
 		l.secrets.addBasic(oauth.ClientID, oauth.ClientSecret.Reveal())

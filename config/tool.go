@@ -177,7 +177,8 @@ func (t *Tool) ModelUse() (model, use string) {
 func (c *Config) chatModels() []string {
 	others := c.Transcribers()
 	for _, tool := range c.Tools {
-		if model, _ := tool.ModelUse(); model != "" {
+		model, _ := tool.ModelUse()
+		if model != "" {
 			others = append(slices.Clip(others), model)
 		}
 	}

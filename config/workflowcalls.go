@@ -20,7 +20,8 @@ func (w *WorkflowTool) calls() (calls []*string) {
 
 // callsOf returns the calls that an entry makes. Only a workflow has any.
 func (c *Config) callsOf(entry string) []*string {
-	if t := c.Tools[entry]; t != nil && t.Workflow != nil {
+	t := c.Tools[entry]
+	if t != nil && t.Workflow != nil {
 		return t.Workflow.calls()
 	}
 	return nil
@@ -30,7 +31,8 @@ func (c *Config) callsOf(entry string) []*string {
 func (c *Config) behind(entry string) (calls []*string) {
 	for entries, i := []string{entry}, 0; i < len(entries); i++ {
 		for _, call := range c.callsOf(entries[i]) {
-			if calls = append(calls, call); !slices.Contains(entries, *call) {
+			calls = append(calls, call)
+			if !slices.Contains(entries, *call) {
 				entries = append(entries, *call)
 			}
 		}
@@ -138,10 +140,12 @@ func (s *Step) checkArgs(l *loader, params *Params) {
 	}
 	var given map[string]any
 	if s.Args != nil {
-		if t := s.Args.Template(); t != nil && len(t.parts) == 1 && t.parts[0].expression != nil {
+		t := s.Args.Template()
+		if t != nil && len(t.parts) == 1 && t.parts[0].expression != nil {
 			return
 		}
-		if given, _ = s.Args.root.(map[string]any); given == nil {
+		given, _ = s.Args.root.(map[string]any)
+		if given == nil {
 			l.fail(&s.Args, "args must be keys and values, or one expression that gives them")
 			return
 		}
@@ -157,7 +161,8 @@ func (s *Step) checkArgs(l *loader, params *Params) {
 		return // What is missing is probably what was misspelt.
 	}
 	for _, param := range *params {
-		if _, has := given[param.Name]; param.Required && !has {
+		_, has := given[param.Name]
+		if param.Required && !has {
 			l.fail(l.either(&s.Args, &s.Call), "%s needs the argument %q", s.Call, param.Name)
 		}
 	}

@@ -103,7 +103,8 @@ func (w *WorkflowTool) effect() []any {
 	visit = func(from *WorkflowTool) {
 		for _, call := range from.calls() {
 			name := entryOf(*call)
-			switch t := w.config.Tools[name]; {
+			t := w.config.Tools[name]
+			switch {
 			case t == nil, reached[name] != nil:
 			case t.Workflow != nil:
 				reached[name] = []any{withoutDescriptions(t.Schema), t.Workflow}
@@ -192,7 +193,8 @@ func (c *stepChecker) lacksBraces(locals []string, t *Template) bool {
 	if !whole || len(path) < 2 || strings.Contains(text, " ") {
 		return false
 	}
-	switch root, name := path[0], path[1]; root {
+	root, name := path[0], path[1]
+	switch root {
 	case "steps":
 		return slices.Contains(c.ids, name)
 	case "args":
@@ -207,7 +209,8 @@ func (c *stepChecker) expression(locals []string, e *Expression) {
 		return
 	}
 	for _, id := range e.steps {
-		switch there, ended := c.seen[id]; {
+		there, ended := c.seen[id]
+		switch {
 		case !slices.Contains(c.ids, id):
 			c.refer(e, "step", id, c.ids)
 		case !ended:

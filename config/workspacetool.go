@@ -93,7 +93,8 @@ func (*WorkspaceTool) checkStep(l *loader, s *Step, key string) {
 		return
 	}
 	args, _ := s.Args.root.(map[string]any)
-	if command, _ := args["command"].(*Template); command != nil && len(command.parts) > 1 {
+	command, _ := args["command"].(*Template)
+	if command != nil && len(command.parts) > 1 {
 		l.warn(&s.Args, `a value within command is read by the shell, and may add commands: list it under args, and write "$1"`)
 	}
 }
@@ -116,7 +117,8 @@ func (c *Commands) check(l *loader) {
 		}
 	}
 	for i, mount := range c.Mounts {
-		if c.Mounts[i] = filepath.Clean(l.path(mount)); mount == "" || c.Mounts[i] == string(filepath.Separator) {
+		c.Mounts[i] = filepath.Clean(l.path(mount))
+		if mount == "" || c.Mounts[i] == string(filepath.Separator) {
 			l.fail(&c.Mounts[i], "a mount is a file or a folder other than /")
 		}
 	}

@@ -27,7 +27,8 @@ const extract = "Extract what the schema asks for from the text that you are giv
 func (b *Builder) Agents() map[string]core.Answerer {
 	agents := map[string]core.Answerer{}
 	for name, cfg := range b.Config.Agents {
-		if modelName := cmp.Or(cfg.Model, b.Config.DefaultModel()); modelName != "" {
+		modelName := cmp.Or(cfg.Model, b.Config.DefaultModel())
+		if modelName != "" {
 			agents[name] = b.Answerer(cfg, modelName, AsTop)
 		}
 	}
@@ -40,7 +41,8 @@ func (b *Builder) Agents() map[string]core.Answerer {
 
 func (b *Builder) addRouted(agents map[string]core.Answerer, router *config.Agent, modelName string) {
 	for _, category := range router.Categories {
-		if target := b.Config.Agents[category.Agent]; target != nil && agents[target.Name] == nil && modelName != "" {
+		target := b.Config.Agents[category.Agent]
+		if target != nil && agents[target.Name] == nil && modelName != "" {
 			agents[target.Name] = b.Answerer(target, modelName, AsTop)
 			b.addRouted(agents, target, modelName)
 		}

@@ -51,7 +51,8 @@ func probeKnowledge(ctx context.Context, cfg *config.Config, entry *config.Tool,
 	for _, why := range skipped[:min(len(skipped), maxSkipped)] {
 		named = append(named, why.Error())
 	}
-	if more := len(skipped) - len(named); more > 0 {
+	more := len(skipped) - len(named)
+	if more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))
 	}
 	r.Warn("it skips "+strings.Join(named, ", "), "convert them, make them readable, or move them out")

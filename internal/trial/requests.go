@@ -71,7 +71,8 @@ func firstRequests(ctx context.Context, kinds kind.Catalog, cfg *config.Config) 
 			return nil, fmt.Errorf("build the request of %s: %w", p.Agent, err)
 		}
 		all.add(cfg, p.Model, p.Agent, req)
-		if repair, sent := b.repairRequest(ctx, p); sent {
+		repair, sent := b.repairRequest(ctx, p)
+		if sent {
 			all.add(cfg, cmp.Or(agent.Fixer.Model, p.Model), "the fixer of "+p.Agent, repair)
 		}
 	}

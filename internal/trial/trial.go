@@ -46,7 +46,8 @@ func (t *standInTurn) Note(step journal.Step) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.steps[step.Path] = step
-	if c := step.Call; c != nil && c.Outcome != journal.Intended && step.Path != trialPath && t.trace != nil {
+	c := step.Call
+	if c != nil && c.Outcome != journal.Intended && step.Path != trialPath && t.trace != nil {
 		const maxShown = 300
 		indent := strings.Repeat("  ", strings.Count(string(step.Path), ".")-1)
 		_, _ = fmt.Fprintf(t.trace, "%s%s %s: %s %s\n", indent, c.Tool, chat.Prefix(c.Args, maxShown), c.Outcome, oneLine(chat.Prefix(c.Result, maxShown)))
@@ -68,7 +69,8 @@ func (t *standInTurn) Commit(_ context.Context, step journal.Step) error {
 func (*standInTurn) Leased(context.Context) error { return nil }
 
 func (t *standInTurn) Result(_ context.Context, _ chat.ThreadID, _ chat.TurnID, path journal.Path) (*journal.Call, error) {
-	if step, _ := t.Step(path); step.Call != nil && step.Call.Whole != "" {
+	step, _ := t.Step(path)
+	if step.Call != nil && step.Call.Whole != "" {
 		return step.Call, nil
 	}
 	return nil, nil

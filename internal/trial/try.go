@@ -107,7 +107,8 @@ func (o Options) check(cfg *config.Config) error {
 		return fmt.Errorf("%s is no workflow, so it has no steps to pin", name)
 	}
 	for _, role := range o.Roles {
-		if all := everyRole(cfg); !slices.Contains(all, role) {
+		all := everyRole(cfg)
+		if !slices.Contains(all, role) {
 			return unknown("role", role, all)
 		}
 	}
@@ -148,7 +149,7 @@ func everyRole(cfg *config.Config) []string {
 func (o Options) asker(cfg *config.Config) chat.Asker {
 	asker := chat.Asker{Sender: o.User, Roles: o.Roles}
 	if o.User.ID != "" {
-		asker.Roles = append(policy.Identify(cfg, o.User).Roles, o.Roles...)
+		asker.Roles = slices.Concat(policy.Identify(cfg, o.User).Roles, o.Roles)
 		return asker
 	}
 	asker.Channel, asker.ID = config.Terminal, "operator"
@@ -164,7 +165,8 @@ type builder struct{ *agents.Builder }
 // scratchBuilder returns a builder whose store and data folder last until discard is called.
 func scratchBuilder(kinds kind.Catalog, cfg *config.Config, log *slog.Logger) (b *builder, discard func() error, err error) {
 	scratch := *cfg
-	if scratch.DataDir, err = os.MkdirTemp("", "spool-"); err != nil {
+	scratch.DataDir, err = os.MkdirTemp("", "spool-")
+	if err != nil {
 		return nil, nil, err
 	}
 	st, err := bolt.Open(filepath.Join(scratch.DataDir, "spool.db"))
@@ -201,7 +203,8 @@ func (b *builder) trialSource(name, parentModel string, pins map[string]workflow
 		}
 		return b.Entry(entry, resolve)
 	}
-	if agent := b.Config.Agents[name]; agent != nil && cmp.Or(agent.Model, parentModel) == "" {
+	agent := b.Config.Agents[name]
+	if agent != nil && cmp.Or(agent.Model, parentModel) == "" {
 		tool := tools.Builtin(name, agent.Description, `{}`, func(context.Context, tools.Call) (tools.Result, error) {
 			return tools.Result{}, tools.Halt(fmt.Errorf("the agent %s takes its parent's model: choose one with --model, or pin its step", name))
 		})
