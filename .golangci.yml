@@ -69,7 +69,7 @@ linters:
           deny: *project
         platform-shells:
           list-mode: lax
-          files: ["**/shell/*/**", "!$test"]
+          files: ["**/shell/*/**", "!**/shell/*/kind.go", "!$test"]
           allow:
             - github.com/spool-bot/spool/channels/
             - github.com/spool-bot/spool/config$
@@ -101,10 +101,10 @@ linters:
             - github.com/spool-bot/spool/internal/policy$
           deny: *project
         internal:
-          files: ["**/internal/**", "!**/internal/app/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/app/**", "!**/internal/catalog/**", "!**/internal/kind/**", "!$test"]
           deny:
-            - {pkg: github.com/spool-bot/spool/channels, desc: only internal/app imports channels}
-            - {pkg: github.com/spool-bot/spool/shell/, desc: only internal/app imports platform shells}
+            - {pkg: github.com/spool-bot/spool/channels, desc: only the wiring imports channels}
+            - {pkg: github.com/spool-bot/spool/shell/, desc: only the wiring imports platform shells}
   exclusions:
     presets: [std-error-handling, common-false-positives]
     rules:

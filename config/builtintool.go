@@ -15,12 +15,32 @@ type BuiltinTool struct {
 	People []string `yaml:"people" min:"1"`
 	// Chats are where a platform's action tool may post, each as "channel:id".
 	Chats []string `yaml:"chats" min:"1"`
+	// Platform is the one that a platform's context or action tool belongs to.
+	Platform ChannelType `yaml:"-" json:"-"`
 }
 
-// standardBuiltins are those that a top-level agent has without listing them, where they apply.
-var standardBuiltins = []string{
-	"write_todos", "mark_session_failed",
-	"slack_context", "slack_action", "discord_context", "discord_action", "telegram_context", "telegram_action",
+// standardBuiltins returns the built-in tools that a top-level agent has without listing them, where they apply.
+func (t Types) standardBuiltins() []string {
+	return slices.Concat([]string{"write_todos", "mark_session_failed"}, t.platformTools("_context", "_action"))
+}
+
+// platformTools returns the names of the built-in tools that belong to a platform and have one of these endings.
+func (t Types) platformTools(endings ...string) (all []string) {
+	for _, platform := range t.Channels {
+		for _, ending := range endings {
+			if platform.HasTools {
+				all = append(all, platform.Name+ending)
+			}
+		}
+	}
+	return all
+}
+
+// platformOfTool returns the platform that a built-in tool belongs to, or the zero value.
+func (t Types) platformOfTool(name string) ChannelType {
+	return first(t.Channels, func(platform ChannelType) bool {
+		return name == platform.Name+"_context" || name == platform.Name+"_action"
+	})
 }
 
 // optionalBuiltins are those that an agent must list. A config may use their names for tools of its own.
@@ -28,22 +48,23 @@ var optionalBuiltins = []string{"calculator", "think", "hand_off", "schedule"}
 
 // Builtins returns the entries of the built-in tools that an agent has without listing them, as a channel's agent.
 func (c *Config) Builtins(a *Agent) (entries []*Tool) {
-	for _, name := range standardBuiltins {
+	types := c.knownTypes()
+	for _, name := range types.standardBuiltins() {
 		entry := c.Tools[name]
 		if a.Builtins && entry != nil {
 			entries = append(entries, entry)
 		} else if a.Builtins {
-			entries = append(entries, newBuiltin(name))
+			entries = append(entries, types.newBuiltin(name))
 		}
 	}
 	return entries
 }
 
-func newBuiltin(name string) *Tool {
-	t := &Tool{Name: name, Type: "builtin", Builtin: &BuiltinTool{}}
-	t.Settings = t.Builtin
-	t.defaults()
-	return t
+func (t Types) newBuiltin(name string) *Tool {
+	settings := &BuiltinTool{Platform: t.platformOfTool(name)}
+	tool := &Tool{Name: name, Type: "builtin", Settings: settings, Builtin: settings}
+	tool.defaults()
+	return tool
 }
 
 // addListedBuiltins gives an entry to each built-in tool that an agent or a workflow names and the config does not describe.
@@ -56,17 +77,17 @@ func (c *Config) addListedBuiltins() {
 		named = append(named, c.callsOf(entry)...)
 	}
 	for _, name := range named {
-		if c.Tools[*name] == nil && c.Agents[*name] == nil && isBuiltin(*name) {
+		if c.Tools[*name] == nil && c.Agents[*name] == nil && c.knownTypes().isBuiltin(*name) {
 			if c.Tools == nil {
 				c.Tools = map[string]*Tool{}
 			}
-			c.Tools[*name] = newBuiltin(*name)
+			c.Tools[*name] = c.knownTypes().newBuiltin(*name)
 		}
 	}
 }
 
-func isBuiltin(name string) bool {
-	return slices.Contains(standardBuiltins, name) || slices.Contains(optionalBuiltins, name)
+func (t Types) isBuiltin(name string) bool {
+	return slices.Contains(t.standardBuiltins(), name) || slices.Contains(optionalBuiltins, name)
 }
 
 // Summoned returns the bare ids of those whom hand_off calls in a channel.
@@ -81,7 +102,8 @@ func (c *Config) Summoned(entry *Tool, channel string) (ids []string) {
 }
 
 func (b *BuiltinTool) check(l *loader, entry *Tool) {
-	l.refer(mapKey{&l.config.Tools, entry.Name}, "built-in tool", entry.Name, slices.Concat(standardBuiltins, optionalBuiltins))
+	l.refer(mapKey{&l.config.Tools, entry.Name}, "built-in tool", entry.Name, slices.Concat(l.types.standardBuiltins(), optionalBuiltins))
+	b.Platform = l.types.platformOfTool(entry.Name)
 	// Posts and reminders are stored under the call's key, so a repeat does nothing.
 	entry.Idempotent, entry.ReadOnly = true, len(b.Chats) == 0 // The others touch nothing but the asker's own conversation.
 
@@ -106,7 +128,7 @@ func (b *BuiltinTool) check(l *loader, entry *Tool) {
 	}
 
 	if l.given(&b.Chats) && !strings.HasSuffix(entry.Name, "_action") {
-		l.fail(&b.Chats, "only slack_action, discord_action and telegram_action take chats")
+		l.fail(&b.Chats, "only %s take chats", joinWords(l.types.platformTools("_action"), "and"))
 	}
 	for i := range b.Chats {
 		l.checkChat(&b.Chats[i])

@@ -2,7 +2,7 @@ package config
 
 import (
 	"cmp"
-	"regexp"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +12,7 @@ import (
 // Channel is one entry under channels: one bot on one platform.
 type Channel struct {
 	Name string `yaml:"-"`
-	// Type is "slack", "discord", "telegram" or "web".
+	// Type names the platform, and so which further keys the channel takes.
 	Type string `yaml:"type"`
 	// Token is Discord's or Telegram's, or the one that a web channel's callers must show.
 	Token Secret `yaml:"token" optional:"y"`
@@ -104,27 +104,27 @@ const (
 	maxCommandDescription = 100
 )
 
-// commandName is what every platform takes, and the hyphen, which only Telegram does not.
-var commandName = regexp.MustCompile(`^[a-z0-9_-]+$`)
-
 func (ch *Channel) defaults() { ch.Pacing, ch.CatchUp = true, day }
 
-// check notes the channel's tokens in tokens, to find a bot that is listed twice.
-func (ch *Channel) check(l *loader, tokens map[string]string) {
+func (ch *Channel) check(l *loader) {
 	key := mapKey{&l.config.Channels, ch.Name}
-	if l.checkName(key, "channel", ch.Name); ch.Name == Terminal {
+	l.checkName(key, "channel", ch.Name)
+	if ch.Name == Terminal {
 		l.fail(key, "%q is the channel of spool chat: choose another name", Terminal)
 	}
-	l.need(ch, &ch.Type, "the channel %q needs a type: slack, discord, telegram or web", ch.Name)
-	if check := l.types.Channel(ch.Type).Check; check != nil {
-		check(&Checker{l, ch}, ch)
-	}
-	ch.Web.check(l, ch, tokens)
-	ch.checkTokens(l, tokens)
-	if ch.APIURL = cmp.Or(ch.APIURL, platformURL(ch.Type)); ch.APIURL != "" {
+	_, variants := ch.variants(l.types)
+	l.need(ch, &ch.Type, "the channel %q needs a type: %s", ch.Name, joinWords(variantNames(variants), "or"))
+	platform := l.types.Channel(ch.Type)
+	ch.APIURL = cmp.Or(ch.APIURL, platform.APIURL)
+	if ch.APIURL != "" {
 		l.checkBaseURL("api_url", &ch.APIURL)
 	}
-	ch.checkWebhook(l)
+	if platform.Check != nil {
+		platform.Check(&Checker{l, ch}, ch)
+	}
+	if ch.Webhook {
+		ch.checkWebhook(l)
+	}
 	if ch.CatchUp > maxCatchUp {
 		l.fail(&ch.CatchUp, "catch_up can be at most %gh", maxCatchUp.Hours())
 	}
@@ -144,59 +144,33 @@ func (ch *Channel) check(l *loader, tokens map[string]string) {
 	}
 }
 
-func platformURL(platform string) string {
-	return map[string]string{
-		"slack":    "https://slack.com/api",
-		"discord":  "https://discord.com",
-		"telegram": "https://api.telegram.org",
-	}[platform]
+func (ch *Channel) checkWebhook(l *loader) {
+	c := l.config
+	if c.HTTP.Listen == "" {
+		l.fail(l.either(&ch.Webhook, ch), `a webhook needs a listener, as in http: {listen: "127.0.0.1:8080"}`)
+	}
+	if c.PublicURL != "" {
+		ch.WebhookURL = c.PublicURL + "/webhooks/" + url.PathEscape(ch.Name)
+	}
 }
 
-func (ch *Channel) checkTokens(l *loader, tokens map[string]string) {
-	own := map[string]*Secret{}
-	switch ch.Type {
-	case "slack":
-		if own["bot_token"] = &ch.BotToken; !ch.Webhook {
-			own["app_token"] = &ch.AppToken
-		}
-		if strings.HasPrefix(ch.BotToken.Reveal(), "xapp-") {
-			l.fail(&ch.BotToken, "this is an app token: bot_token starts with xoxb-")
-		}
-		if strings.HasPrefix(ch.AppToken.Reveal(), "xox") {
-			l.fail(&ch.AppToken, "this is not an app token: app_token starts with xapp-")
-		}
-	case "discord", "telegram":
-		own["token"] = &ch.Token
+// joinWords writes a list as in "a, b or c".
+func joinWords(words []string, conjunction string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
 	}
-	for key, token := range sorted(own) {
-		l.need(ch, token, "the channel %q needs %s", ch.Name, key)
-		if other := tokens[token.Reveal()]; other != "" && other != ch.Name && token.Reveal() != "" {
-			l.fail(token, "the channel %q has the same %s, and each would miss the other's messages", other, key)
-		}
-		tokens[token.Reveal()] = ch.Name
-	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }
 
 func (ch *Channel) checkAllow(l *loader) {
 	allow := &ch.Allow
 	l.need(l.either(allow, ch), &allow.Users, `the channel %q needs allow.users: people's ids, or ["*"] for everyone`, ch.Name)
-	if ch.Type == "telegram" && allow.Servers != nil {
-		l.fail(&allow.Servers, "Telegram has no servers: list its groups under chats")
-	}
 	for _, list := range [][]string{allow.Users, allow.Chats, allow.Servers, allow.Deny} {
 		for i := range list {
 			ch.bareID(l, &list[i])
 		}
 	}
-}
-
-// bareID checks an id of this channel, which may be written with the channel's name.
-func (ch *Channel) bareID(l *loader, id *string) {
-	if *id = strings.TrimPrefix(*id, ch.Name+":"); strings.Contains(*id, ":") {
-		l.fail(id, "%q is not an id in the channel %q", *id, ch.Name)
-		return
-	}
-	l.checkID(id, *id)
 }
 
 // agents lists the agents that the channel hands messages to.
@@ -230,7 +204,8 @@ func (r *Route) checkConditions(l *loader, ch *Channel) {
 		l.fail(r, "a route needs chat, command, reaction or event to match")
 	}
 	if l.given(&r.Chat) {
-		if ch.bareID(l, &r.Chat); r.Chat == "*" {
+		ch.bareID(l, &r.Chat)
+		if r.Chat == "*" {
 			l.fail(&r.Chat, "a route without chat matches every chat: leave it out")
 		}
 	}
@@ -241,8 +216,8 @@ func (r *Route) checkConditions(l *loader, ch *Channel) {
 	if l.given(&r.Command) {
 		r.Command = strings.ToLower(strings.TrimLeft(r.Command, "/!"))
 		switch {
-		case !commandName.MatchString(r.Command), len(r.Command) > 32, ch.Type == "telegram" && strings.Contains(r.Command, "-"):
-			l.fail(&r.Command, "a command is at most 32 ASCII letters, digits or _, or outside Telegram also -")
+		case !commandName.MatchString(r.Command), len(r.Command) > 32:
+			l.fail(&r.Command, badCommandName)
 		case slices.Contains([]string{"stop", "new", "mute", "status", "help", "approve", "deny"}, r.Command):
 			l.fail(&r.Command, "%q is a built-in command", r.Command)
 		}

@@ -22,11 +22,6 @@ var (
 	// toolName is what every provider takes.
 	toolName  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 	paramName = regexp.MustCompile(`^[\w.-]+$`)
-	idForm    = regexp.MustCompile(`^(\*|[\w.=-]+)$`)
-	// threadForm is a channel, a chat and a thread in it.
-	threadForm = regexp.MustCompile(`^([^:]+):([^:*]+):\d+(?:\.\d+)?$`)
-	// roundedID is what a spreadsheet makes of a long id.
-	roundedID = regexp.MustCompile(`^-?\d+\.\d+([eE]\d+)?$`)
 )
 
 func (c *Config) defaults() {
@@ -67,10 +62,9 @@ func (c *Config) check(l *loader) {
 		agent.Name = name
 		agent.check(l)
 	}
-	tokens := map[string]string{}
 	for name, channel := range sorted(c.Channels) {
 		channel.Name = name
-		channel.check(l, tokens)
+		channel.check(l)
 	}
 	for name, schedule := range sorted(c.Schedules) {
 		schedule.Name = name
@@ -132,7 +126,7 @@ func (l *loader) checkToolName(place any, name string) {
 		l.fail(place, "%q cannot be a tool's name: use at most %d ASCII letters, digits, _ or -, starting with a letter", name, maxName)
 	case slices.Contains([]string{"get_environment", "delegate_subagent", "workspace_read_tool_result", "read_chat_file", "send_chat_file", Self}, name),
 		slices.Contains([]string{"check_background_jobs", "cancel_background_job", "resume_background_jobs"}, name),
-		slices.Contains(standardBuiltins, name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
+		slices.Contains(l.types.standardBuiltins(), name) && (l.config.Tools[name] == nil || l.config.Tools[name].Builtin == nil):
 		l.fail(place, "%q is the name of a built-in tool", name)
 	}
 }
@@ -150,44 +144,6 @@ func (l *loader) checkList(kind string, list, known []string) {
 }
 
 func (l *loader) checkRoles(roles []string) { l.checkList("role", roles, l.config.Roles.names()) }
-
-// checkPerson checks a "channel:id" that names a person, a group or everyone.
-func (l *loader) checkPerson(person *string) {
-	l.checkAddress(person, append(names(l.config.Channels), Terminal))
-}
-
-// checkChat checks a "channel:id" that names one chat, if it is set.
-func (l *loader) checkChat(chat *string) {
-	if strings.HasSuffix(*chat, ":*") {
-		l.fail(chat, "this must be one chat, not *")
-	} else if l.config.isWeb(*chat) {
-		l.fail(chat, "a web channel only answers its callers, and has no chat to post to")
-	} else if thread := threadForm.FindStringSubmatch(*chat); thread != nil {
-		l.refer(chat, "channel", thread[1], names(l.config.Channels))
-		l.checkID(chat, thread[2])
-	} else if *chat != "" {
-		l.checkAddress(chat, names(l.config.Channels))
-	}
-}
-
-func (l *loader) checkAddress(address *string, channels []string) {
-	channel, id, ok := strings.Cut(*address, ":")
-	if !ok {
-		l.fail(address, "%q needs the name of its channel before it, as in work:U024BE7LH", *address)
-		return
-	}
-	l.refer(address, "channel", channel, channels)
-	l.checkID(address, id)
-}
-
-func (l *loader) checkID(place any, id string) {
-	switch {
-	case strings.HasPrefix(id, "@"), strings.HasPrefix(id, "#"):
-		l.fail(place, "%q is a name, but the platform's id is needed: the bot tells it to a stranger who writes to it", id)
-	case !idForm.MatchString(id), roundedID.MatchString(id):
-		l.fail(place, "%q is not an id", id)
-	}
-}
 
 // checkBaseURL checks an address that paths are appended to, and drops its trailing slash.
 func (l *loader) checkBaseURL(key string, address *string) {

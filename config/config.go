@@ -53,6 +53,8 @@ type Config struct {
 	// solo makes the asker the one approver of everything.
 	solo  bool
 	scrub func(string) string
+	// types are those that it was loaded with. It is nil in a Config that was made without the loader.
+	types *Types
 }
 
 // HTTP configures the daemon's listener.

@@ -65,7 +65,7 @@ func (c *Config) WithConsole(token Secret) *Config {
 	web := &WebChannel{Agents: names(c.Agents)}
 	web.defaults()
 	with.Channels = map[string]*Channel{ConsoleChannel: {
-		Name: ConsoleChannel, Type: "web", Agent: web.Agents[0], Allow: Allow{Users: []string{ConsoleOperator}}, Web: web,
+		Name: ConsoleChannel, Type: "web", Agent: web.Agents[0], Allow: Allow{Users: []string{ConsoleOperator}}, Settings: web, Web: web,
 	}}
 	maps.Copy(with.Channels, c.Channels)
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -36,19 +35,7 @@ database_url: "${SPOOL_DATABASE_URL:-}"
 http: {listen: "${SPOOL_LISTEN:-}"}
 agents: {assistant: {instructions: You are a helpful assistant in a chat. Keep your answers short., subagents: [self]}}
 models: {` + modelFromEnv(get) + "}\nchannels:\n"
-	channel := func(platform, tokens string) {
-		document += fmt.Sprintf(`  %s: {type: %[1]s, %s, api_url: "${%s_API_URL:-}", allow: {users: "${SPOOL_ALLOW_USERS:-}"}}`+"\n",
-			platform, tokens, strings.ToUpper(platform))
-	}
-	if get("SLACK_BOT_TOKEN") != "" || get("SLACK_APP_TOKEN") != "" {
-		channel("slack", `bot_token: "${SLACK_BOT_TOKEN}", app_token: "${SLACK_APP_TOKEN}"`)
-	}
-	if get("DISCORD_BOT_TOKEN") != "" {
-		channel("discord", `token: "${DISCORD_BOT_TOKEN}"`)
-	}
-	if get("TELEGRAM_BOT_TOKEN") != "" {
-		channel("telegram", `token: "${TELEGRAM_BOT_TOKEN}"`)
-	}
+	document += t.channelsFromEnv(get)
 	return l.load([]byte(document))
 }
 

@@ -55,6 +55,8 @@ type loader struct {
 	rewrite func(root *yaml.Node)
 
 	config *Config
+	// tokenOwners maps each token to the channel that has it, to find a bot that is listed twice.
+	tokenOwners map[string]string
 	// entry is the model, agent, tool or channel being decoded.
 	entry       any
 	expressions map[any][]*Expression // by entry
@@ -63,7 +65,7 @@ type loader struct {
 // newLoader returns a loader for a config.
 func (t Types) newLoader(name string, env func(string) (string, bool)) *loader {
 	l := newLoader(name, env)
-	l.types = t
+	l.types, l.config.types = t, &t
 	return l
 }
 
@@ -77,6 +79,7 @@ func newLoader(name string, env func(string) (string, bool)) *loader {
 		env:         env,
 		read:        readRegularFile,
 		config:      &Config{},
+		tokenOwners: map[string]string{},
 		expressions: map[any][]*Expression{},
 	}
 }

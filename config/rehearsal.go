@@ -132,7 +132,7 @@ func (c *Config) testNames() testfile.Names {
 
 // toolNames returns the names under which calls are made, but for those that only a server can list.
 func (c *Config) toolNames() []string {
-	all := slices.Concat(names(c.Agents), standardBuiltins, []string{
+	all := slices.Concat(names(c.Agents), c.knownTypes().standardBuiltins(), []string{
 		"get_environment", "workspace_read_tool_result", "read_chat_file", "send_chat_file", loadSkill, Self,
 		"check_background_jobs", "cancel_background_job", "resume_background_jobs",
 	})

@@ -62,11 +62,3 @@ func (r *Roles) check(l *loader) {
 		}
 	}
 }
-
-// mayBeGroup reports whether a "channel:id" can stand for more than one person.
-// Slack's user groups start with S. Discord's roles look like its users.
-func (c *Config) mayBeGroup(member string) bool {
-	name, id, _ := strings.Cut(member, ":")
-	channel := c.Channels[name]
-	return id == "*" || channel != nil && (channel.Type == "discord" || channel.Type == "slack" && strings.HasPrefix(id, "S"))
-}

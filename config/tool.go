@@ -147,7 +147,7 @@ func (a *Approval) check(l *loader) {
 		l.fail(&a.Self, "self: false needs approvers, as without them only the asker may approve")
 	case !l.given(&a.Approvers) && a.Quorum > 1:
 		l.fail(&a.Quorum, "a quorum of %d needs approvers, as without them only the asker may approve", a.Quorum)
-	case l.given(&a.Approvers) && len(people) < a.Quorum && !slices.ContainsFunc(people, l.config.mayBeGroup):
+	case l.given(&a.Approvers) && len(people) < a.Quorum && !slices.ContainsFunc(people, l.mayBeGroup):
 		l.fail(&a.Approvers, "the quorum is %d, but the approvers add up to %d", a.Quorum, len(people))
 	}
 	if a.When != nil && !a.When.mayBeBool() {

@@ -15,6 +15,14 @@ func StandardTypes() Types {
 	return Types{Channels: standardChannels(), Tools: standardTools(), Protocols: standardProtocols()}
 }
 
+// knownTypes returns the types that the config may use.
+func (c *Config) knownTypes() Types {
+	if c.types == nil {
+		return StandardTypes()
+	}
+	return *c.types
+}
+
 // Channel returns the channel type of a name, or the zero value if there is none.
 func (t Types) Channel(name string) ChannelType {
 	return first(t.Channels, func(each ChannelType) bool { return each.Name == name })

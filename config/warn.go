@@ -125,7 +125,7 @@ func (c *Config) warnApproval(l *loader, name string, approval *Approval, roles 
 	}
 	for i := range approval.Approvers {
 		for _, person := range c.Roles.members(approval.Approvers[i : i+1]) {
-			if reason := c.shutsOut(person); reason != "" {
+			if reason := l.shutsOut(person); reason != "" {
 				l.warn(&approval.Approvers[i], "%s cannot approve %q%s", person, name, reason)
 			}
 		}
@@ -133,10 +133,10 @@ func (c *Config) warnApproval(l *loader, name string, approval *Approval, roles 
 }
 
 // shutsOut returns why allow does not admit a "channel:id", or nothing if it probably does.
-func (c *Config) shutsOut(person string) string {
+func (l *loader) shutsOut(person string) string {
 	name, id, _ := strings.Cut(person, ":")
-	ch := c.Channels[name]
-	isGroup := func(id string) bool { return c.mayBeGroup(name + ":" + id) }
+	ch, platform := l.config.Channels[name], l.channelType(name)
+	isGroup := func(id string) bool { return l.mayBeGroup(name + ":" + id) }
 	switch {
 	case ch == nil || id == "*":
 		return ""
@@ -144,8 +144,8 @@ func (c *Config) shutsOut(person string) string {
 		return ", as allow.deny lists them"
 	case slices.Contains(ch.Allow.Users, id), slices.Contains(ch.Allow.Users, "*"):
 		return ""
-	case ch.Type == "discord":
-		return " unless a Discord role admits them, as allow.users does not list them"
+	case platform.groupLikeUser != "":
+		return " unless " + platform.groupLikeUser + " admits them, as allow.users does not list them"
 	case isGroup(id), slices.ContainsFunc(ch.Allow.Users, isGroup):
 		return ""
 	}

@@ -60,11 +60,17 @@ func (w *WebChannel) defaults() {
 	w.Title, w.EachVisitor, w.AllVisitors = "Chat", VisitorLimits{20, 500_000}, VisitorLimits{300, 10_000_000}
 }
 
-// check comes ahead of the checks that all channels share, for which it fills in the agent and allow.
-func (w *WebChannel) check(l *loader, ch *Channel, tokens map[string]string) {
-	if w == nil {
-		return
+func webType() ChannelType {
+	return ChannelType{
+		Name:     "web",
+		Keys:     []string{"token"},
+		Settings: withDefaults[WebChannel],
+		Check:    func(c *Checker, ch *Channel) { ch.Web.check(c.l, ch) },
 	}
+}
+
+// check comes ahead of the checks that all channels share, for which it fills in the agent and allow.
+func (w *WebChannel) check(l *loader, ch *Channel) {
 	c := l.config
 	if c.HTTP.Listen == "" {
 		l.fail(&ch.Type, `a web channel needs a listener, as in http: {listen: "127.0.0.1:8080"}`)
@@ -79,10 +85,10 @@ func (w *WebChannel) check(l *loader, ch *Channel, tokens map[string]string) {
 		}
 	case len(token) < minWebToken:
 		l.fail(&ch.Token, "the token needs at least %d characters: openssl rand -hex 32 makes one", minWebToken)
-	case tokens[token] != "":
-		l.fail(&ch.Token, "the channel %q has the same token", tokens[token])
+	case l.tokenOwners[token] != "":
+		l.fail(&ch.Token, "the channel %q has the same token", l.tokenOwners[token])
 	default:
-		tokens[token] = ch.Name
+		l.tokenOwners[token] = ch.Name
 	}
 
 	l.checkList("agent", w.Agents, names(c.Agents))
@@ -96,7 +102,8 @@ func (w *WebChannel) check(l *loader, ch *Channel, tokens map[string]string) {
 		w.Agents = append(slices.Clip(w.Agents), ch.Agent)
 	}
 	// The token and the page are what admits people here.
-	if ch.Allow.Guests = w.Page; !l.given(&ch.Allow.Users) {
+	ch.Allow.Guests = w.Page
+	if !l.given(&ch.Allow.Users) {
 		ch.Allow.Users = []string{"*"}
 	}
 	for i := range w.AllowedOrigins {

@@ -12,8 +12,8 @@ import (
 	"github.com/spool-bot/spool/shell"
 )
 
-// webGrace is how long a replaced web channel takes the requests that had reached it.
-const webGrace = 10 * time.Second
+// siteGrace is how long a replaced channel of a site takes the requests that had reached it.
+const siteGrace = 10 * time.Second
 
 // channel is a shell of one generation, and its connection, which may serve several.
 type channel struct {
@@ -27,7 +27,8 @@ type channel struct {
 // connection is one call of Listen.
 type connection struct {
 	platform shell.Platform
-	web      bool
+	// hosted reports that the platform is a site on Spool's own listener.
+	hosted bool
 	// hangUp is nil until it has begun.
 	hangUp context.CancelFunc
 	ended  chan struct{}
@@ -36,10 +37,11 @@ type connection struct {
 }
 
 // newChannel is given the channel of that name in an earlier generation, or nil.
-func newChannel(previous *channel, o shell.Options) *channel {
-	c := &channel{name: o.Channel.Name, connection: &connection{platform: o.Platform, web: o.Channel.Web != nil, ended: make(chan struct{})}}
+func newChannel(previous *channel, hosted bool, o shell.Options) *channel {
+	c := &channel{name: o.Channel.Name, connection: &connection{platform: o.Platform, hosted: hosted, ended: make(chan struct{})}}
 	if previous != nil {
-		if o.Previous, c.predecessor = previous.Shell, previous.Shell; previous.platform == o.Platform {
+		o.Previous, c.predecessor = previous.Shell, previous.Shell
+		if previous.platform == o.Platform {
 			c.connection = previous.connection
 		}
 	}
@@ -61,7 +63,8 @@ func (a *app) connect(c *channel) {
 	ctx, cancel := context.WithCancel(a.accepting)
 	c.hangUp = cancel
 	a.tasks.Go(func() {
-		if c.fatal = c.Listen(ctx); c.fatal != nil {
+		c.fatal = c.Listen(ctx)
+		if c.fatal != nil {
 			a.log.Error("channel stopped", "channel", c.name, "err", c.fatal)
 			a.alert(ctx, "stopped:"+c.name, fmt.Sprintf("The channel %s has stopped: %v", c.name, c.fatal))
 		}
@@ -75,8 +78,8 @@ func (a *app) connect(c *channel) {
 
 // disconnect returns once no more of the platform's events are taken: a bot may have only one poller.
 func (c *connection) disconnect() {
-	if c.web {
-		time.AfterFunc(webGrace, c.hangUp)
+	if c.hosted {
+		time.AfterFunc(siteGrace, c.hangUp)
 		return
 	}
 	c.hangUp()

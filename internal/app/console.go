@@ -43,7 +43,7 @@ func (a *app) mountConsole(mux *http.ServeMux, g *generation) {
 		return
 	}
 	handler := console.New(console.Options{
-		Config: g.cfg, Store: a.store, Log: a.log, Chat: g.site.ServeOperator, ChatFiles: web.PageFiles(), Restored: a.restored,
+		Config: g.cfg, Store: a.store, Log: a.log, Chat: g.consoleSite().ServeOperator, ChatFiles: web.PageFiles(), Restored: a.restored,
 		Health: func(ctx context.Context) []console.Check { return a.examine(ctx, g) },
 	})
 	mux.Handle("/console", handler)
@@ -81,4 +81,9 @@ func (a *app) examine(ctx context.Context, g *generation) (checks []console.Chec
 		add(name, "tool", outages[name])
 	}
 	return checks
+}
+
+// consoleSite returns the server of the web channel that is the console's test chat.
+func (g *generation) consoleSite() *web.Server {
+	return g.sites[g.cfg.Channels[config.ConsoleChannel].Type].(*web.Server)
 }

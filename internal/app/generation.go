@@ -9,12 +9,12 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/modellist"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 	"github.com/spool-bot/spool/shell"
-	"github.com/spool-bot/spool/shell/web"
 )
 
 // generation is all that is built from one config. Once it is replaced, it lasts until its last turn has ended.
@@ -30,8 +30,9 @@ type generation struct {
 	models    []*modellist.Entry
 
 	// These are set in the daemon alone. Loaded is cfg without what the console adds.
-	loaded         *config.Config
-	site           *web.Server
+	loaded *config.Config
+	// sites holds the server of each platform that Spool hosts itself, by the platform's name.
+	sites          map[string]kind.Site
 	routes, socket http.Handler
 
 	turns sync.WaitGroup
@@ -60,7 +61,8 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	}
 	cluster, _ := a.store.(store.Cluster)
 	for name, platform := range platforms {
-		g.channels[name] = newChannel(g.former[name], shell.Options{
+		hosted := a.kinds.Platform(cfg.Channels[name].Type).NewSite != nil
+		g.channels[name] = newChannel(g.former[name], hosted, shell.Options{
 			Config: cfg, Channel: cfg.Channels[name], Platform: platform, Inbox: a.store, Outbox: a.store, Files: a.store,
 			Alert: a.alert, Log: a.log.With("channel", name), Outages: b.Outages, Cluster: cluster, Tried: a.telemetry.deliveries(name),
 		})
@@ -118,7 +120,7 @@ func (a *app) swap(old, next *generation) {
 			c.disconnect()
 			c.Drop()
 		} else if successor.connection != c.connection {
-			if !c.web {
+			if !c.hosted {
 				a.log.Info("reconnecting the channel", "channel", name)
 			}
 			c.disconnect()

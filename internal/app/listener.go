@@ -47,7 +47,9 @@ func (c *callers) dismiss(latest *generation) {
 	}
 	var closing sync.WaitGroup
 	for g := range serving {
-		closing.Go(g.site.Close)
+		for _, site := range g.sites {
+			closing.Go(site.Close)
+		}
 	}
 	closing.Wait()
 }

@@ -3,42 +3,22 @@ package app
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
-	discordwire "github.com/spool-bot/spool/channels/discord"
-	slackwire "github.com/spool-bot/spool/channels/slack"
-	telegramwire "github.com/spool-bot/spool/channels/telegram"
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/fingerprint"
-	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/shell"
-	"github.com/spool-bot/spool/shell/discord"
-	"github.com/spool-bot/spool/shell/slack"
-	"github.com/spool-bot/spool/shell/telegram"
 )
 
 // loginTrial is how long a reload waits for a platform to judge a token.
 const loginTrial = 10 * time.Second
 
-// NewPlatform returns the platform of a channel.
-func NewPlatform(cfg *config.Channel, state store.State, log *slog.Logger) shell.Platform {
-	switch cfg.Type {
-	case "slack":
-		return slack.New(cfg, slackwire.New(cfg, state, log), log)
-	case "discord":
-		return discord.New(cfg, discordwire.New(cfg, state, log), log)
-	default:
-		return telegram.New(cfg, telegramwire.New(cfg, state, log), log)
-	}
-}
-
 // platformAfter returns the platform that a channel has in the previous generation, if that can go on, or else a new one.
 // On a reload, it fails if the platform refuses settings that have changed.
 func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *generation) (shell.Platform, error) {
-	fresh := NewPlatform(c, d.store.State(), d.log.With("channel", c.Name))
+	fresh := d.kinds.Platform(c.Type).New(c, d.store.State(), d.log.With("channel", c.Name))
 	if previous == nil {
 		return fresh, nil
 	}
@@ -57,15 +37,16 @@ func (d daemon) platformAfter(ctx context.Context, c *config.Channel, previous *
 	} else if err != nil || old != nil && old.over() {
 		return fresh, nil // A platform that is down judges nothing, and a channel that has stopped has nothing to lose.
 	}
-	return fresh, newFault(ctx, was, c)
+	return fresh, d.newFault(ctx, was, c)
 }
 
 // newFault returns what doctor would fail in a channel, and not in what it was, which may be nil.
 // A bot can log in and yet not listen, as with a wrong app token on Slack or without Discord's intent.
-func newFault(ctx context.Context, was, is *config.Channel) error {
-	var found, known faults
-	if examineChannel(ctx, is, &found); found != nil && was != nil && was.Web == nil {
-		examineChannel(ctx, was, &known)
+func (d daemon) newFault(ctx context.Context, was, is *config.Channel) error {
+	found := d.examine(ctx, is)
+	var known faults
+	if found != nil && was != nil {
+		known = d.examine(ctx, was)
 	}
 	for _, fault := range found {
 		if ctx.Err() == nil && !slices.Contains(known, fault) {
@@ -73,6 +54,14 @@ func newFault(ctx context.Context, was, is *config.Channel) error {
 		}
 	}
 	return nil
+}
+
+// examine returns what doctor would fail in a channel.
+func (d daemon) examine(ctx context.Context, c *config.Channel) (found faults) {
+	if examine := d.kinds.Platform(c.Type).Examine; examine != nil {
+		examine(ctx, c, &found)
+	}
+	return found
 }
 
 // faults is a report that keeps only what fails.

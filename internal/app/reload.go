@@ -35,7 +35,8 @@ func (d daemon) follow(ctx context.Context, reloads <-chan Reload) {
 }
 
 func (d daemon) report(ctx context.Context, cfg *config.Config, err error) {
-	if d.telemetry.Reloaded(cfg, err); err != nil {
+	d.telemetry.Reloaded(cfg, err)
+	if err != nil {
 		d.log.Error("not reloaded; the old config stays", "err", err)
 		d.alert(ctx, "reload", "The config was not reloaded, and the old one stays. The log says why.")
 		return
@@ -49,7 +50,7 @@ func (d daemon) report(ctx context.Context, cfg *config.Config, err error) {
 // reload changes nothing unless it succeeds.
 func (d daemon) reload(ctx context.Context, cfg *config.Config) error {
 	previous := d.latest()
-	if err := errors.Join(servable(cfg), needsRestart(previous.cfg, cfg)); err != nil {
+	if err := errors.Join(servable(d.kinds, cfg), needsRestart(previous.cfg, cfg)); err != nil {
 		return err
 	}
 	d.logs.learn(cfg)

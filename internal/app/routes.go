@@ -14,8 +14,11 @@ func (a *app) routes(g *generation) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.ready)
 	mux.HandleFunc("/webhooks/{channel}", g.webhook)
-	mux.Handle("/v1/", g.site)
-	mux.Handle("/chat/", g.site)
+	for name, site := range g.sites {
+		for _, path := range a.kinds.Platform(name).SitePaths {
+			mux.Handle(path, site)
+		}
+	}
 	a.mountConsole(mux, g)
 	a.telemetry.mount(mux)
 	return mux
@@ -24,10 +27,12 @@ func (a *app) routes(g *generation) http.Handler {
 func (g *generation) webhook(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("channel")
 	if c := g.cfg.Channels[name]; c != nil && c.Webhook {
-		g.channels[name].platform.(http.Handler).ServeHTTP(w, r)
-	} else {
-		http.Error(w, "no channel of that name has a webhook", http.StatusNotFound)
+		if handler, ok := g.channels[name].platform.(http.Handler); ok {
+			handler.ServeHTTP(w, r)
+			return
+		}
 	}
+	http.Error(w, "no channel of that name has a webhook", http.StatusNotFound)
 }
 
 // ready answers with a line for the store and each channel, and 503 unless all are well.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spool-bot/spool/config"
@@ -23,7 +24,7 @@ func StorePath(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "s
 
 // Serve runs the daemon until ctx ends, and puts each config that comes from reloads in place of the last. It fails if no channel is left.
 func Serve(ctx context.Context, kinds kind.Catalog, cfg *config.Config, log *Log, reloads <-chan Reload) error {
-	if err := servable(cfg); err != nil {
+	if err := servable(kinds, cfg); err != nil {
 		return err
 	}
 	st, err := OpenStore(ctx, cfg, log.Logger)
@@ -33,14 +34,29 @@ func Serve(ctx context.Context, kinds kind.Catalog, cfg *config.Config, log *Log
 	return errors.Join(ServeOn(ctx, kinds, cfg, st, log, reloads), st.Close())
 }
 
-func servable(cfg *config.Config) error {
+func servable(kinds kind.Catalog, cfg *config.Config) error {
 	switch {
 	case len(cfg.Channels) == 0 && !hasConsole(cfg):
-		return errors.New("there is no channel to serve: add one under channels, or set TELEGRAM_BOT_TOKEN, DISCORD_BOT_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN")
+		return errors.New("there is no channel to serve: add one under channels, or set " + channelVariables(kinds))
 	case len(cfg.Models) == 0:
 		return errors.New("there is no model: add one under models, or set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL")
 	}
 	return nil
+}
+
+// channelVariables lists, for each platform, the variables that make a channel where there is no config file.
+func channelVariables(kinds kind.Catalog) string {
+	var choices []string
+	for _, platform := range kinds.Platforms {
+		var names []string
+		for _, variable := range platform.Type.Variables {
+			names = append(names, variable.Name)
+		}
+		if names != nil {
+			choices = append(choices, strings.Join(names, " and "))
+		}
+	}
+	return strings.Join(choices, ", or ")
 }
 
 // daemon is an app with the real platforms and the listeners.
@@ -55,7 +71,8 @@ func ServeOn(ctx context.Context, kinds kind.Catalog, cfg *config.Config, st sto
 	d.watchesModels = true
 	d.telemetry = newTelemeter(d.app, cfg)
 	defer d.telemetry.close()
-	if d.current, err = d.prepare(ctx, cfg, nil); err != nil {
+	d.current, err = d.prepare(ctx, cfg, nil)
+	if err != nil {
 		return err
 	}
 	if cfg.HTTP.Listen != "" {
@@ -91,16 +108,25 @@ func (d daemon) prepare(ctx context.Context, loaded *config.Config, previous *ge
 	if err != nil {
 		return nil, err
 	}
-	platforms, site := map[string]shell.Platform{}, NewWebServer(cfg, d.store, d.log)
+	sites := map[string]kind.Site{}
+	for _, platform := range d.kinds.Platforms {
+		if platform.NewSite != nil {
+			sites[platform.Type.Name] = platform.NewSite(cfg, d.store, d.log)
+		}
+	}
+	platforms := map[string]shell.Platform{}
 	for name, c := range cfg.Channels {
-		if c.Web != nil {
+		if site := sites[c.Type]; site != nil {
 			platforms[name] = site.Platform(name)
-		} else if platforms[name], err = d.platformAfter(ctx, c, previous); err != nil {
+			continue
+		}
+		platforms[name], err = d.platformAfter(ctx, c, previous)
+		if err != nil {
 			return nil, fmt.Errorf("channel %s: %w", name, err)
 		}
 	}
 	g := d.build(cfg, platforms, previous)
-	g.loaded, g.site = loaded, site
+	g.loaded, g.sites = loaded, sites
 	g.routes, g.socket = d.routes(g), inspect.Handler(d.store, cfg.DataDir, cfg.Timezone)
 	return g, nil
 }

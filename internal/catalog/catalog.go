@@ -2,10 +2,13 @@
 package catalog
 
 import (
-	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/protocol"
 	"github.com/spool-bot/spool/internal/toolkind"
+	"github.com/spool-bot/spool/shell/discord"
+	"github.com/spool-bot/spool/shell/slack"
+	"github.com/spool-bot/spool/shell/telegram"
+	"github.com/spool-bot/spool/shell/web"
 )
 
 // Builtin returns a new catalogue of the built-in kinds, to which a program may add its own.
@@ -15,10 +18,10 @@ func Builtin() kind.Catalog {
 
 func platforms() []kind.Platform {
 	return []kind.Platform{
-		{Type: config.StandardTypes().Channel("slack")},
-		{Type: config.StandardTypes().Channel("discord")},
-		{Type: config.StandardTypes().Channel("telegram")},
-		{Type: config.StandardTypes().Channel("web")},
+		slack.Kind(),
+		discord.Kind(),
+		telegram.Kind(),
+		web.Kind(),
 	}
 }
 

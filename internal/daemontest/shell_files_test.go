@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/faketest"
 	"github.com/spool-bot/spool/shell"
@@ -20,7 +20,7 @@ import (
 // barePlatform logs in to the world's platform, with no shared shell or daemon around it.
 func (w *world) barePlatform() shell.Platform {
 	w.configure(setup{})
-	p := app.NewPlatform(w.cfg.Channels["chat"], faketest.NewState(w), slog.New(slog.NewTextHandler(w.log, nil)))
+	p := catalog.Builtin().Platform(w.name).New(w.cfg.Channels["chat"], faketest.NewState(w), slog.New(slog.NewTextHandler(w.log, nil)))
 	w.must(p.Login(w.Context()))
 	return p
 }

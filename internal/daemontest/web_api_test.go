@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/shell/web"
 )
 
 // webRefund is a tool with a side effect, and more settings.
@@ -137,7 +137,7 @@ func TestWebTurnIsReadOnAnotherNodeThatHearsNoHint(t *testing.T) {
 		release := w.holdAnswer()
 		visitor, _ := w.visitor()
 		turn := visitor.begin("", "slow")
-		node := httptest.NewServer(app.NewWebServer(w.cfg, deafStore{w.store}, slog.New(slog.DiscardHandler)))
+		node := httptest.NewServer(web.Kind().NewSite(w.cfg, deafStore{w.store}, slog.New(slog.DiscardHandler)))
 		defer node.Close()
 		w.url = node.URL
 		stream := visitor.stream("GET", turn.path(), "")

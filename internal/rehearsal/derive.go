@@ -142,10 +142,11 @@ func (p *testRun) place(step *testfile.TestStep, from chat.Sender) (at chat.Addr
 	if step.Chat == "" || step.Chat == p.test.Chat {
 		at.Chat, at.Thread, at.Direct = cmp.Or(p.test.Chat, from.ID), cmp.Or(step.Thread, p.test.Thread), p.test.Chat == "" || p.test.Direct
 	}
-	if !at.Direct && opensThreads(channel) {
+	platform := p.kinds.Platform(channel.Type).Type
+	if !at.Direct && platform.OpensThreads {
 		at.Thread = cmp.Or(at.Thread, "1")
 	}
-	if !at.Direct || channel.Type == "slack" {
+	if !at.Direct || platform.DirectChatsOnServer {
 		server = firstNamed(channel.Allow.Servers)
 	}
 	return at, cmp.Or(p.test.Server, server)

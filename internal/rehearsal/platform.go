@@ -35,6 +35,8 @@ func (s *transcript) since(n int) []message {
 // platform is a chat service in memory. It shows Markdown as it is, in one message, and no previews.
 type platform struct {
 	channel *config.Channel
+	// follows is the trait of that name, as the real platform has it.
+	follows bool
 	screen  *transcript
 	// listening is closed once handle is set.
 	listening chan struct{}
@@ -43,12 +45,9 @@ type platform struct {
 
 var _ shell.Actor = (*platform)(nil)
 
-func newPlatform(channel *config.Channel, s *transcript) *platform {
-	return &platform{channel: channel, screen: s, listening: make(chan struct{})}
+func newPlatform(channel *config.Channel, follows bool, s *transcript) *platform {
+	return &platform{channel: channel, follows: follows, screen: s, listening: make(chan struct{})}
 }
-
-// opensThreads reports whether a mention in a shared chat is answered in a thread.
-func opensThreads(c *config.Channel) bool { return c.Type == "slack" || c.Type == "discord" }
 
 // deliver hands the shell an event, and returns what its sender is told in private.
 func (p *platform) deliver(ctx context.Context, e shell.Event) (string, error) {
@@ -94,7 +93,7 @@ func (p *platform) Person(_ context.Context, _ chat.Address, id string) (chat.Se
 	return chat.Sender{Channel: p.channel.Name, ID: id}, nil
 }
 
-func (p *platform) Traits() shell.Traits { return shell.Traits{Follows: opensThreads(p.channel)} }
+func (p *platform) Traits() shell.Traits { return shell.Traits{Follows: p.follows} }
 
 func (*platform) Login(context.Context) error                             { return nil }
 func (*platform) Health() error                                           { return nil }

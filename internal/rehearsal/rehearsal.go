@@ -142,7 +142,7 @@ func (p *testRun) run(ctx context.Context, stage Stage) (err error) {
 		Allowed: p.stubs.allows, Declared: p.stubs.declared, Intercept: p.stubs.intercept,
 	}
 	for name, channel := range p.cfg.Channels {
-		p.platforms[name] = newPlatform(channel, &p.screen)
+		p.platforms[name] = newPlatform(channel, p.kinds.Platform(channel.Type).Type.OpensThreads, &p.screen)
 		cast.Platforms[name] = p.platforms[name]
 	}
 	return stage(ctx, cast, func() { p.perform(ctx) })

@@ -124,7 +124,8 @@ func (w *wizard) fill(ctx context.Context, value *string, s setting, again bool)
 		shown = "as before"
 	}
 	for {
-		if *value = s.usual; w.terminal != nil {
+		*value = s.usual
+		if w.terminal != nil {
 			answer, err := w.terminal.Ask(ctx, prompt(s.label, shown), s.secret)
 			if err != nil {
 				return err
@@ -134,6 +135,8 @@ func (w *wizard) fill(ctx context.Context, value *string, s setting, again bool)
 		}
 		if *value != "" || s.optional {
 			return nil
+		} else if w.terminal == nil && s.flag == "" {
+			return fmt.Errorf("there is no terminal to ask at: set %s", s.variable)
 		} else if w.terminal == nil {
 			return fmt.Errorf("there is no terminal to ask at: set %s, or pass %s", s.variable, s.flag)
 		}

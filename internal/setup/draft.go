@@ -21,8 +21,18 @@ type draft struct {
 }
 
 type channelDraft struct {
-	platform                string
-	token, appToken, apiURL variable
+	platform string
+	answers  []answer
+	apiURL   variable
+	// files are written beside the config.
+	files map[string][]byte
+}
+
+// answer is the value of one of a channel's keys.
+type answer struct {
+	key    string
+	secret bool
+	variable
 }
 
 type modelDraft struct {
@@ -35,7 +45,6 @@ type modelDraft struct {
 func newDraft() draft {
 	return draft{
 		database: variable{name: "SPOOL_DATABASE_URL"},
-		channel:  channelDraft{appToken: variable{name: "SLACK_APP_TOKEN"}},
 		model:    modelDraft{provider: "ollama"}, // It needs no key, and is replaced before any model is tried.
 	}
 }
@@ -44,7 +53,13 @@ func holdsPassword(url string) bool { return strings.Contains(url, "@") }
 
 // variables returns those that the text refers to.
 func (d *draft) variables() []variable {
-	all := []variable{d.channel.token, d.channel.appToken, d.model.key, d.database}
+	var all []variable
+	for _, a := range d.channel.answers {
+		if a.secret {
+			all = append(all, a.variable)
+		}
+	}
+	all = append(all, d.model.key, d.database)
 	for _, url := range []variable{d.channel.apiURL, d.model.baseURL} {
 		if holdsPassword(url.value) {
 			all = append(all, url)
@@ -99,16 +114,14 @@ func (d *draft) text() []byte {
 	set("    api_key", d.model.key)
 	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")
 
-	c, key := d.channel, "    token"
-	switch c.platform {
-	case "":
+	c := d.channel
+	if c.platform == "" {
 		return text
-	case "slack":
-		key = "    bot_token"
 	}
 	add("\nchannels:\n  %s:\n    type: %[1]s", c.platform)
-	set(key, c.token)
-	set("    app_token", c.appToken)
+	for _, a := range c.answers {
+		set("    "+a.key, a.variable)
+	}
 	set("    api_url", c.apiURL)
 	add("    agent: assistant\n    allow:")
 	if len(d.users) == 0 {

@@ -38,6 +38,9 @@ func (w *wizard) checkVacant() error {
 	if filepath.Base(w.Path) == DefaultPath {
 		paths = append(paths, filepath.Join(filepath.Dir(w.Path), "spool.yml")) // The new file would hide it.
 	}
+	for name := range w.draft.channel.files {
+		paths = append(paths, w.beside(name))
+	}
 	for _, path := range paths {
 		if _, err := os.Lstat(path); err == nil && !w.Force {
 			return fmt.Errorf("there is a %s already: try it with spool doctor, or pass --force to replace it", path)
@@ -47,6 +50,9 @@ func (w *wizard) checkVacant() error {
 	}
 	return nil
 }
+
+// beside returns the path of a file in the config's folder.
+func (w *wizard) beside(name string) string { return filepath.Join(filepath.Dir(w.Path), name) }
 
 // write puts the secrets first, so that no config is left without them.
 func (w *wizard) write() error {
@@ -63,6 +69,11 @@ func (w *wizard) write() error {
 	}
 	if err := replace(w.dotenv.path, []byte(secrets), 0o600); err != nil {
 		return fmt.Errorf("write %s: %w", w.dotenv.path, err)
+	}
+	for name, data := range w.draft.channel.files {
+		if err := replace(w.beside(name), data, 0o644); err != nil {
+			return fmt.Errorf("write %s: %w", w.beside(name), err)
+		}
 	}
 	if err := replace(w.Path, w.draft.text(), 0o644); err != nil {
 		return fmt.Errorf("write %s: %w", w.Path, err)

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,76 +10,121 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/doctor"
+	"github.com/spool-bot/spool/internal/kind"
 )
 
-func platforms() []string { return []string{"slack", "discord", "telegram"} }
-
-func tokenVariable(platform string) string { return strings.ToUpper(platform) + "_BOT_TOKEN" }
-
-// guide says how to come by a platform's tokens.
-func guide(platform string) string {
-	switch platform {
-	case "slack":
-		return `1. At https://api.slack.com/apps, choose Create New App, then From a manifest, and paste this:
-
-` + app.SlackManifest + `
-
-2. Under Install App, install it, and copy the Bot User OAuth Token (xoxb-…).
-3. Under Basic Information, generate an App-Level Token (xapp-…) with the scope connections:write.`
-	case "discord":
-		return `1. At https://discord.com/developers/applications, press New Application.
-2. Open Bot, turn on Message Content Intent, and save.
-3. Press Reset Token, and copy the token.`
-	}
-	return "In Telegram, send /newbot to @BotFather (https://t.me/BotFather). It answers with a token."
-}
-
 func (w *wizard) platform(ctx context.Context) error {
-	name, err := w.choosePlatform(ctx)
+	platform, err := w.choosePlatform(ctx)
 	if err != nil {
 		return err
 	}
-	if w.AppToken != "" && name != "slack" {
-		return errors.New("--app-token is for Slack alone")
-	}
-	c := &w.draft.channel
-	c.platform, c.token.name, c.apiURL.name = name, tokenVariable(name), strings.ToUpper(name)+"_API_URL"
-	c.apiURL.value = cmp.Or(w.APIURL, w.variable(c.apiURL.name))
-	if name == "slack" || cmp.Or(w.Token, w.variable(c.token.name)) == "" {
-		w.say("\n%s\n", guide(name))
-	}
-	cfg, err := w.settle(ctx, func(again bool) error {
-		err := w.fill(ctx, &c.token.value, setting{label: "Bot token (hidden)", flag: "--token", given: w.Token, variable: c.token.name, secret: true}, again)
-		if err == nil && name == "slack" {
-			err = w.fill(ctx, &c.appToken.value, setting{label: "App token (hidden)", flag: "--app-token", given: w.AppToken, variable: c.appToken.name, secret: true}, again)
-		}
-		if err == nil && again && c.apiURL.value != "" {
-			err = w.fill(ctx, &c.apiURL.value, setting{label: "API URL"}, again)
-		}
+	if err := w.checkPlatformFlags(platform); err != nil {
 		return err
-	}, func(cfg *config.Config) doctor.Probe { return app.ChannelProbe(cfg.Channels[name]) })
-	if err == nil && name == "discord" {
-		w.say("\nOpen this link to add the bot to your server:\n  %s", app.DiscordInvite(ctx, cfg.Channels[name], w.Verify))
 	}
-	return err
+	name, questions := platform.Type.Name, w.questions(platform)
+	c := &w.draft.channel
+	c.platform = name
+	c.apiURL.name = platform.Type.APIURLVariable()
+	c.apiURL.value = cmp.Or(w.APIURL, w.variable(c.apiURL.name))
+	for i, question := range platform.Init.Questions {
+		c.answers = append(c.answers, answer{key: question.Key, secret: question.Secret, variable: variable{name: questions[i].variable}})
+	}
+	if platform.Init.AlwaysGuide || cmp.Or(questions[0].given, w.variable(questions[0].variable)) == "" {
+		w.say("\n%s\n", platform.Init.Guide)
+	}
+	fill := func(again bool) error {
+		for i, question := range questions {
+			if err := w.fill(ctx, &c.answers[i].value, question, again); err != nil {
+				return err
+			}
+		}
+		if again && c.apiURL.value != "" {
+			return w.fill(ctx, &c.apiURL.value, setting{label: "API URL"}, again)
+		}
+		return nil
+	}
+	probe := func(cfg *config.Config) doctor.Probe { return app.ChannelProbe(platform, cfg.Channels[name]) }
+	cfg, err := w.settle(ctx, fill, probe)
+	if err != nil {
+		return err
+	}
+	if platform.Init.NextStep != nil {
+		w.say("\n%s", platform.Init.NextStep(ctx, cfg.Channels[name], w.Verify))
+	}
+	if platform.Init.Files != nil {
+		c.files = platform.Init.Files(cfg.Channels[name])
+	}
+	return nil
 }
 
-// choosePlatform takes the one whose token is set for the usual choice.
-func (w *wizard) choosePlatform(ctx context.Context) (string, error) {
-	if w.Platform != "" {
-		return oneOf("--platform", w.Platform, platforms())
+// platformFlags returns the values of the flags that may answer a platform's questions.
+func (w *wizard) platformFlags() map[string]string {
+	return map[string]string{"--token": w.Token, "--app-token": w.AppToken}
+}
+
+// checkPlatformFlags refuses a flag that answers none of the platform's questions.
+func (w *wizard) checkPlatformFlags(chosen kind.Platform) error {
+	for flag, value := range w.platformFlags() {
+		takesFlag := func(p kind.Platform) bool {
+			return slices.ContainsFunc(p.Init.Questions, func(q kind.Question) bool { return q.Flag == flag })
+		}
+		if value != "" && !takesFlag(chosen) {
+			names := w.platformNames(takesFlag)
+			for i, name := range names {
+				names[i] = strings.ToUpper(name[:1]) + name[1:]
+			}
+			return fmt.Errorf("%s is for %s alone", flag, strings.Join(names, " and "))
+		}
 	}
-	usual := ""
-	if set := slices.DeleteFunc(platforms(), func(p string) bool { return w.variable(tokenVariable(p)) == "" }); len(set) == 1 {
-		usual = set[0]
+	return nil
+}
+
+// questions returns a platform's questions, each with the flag and the variable that answer it.
+func (w *wizard) questions(platform kind.Platform) []setting {
+	var all []setting
+	for _, question := range platform.Init.Questions {
+		s := setting{label: question.Label, flag: question.Flag, given: w.platformFlags()[question.Flag], secret: question.Secret}
+		if s.secret {
+			s.label += " (hidden)"
+		}
+		for _, v := range platform.Type.Variables {
+			if v.Key == question.Key {
+				s.variable = v.Name
+			}
+		}
+		all = append(all, s)
 	}
+	return all
+}
+
+// platformNames lists the platforms that can be set up here and that match.
+func (w *wizard) platformNames(matches func(kind.Platform) bool) (names []string) {
+	for _, platform := range w.Kinds.Platforms {
+		if platform.Init != nil && matches(platform) {
+			names = append(names, platform.Type.Name)
+		}
+	}
+	return names
+}
+
+// choosePlatform suggests the platform whose first question a variable answers, if there is just one.
+func (w *wizard) choosePlatform(ctx context.Context) (kind.Platform, error) {
+	all := w.platformNames(func(kind.Platform) bool { return true })
+	answered := w.platformNames(func(p kind.Platform) bool { return w.variable(w.questions(p)[0].variable) != "" })
+	name := ""
+	if len(answered) == 1 {
+		name = answered[0]
+	}
+	var err error
 	switch {
+	case w.Platform != "":
+		name, err = oneOf("--platform", w.Platform, all)
 	case w.terminal != nil:
-		return w.choose(ctx, "Where will the bot be", platforms(), usual)
-	case usual == "":
-		return "", errors.New("there is no terminal to ask at: pass --platform slack, discord or telegram")
+		name, err = w.choose(ctx, "Where will the bot be", all, name)
+	case name == "":
+		err = fmt.Errorf("there is no terminal to ask at: pass --platform with one of %s", strings.Join(all, ", "))
 	}
-	return usual, nil
+	return w.Kinds.Platform(name), err
 }
 
 func oneOf(flag, value string, choices []string) (string, error) {

@@ -28,7 +28,6 @@ type Store interface {
 // the platform behind a channel, or nil if it has none.
 func New(entry *config.Tool, store Store, venue func(channel string) Venue) tools.Source {
 	b := &builtin{entry, store, venue}
-	platform, kind, _ := strings.Cut(entry.Name, "_")
 	switch {
 	case entry.Name == "write_todos":
 		return b.todos()
@@ -40,10 +39,10 @@ func New(entry *config.Tool, store Store, venue func(channel string) Venue) tool
 		return b.calculator()
 	case entry.Name == "hand_off":
 		return b.handOff()
-	case kind == "context":
-		return b.on(platform, b.context())
+	case strings.HasSuffix(entry.Name, "_context"):
+		return b.on(strings.TrimSuffix(entry.Name, "_context"), b.context())
 	default:
-		return b.on(platform, b.action())
+		return b.on(strings.TrimSuffix(entry.Name, "_action"), b.action())
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
@@ -43,12 +44,19 @@ type chatMessage struct {
 
 func (b *builtin) context() *tools.Tool {
 	params := object(`"user":{"type":"string","pattern":"^\\w{1,32}$"}`)
+	isID := b.platform().IsID
+	if isID != nil {
+		params = object(`"user":{"type":"string","maxLength":512}`)
+	}
 	return b.tool("Read this thread with its writers' ids or, given an id, that user's profile.", params, func(ctx context.Context, call tools.Call) (tools.Result, error) {
 		venue := b.venue(call.Address.Channel)
 		id, _ := call.Args["user"].(string)
 		if id == "" {
 			thread, err := b.readThread(ctx, venue, call)
 			return tools.Result{Text: schema.Encode(thread)}, err
+		}
+		if isID != nil && !isID(id) {
+			return tools.Result{}, tools.Fail("invalid_arguments", "That is not a user's id.")
 		}
 		person, err := venue.Person(ctx, call.Address, id)
 		return tools.Result{Text: schema.Encode(struct {
@@ -88,7 +96,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) 
 
 func (b *builtin) action() *tools.Tool {
 	description, params := "React to the user's message.", object(`"emoji":{"type":"string","minLength":1,"maxLength":64}`, "emoji")
-	if b.entry.Name == "slack_action" {
+	if b.platform().EmojiByName {
 		description = "React to the user's message with an emoji's name."
 	}
 	if chats := b.entry.Builtin.Chats; len(chats) > 0 {
@@ -143,4 +151,12 @@ func (b *builtin) accept(ctx context.Context, call tools.Call, a chat.Arrival) e
 		return tools.Fail("not_stored", err.Error())
 	}
 	return nil
+}
+
+// platform returns the type of channel that a context or action tool belongs to.
+func (b *builtin) platform() config.ChannelType {
+	if b.entry.Builtin == nil {
+		return config.ChannelType{}
+	}
+	return b.entry.Builtin.Platform
 }

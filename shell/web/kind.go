@@ -1,0 +1,61 @@
+package web
+
+import (
+	"context"
+	"iter"
+	"log/slog"
+
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Kind returns the entry of web channels in Spool's catalogue of platforms.
+func Kind() kind.Platform {
+	return kind.Platform{
+		Type: config.StandardTypes().Channel("web"),
+		NewSite: func(cfg *config.Config, st store.Store, log *slog.Logger) kind.Site {
+			return New(cfg, daemonStore{st, st.State()}, log)
+		},
+		SitePaths: []string{"/v1/", "/chat/"},
+	}
+}
+
+// daemonStore is the daemon's store as a [Store].
+type daemonStore struct {
+	store.Store
+	store.State
+}
+
+func (s daemonStore) Turn(ctx context.Context, id chat.TurnID) (*Turn, error) {
+	trace, err := s.Store.Turn(ctx, id)
+	if trace == nil || err != nil {
+		return nil, err
+	}
+	return turnOf(*trace), nil
+}
+
+func (s daemonStore) Turns(ctx context.Context, thread chat.ThreadID) iter.Seq2[*Turn, error] {
+	return func(yield func(*Turn, error) bool) {
+		for trace, err := range s.Store.Turns(ctx, thread) {
+			if !yield(turnOf(trace), err) {
+				return
+			}
+		}
+	}
+}
+
+func turnOf(t store.Trace) *Turn {
+	turn := &Turn{Request: t.Request, Approvals: t.Approvals, Outcome: string(t.Outcome), Ended: t.Ended, Reply: t.Reply, Files: t.Files}
+	if t.Outcome == store.Joined {
+		turn.JoinedTo = chat.TurnID(t.Detail)
+	}
+	for _, step := range t.Steps {
+		if step.Call != nil && step.Call.Outcome == journal.Unknown {
+			turn.Unknown = append(turn.Unknown, step.Call.Tool)
+		}
+	}
+	return turn
+}
