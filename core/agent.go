@@ -47,7 +47,7 @@ type Agent struct {
 func (a *Agent) Run(ctx context.Context, in Input) (Output, error) {
 	r := &run{Agent: a, in: in, offered: tools.Gather(ctx, in.Scope, a.Tools...)}
 	r.out = Output{Agent: a.Name, JSON: a.Structure != nil, Needs: in.Needs}
-	r.hear(in.Images, in.ChatInput)
+	r.addUserMessages(in.Images, in.ChatInput)
 	err := r.loop(ctx)
 	if err != nil {
 		r.out.Text = r.beside.with("")
@@ -75,7 +75,8 @@ func (r *run) loop(ctx context.Context) error {
 			r.beside = append(r.beside, message.Text)
 		}
 		results, err := r.offered.Run(ctx, r.in.Scope, step)
-		r.out.Messages = append(append(r.out.Messages, message), results...)
+		r.out.Messages = append(r.out.Messages, message)
+		r.out.Messages = append(r.out.Messages, results...)
 		for _, result := range results {
 			r.out.Needs = label.Join(r.out.Needs, result.Needs)
 		}
@@ -110,10 +111,11 @@ type run struct {
 	out      Output
 }
 
+// top reports whether this is the agent that was asked, and not a sub-agent.
 func (r *run) top() bool { return r.in.Path == "" }
 
-// hear adds what a user has said. The images go with the last of it.
-func (r *run) hear(images []model.Image, texts ...string) {
+// addUserMessages adds what a user has said. The images go with the last of it.
+func (r *run) addUserMessages(images []model.Image, texts ...string) {
 	for _, text := range texts {
 		r.out.Messages = append(r.out.Messages, r.in.said(text))
 	}
@@ -126,9 +128,10 @@ func (r *run) hear(images []model.Image, texts ...string) {
 func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error) {
 	log := r.in.Scope.Journal
 	step, _ := log.Step(path)
-	if r.hear(step.Images, step.Joined...); step.Reply != nil {
+	r.addUserMessages(step.Images, step.Joined...)
+	if step.Reply != nil {
 		r.tellDate(step.Date)
-		return step, r.meetFiles(ctx)
+		return step, r.offerFiles(ctx)
 	}
 	if ctx.Err() != nil {
 		return step, context.Cause(ctx)
@@ -137,7 +140,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	if err := r.steer(ctx, &step); err != nil {
 		return step, err
 	}
-	if err := r.meetFiles(ctx); err != nil {
+	if err := r.offerFiles(ctx); err != nil {
 		return step, err
 	}
 	step.Date = r.tellDate(r.today())
@@ -166,6 +169,8 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	return step, nil
 }
 
+// steer adds the messages that have arrived since the last model call. It commits them
+// with the step before the model is asked, as they have left the queue and must not be lost.
 func (r *run) steer(ctx context.Context, step *journal.Step) error {
 	if r.in.Steer == nil {
 		return nil
@@ -174,7 +179,7 @@ func (r *run) steer(ctx context.Context, step *journal.Step) error {
 	if err != nil || len(joining) == 0 {
 		return err
 	}
-	r.hear(images, joining...)
+	r.addUserMessages(images, joining...)
 	step.Joined, step.Images = slices.Concat(step.Joined, joining), slices.Concat(step.Images, images)
 	return r.in.Scope.Journal.Commit(ctx, *step)
 }
@@ -190,6 +195,7 @@ func (r *run) conclude(ctx context.Context, step journal.Step) error {
 			return err
 		}
 	}
-	r.out.Text, r.out.Messages = r.beside.with(message.Text), append(r.out.Messages, message)
+	r.out.Text = r.beside.with(message.Text)
+	r.out.Messages = append(r.out.Messages, message)
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 )
 
-// meetFiles takes in the thread's files, ahead of each step. Once there is one, the agent has the tools
+// offerFiles looks at the thread's files, ahead of each step. Once there is one, the agent has the tools
 // for them. At the start, the top agent is given their list, and a sub-agent the images that its task names.
-func (r *run) meetFiles(ctx context.Context) error {
+func (r *run) offerFiles(ctx context.Context) error {
 	known, err := r.in.Scope.Files.List(ctx)
 	if len(known) == 0 {
 		return err
@@ -24,7 +24,8 @@ func (r *run) meetFiles(ctx context.Context) error {
 	list := []string{"[The files of this conversation, newest last. Tools take their keys."}
 	for _, f := range known {
 		list = append(list, "- "+files.Label(f))
-		if question := &r.out.Messages[0]; !r.top() && files.IsPicture(f) && strings.Contains(question.Text, f.Key) {
+		question := &r.out.Messages[0]
+		if !r.top() && files.IsPicture(f) && strings.Contains(question.Text, f.Key) {
 			question.Images = append(slices.Clip(question.Images), model.Image{Key: f.Key, Size: min(f.Size, files.MaxPicture)})
 		}
 	}

@@ -25,7 +25,7 @@ type Input struct {
 	Args map[string]any
 	// Briefing extends the instructions for this run. It is told in a note after the question, and is not remembered.
 	Briefing string
-	// Needs restricts ChatInput and Briefing, as in [model.Message].
+	// Needs restricts ChatInput and Briefing to people who hold a role from each of these lists.
 	Needs [][]string
 	// Context is told to the model after the question, and is not remembered.
 	Context string
@@ -47,7 +47,7 @@ type Output struct {
 	Messages []model.Message
 	// Iterations counts the model's replies.
 	Iterations int
-	// Needs adds up the restrictions of all that the answer rests on.
+	// Needs lists the roles of everything that the model has read. To be shown the answer, a person must hold a role from each list.
 	Needs [][]string
 }
 

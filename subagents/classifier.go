@@ -139,7 +139,8 @@ func (c *Classifier) report(ctx context.Context, in core.Input, path journal.Pat
 		Answer   json.RawMessage `json:"answer,omitempty"`
 	}{Category: name}
 	out := core.Output{JSON: true, Iterations: 1, Needs: in.Needs}
-	if category := c.Config.Categories[name]; category.Reply != "" {
+	category := c.Config.Categories[name]
+	if category.Reply != "" {
 		result.Answer = json.RawMessage(schema.Encode(category.Reply))
 	} else if category.Agent != "" {
 		set := tools.Gather(ctx, in.Scope, c.Tools)
@@ -150,7 +151,8 @@ func (c *Classifier) report(ctx context.Context, in core.Input, path journal.Pat
 			return out, err
 		}
 		var answered report
-		if result.Answer = json.RawMessage(call.Result); call.Outcome == journal.Done && json.Unmarshal(result.Answer, &answered) == nil {
+		result.Answer = json.RawMessage(call.Result)
+		if call.Outcome == journal.Done && json.Unmarshal(result.Answer, &answered) == nil {
 			result.Answer = answered.Output
 		}
 	}

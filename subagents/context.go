@@ -68,7 +68,8 @@ func (b *briefed) fetch(ctx context.Context, in core.Input, set tools.Set, path 
 		key.args = schema.Encode(args)
 	}
 	_, begun := in.Scope.Journal.Step(path)
-	if call, ok := b.cache.Get(key); ok && !begun && label.Visible(call.Needs, in.Scope.Asker) {
+	call, ok := b.cache.Get(key)
+	if ok && !begun && label.Visible(call.Needs, in.Scope.Asker) {
 		return call, nil
 	}
 	call, err := set.Invoke(ctx, in.Scope, path, item.Tool, key.args)

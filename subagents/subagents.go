@@ -54,7 +54,8 @@ func run(ctx context.Context, cfg *config.Agent, agent core.Answerer, call tools
 		return tools.Result{}, tools.Fail("too_deep", "Sub-agents cannot be nested any deeper. Do the task yourself.")
 	}
 	in := core.Input{ThreadID: call.Address.ThreadID(), Scope: call.Within(cfg.Name), Path: call.Path, Args: call.Args}
-	if in.ChatInput, _ = call.Args["task"].(string); cfg.Schema != nil {
+	in.ChatInput, _ = call.Args["task"].(string)
+	if cfg.Schema != nil {
 		in.ChatInput = schema.Encode(call.Args)
 	}
 	out, err := agent.Run(ctx, in)

@@ -45,7 +45,8 @@ func (s *Summarizer) Run(ctx context.Context, in core.Input) (core.Output, error
 	text := in.ChatInput
 	for range maxRounds {
 		parts := split(text, s.Window/2)
-		if calls += len(parts); len(parts) == 1 {
+		calls += len(parts)
+		if len(parts) == 1 {
 			reply, err := summary(ctx, summarize, text)
 			out := in.Answer(reply.Message.Text)
 			out.Cut, out.Iterations = reply.Cut, calls

@@ -30,7 +30,8 @@ func (t *thread) Span(context.Context, chat.ThreadID) (memory.Span, error) { ret
 
 func (t *thread) Exchanges(_ context.Context, _ chat.ThreadID, from, to uint64) (found []memory.Exchange, _ error) {
 	for _, e := range t.exchanges {
-		if e.Messages = slices.Clone(e.Messages); from <= e.Number && e.Number < to {
+		e.Messages = slices.Clone(e.Messages)
+		if from <= e.Number && e.Number < to {
 			found = append(found, e)
 		}
 	}
@@ -77,7 +78,8 @@ func anyMessage(t *rapid.T) model.Message {
 			m.Calls = append(m.Calls, model.Call{ID: id.Draw(t, "id"), Name: rapid.String().Draw(t, "name"), Args: args})
 		}
 	case model.RoleTool:
-		if m.CallID = id.Draw(t, "id"); rapid.Bool().Draw(t, "restricted") {
+		m.CallID = id.Draw(t, "id")
+		if rapid.Bool().Draw(t, "restricted") {
 			m.Text, m.Needs = "staff-only", [][]string{{"staff"}}
 		}
 	}

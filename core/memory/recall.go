@@ -56,7 +56,8 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, turn chat.Tur
 	var r Recollection
 	if m.Summarizer != nil {
 		var summary string
-		if summary, exchanges = m.fold(ctx, thread, span, exchanges, start, meter); summary != "" {
+		summary, exchanges = m.fold(ctx, thread, span, exchanges, start, meter)
+		if summary != "" {
 			r.Summary = "[Summary of the conversation before this point]\n" + summary
 		}
 	}

@@ -88,18 +88,26 @@ func (set Set) Run(ctx context.Context, scope *Scope, reply journal.Step) ([]mod
 	var parallel errgroup.Group
 	parallel.SetLimit(maxParallel)
 	for i, call := range calls {
-		inv := invocation{Call: Call{Scope: scope, Path: reply.Path.Child(i + 1)}, asked: call, tool: set.find(call.Name), print: reply.Tools[i]}
+		inv := invocation{Call: Call{Scope: scope, Path: reply.Path.Child(i + 1)}, asked: call, tool: set.find(call.Name), offeredAs: reply.Tools[i]}
 		run := func() error {
 			errs[i] = inv.run(ctx)
 			return errs[i]
 		}
-		if len(calls) > 1 && (inv.tool == nil || !inv.tool.Effect.changes() && !inv.tool.Alone) {
+		runsBesideOthers := inv.tool == nil || !inv.tool.Effect.changes() && !inv.tool.Alone
+		if len(calls) > 1 && runsBesideOthers {
 			parallel.Go(run)
-		} else if parallel.Wait() != nil || run() != nil {
+			continue
+		}
+		// Any other call runs alone, once those before it have ended.
+		if parallel.Wait() != nil {
+			break
+		}
+		if run() != nil {
 			break
 		}
 	}
 	err := parallel.Wait()
+	// A real error counts for more than a wait.
 	for _, each := range errs {
 		if each != nil && (err == nil || errors.Is(err, ErrWaiting)) {
 			err = each

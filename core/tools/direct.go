@@ -16,7 +16,7 @@ const maxPassedOn = 32 << 20
 // is invoked. The Result of what it returns is whole. An error ends the turn's run.
 func (set Set) Invoke(ctx context.Context, scope *Scope, path journal.Path, name, args string) (journal.Call, error) {
 	tool := set.find(name)
-	inv := invocation{Call: Call{Scope: scope, Path: path}, asked: model.Call{Name: name, Args: args}, tool: tool, print: tool.fingerprint(), limit: maxPassedOn}
+	inv := invocation{Call: Call{Scope: scope, Path: path}, asked: model.Call{Name: name, Args: args}, tool: tool, offeredAs: tool.fingerprint(), limit: maxPassedOn}
 	if err := inv.run(ctx); err != nil {
 		return journal.Call{}, err
 	}

@@ -20,18 +20,20 @@ const maxArgs = 256 << 10
 // invocation takes one call from the model's words to a committed result.
 type invocation struct {
 	Call
-	asked model.Call
-	tool  *Tool  // as offered now, or nil
-	print string // the tool's fingerprint when the model asked
-	limit int    // of the arguments, if not maxArgs
-	began time.Time
+	asked     model.Call
+	tool      *Tool  // as offered now, or nil
+	offeredAs string // the tool's fingerprint when the model asked
+	limit     int    // the most bytes of arguments, or zero for maxArgs
+	began     time.Time
 }
 
+// run takes the call as far as it can go. A finished call stays as it is, and an interrupted
+// one runs again only if that is safe. An error ends the run of the turn.
 func (v *invocation) run(ctx context.Context) error {
 	step, started := v.Journal.Step(v.Path)
 	refusal := v.prepare()
 	if started && step.Call.Outcome != journal.Intended {
-		return v.verdict(step.Call)
+		return v.turnError(step.Call)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -50,7 +52,8 @@ func (v *invocation) run(ctx context.Context) error {
 
 	if refusal == nil {
 		var waiting bool
-		if refusal, waiting = v.approve(); waiting {
+		refusal, waiting = v.approve()
+		if waiting {
 			return ErrWaiting
 		}
 	}
@@ -98,9 +101,9 @@ func (v *invocation) begun() bool {
 // prepare settles the tool and the arguments, or says why the call cannot run.
 func (v *invocation) prepare() Failure {
 	switch {
-	case v.print == "":
+	case v.offeredAs == "":
 		return Fail("unknown_tool", fmt.Sprintf("There is no tool named %.80q.", v.asked.Name))
-	case v.print != v.tool.fingerprint():
+	case v.offeredAs != v.tool.fingerprint():
 		return changed
 	case len(v.asked.Args) > cmp.Or(v.limit, maxArgs):
 		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the limit of %d bytes.", cmp.Or(v.limit, maxArgs)))
@@ -206,6 +209,7 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 	}
 }
 
+// attempt runs the tool once, within its timeout.
 func (v *invocation) attempt(ctx context.Context) (Result, error) {
 	call := v.Call
 	call.Scope = v.restrictedTo(v.tool.Roles)
@@ -271,11 +275,11 @@ func (v *invocation) finish(ctx context.Context, call journal.Call) error {
 	if err := v.Journal.Commit(ctx, journal.Step{Path: v.Path, Began: v.began, Ended: time.Now(), Call: &call}); err != nil {
 		return Halt(err)
 	}
-	return v.verdict(&call)
+	return v.turnError(&call)
 }
 
-// verdict returns the error with which a finished call ends the turn, if it does.
-func (v *invocation) verdict(call *journal.Call) error {
+// turnError returns the error with which a finished call ends the turn, if it does.
+func (v *invocation) turnError(call *journal.Call) error {
 	if v.tool != nil && v.tool.FailsTurn && (call.Outcome == journal.Failed || call.Outcome == journal.Unknown) {
 		return Halt(turnFailure{path: v.Path, tool: call.Tool, result: call.Result})
 	}

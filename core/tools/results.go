@@ -21,7 +21,8 @@ const (
 
 // cut returns what the model is told of a result and, if that is not all, the whole.
 func cut(text, key string) (told, whole string) {
-	switch text = strings.ToValidUTF8(text, "\uFFFD"); {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	switch {
 	case strings.TrimSpace(text) == "":
 		return `{"ok":true}`, ""
 	case len(text) <= maxResult:

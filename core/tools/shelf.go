@@ -28,8 +28,8 @@ type FileStore interface {
 	ListFiles(ctx context.Context, thread chat.ThreadID, limit int) ([]chat.File, error)
 }
 
-// Shelf is one thread's files, as one turn sees them: only those that its asker's
-// roles allow. It is safe for concurrent use. A nil one is empty, and takes nothing.
+// Shelf gives a turn access to the files of its thread, but only to those that the
+// asker's roles allow. It is safe for concurrent use. A nil one is empty, and takes nothing.
 type Shelf struct {
 	store   FileStore
 	decoder *files.Decoder
@@ -71,7 +71,7 @@ func (s *Shelf) Get(ctx context.Context, key string) (*chat.File, []byte, error)
 	return f, data, nil
 }
 
-// List returns the newest files, oldest first. An error is as for Get.
+// List returns the newest files, oldest first. An error is marked by [memory.ErrStore].
 func (s *Shelf) List(ctx context.Context) ([]chat.File, error) {
 	if s == nil {
 		return nil, nil
@@ -126,7 +126,8 @@ func (s *Shelf) Image(ctx context.Context, key string) (string, []byte, error) {
 	if f == nil {
 		return "", nil, err
 	}
-	switch small, unusable := s.decoder.Shrink(ctx, *f, data); {
+	small, unusable := s.decoder.Shrink(ctx, *f, data)
+	switch {
 	case small != nil:
 		return "image/jpeg", small, nil
 	case unusable == nil:

@@ -120,6 +120,7 @@ func (c Call) Vars() config.Vars {
 // Result is what a tool returns.
 type Result struct {
 	Text string
-	// Needs restricts the result beyond the tool's own roles, as in [model.Message]. It counts with an error too.
+	// Needs restricts the result, beyond the tool's own roles, to people who hold a role from each of these lists.
+	// It applies to the text of an error too.
 	Needs [][]string
 }

@@ -76,7 +76,8 @@ func (r *rig) get(path string, want int) (p page[summary]) {
 	r.Helper()
 	w, req := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/console/api/"+path, nil)
 	req.AddCookie(&http.Cookie{Name: cookieName(req), Value: r.cookie})
-	if r.handler.ServeHTTP(w, req); w.Code != want || strings.Contains(w.Body.String(), secret) {
+	r.handler.ServeHTTP(w, req)
+	if w.Code != want || strings.Contains(w.Body.String(), secret) {
 		r.Fatalf("%.80s: got %d %.300s, want %d and no secret", path, w.Code, w.Body, want)
 	}
 	r.must(json.Unmarshal(w.Body.Bytes(), &p))
@@ -147,7 +148,8 @@ func TestAnEmptyTokenFileIsReplacedAndAShortOneRefused(t *testing.T) {
 		}
 		token, err := Token(cfg)
 		info, _ := os.Stat(TokenPath(cfg))
-		if replaced := err == nil && len(token.Reveal()) >= minToken && info.Mode().Perm() == 0o600; replaced != (content == "\n") {
+		replaced := err == nil && len(token.Reveal()) >= minToken && info.Mode().Perm() == 0o600
+		if replaced != (content == "\n") {
 			t.Errorf("given %q: the error %v and the mode %v", content, err, info.Mode())
 		}
 	}

@@ -22,7 +22,8 @@ func (c *console) setup(*http.Request) (any, error) {
 	// Sub-agents come last.
 	var fronts, others []agentView
 	for _, name := range slices.Sorted(maps.Keys(c.Config.Agents)) {
-		if agent := (agentView{name, c.text(c.Config.Agents[name].Description, maxExcerpt)}); c.isFront(name) {
+		agent := agentView{name, c.text(c.Config.Agents[name].Description, maxExcerpt)}
+		if c.isFront(name) {
 			fronts = append(fronts, agent)
 		} else {
 			others = append(others, agent)

@@ -30,7 +30,8 @@ func Token(cfg *config.Config) (config.Secret, error) {
 	// A power cut can leave a new file empty.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && token == "" {
 		token = rand.Text() + rand.Text()
-		if err = writePrivate(path, token+"\n", err == nil); errors.Is(err, fs.ErrExist) {
+		err = writePrivate(path, token+"\n", err == nil)
+		if errors.Is(err, fs.ErrExist) {
 			data, err = os.ReadFile(path) // Another node came first.
 			token = strings.TrimSpace(string(data))
 		}

@@ -15,12 +15,14 @@ func TestNodesThatStartTogetherShareOneToken(t *testing.T) {
 		for i := range tokens {
 			nodes.Go(func() {
 				token, err := Token(cfg)
-				if tokens[i] = token.Reveal(); err != nil {
+				tokens[i] = token.Reveal()
+				if err != nil {
 					t.Error(err)
 				}
 			})
 		}
-		if nodes.Wait(); tokens != [4]string{tokens[0], tokens[0], tokens[0], tokens[0]} {
+		nodes.Wait()
+		if tokens != [4]string{tokens[0], tokens[0], tokens[0], tokens[0]} {
 			t.Fatalf("the nodes have %q", tokens)
 		}
 	}

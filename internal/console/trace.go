@@ -85,7 +85,8 @@ func (c *console) trace(r *http.Request) (any, error) {
 	for _, f := range t.Files {
 		v.Files = append(v.Files, c.text(f.Name, maxExcerpt))
 	}
-	if v.NoRetry, err = c.noRetry(r.Context(), t); t.Outcome == store.Failed && v.NoRetry == "" {
+	v.NoRetry, err = c.noRetry(r.Context(), t)
+	if t.Outcome == store.Failed && v.NoRetry == "" {
 		culprits := t.Culprits()
 		for _, s := range v.Spans {
 			if slices.Contains(culprits, s.Path) {
@@ -105,7 +106,8 @@ func (c *console) spans(t *store.Trace, status string) []*span {
 			continue
 		}
 		for i, r := range s.Path {
-			if outer := byPath[s.Path[:i]]; r == '.' && outer != nil && outer.Kind != kindModel {
+			outer := byPath[s.Path[:i]]
+			if r == '.' && outer != nil && outer.Kind != kindModel {
 				s.Depth++
 				outer.enclose(s)
 			}

@@ -41,7 +41,8 @@ type summary struct {
 
 // text returns the start of a text, without secrets.
 func (c *console) text(s string, most int) string {
-	if s = c.Config.Scrub(s); len(s) > most {
+	s = c.Config.Scrub(s)
+	if len(s) > most {
 		return chat.Prefix(s, most) + "…"
 	}
 	return s
@@ -60,7 +61,8 @@ func (c *console) status(ctx context.Context, t *store.Turn) (string, error) {
 		return string(t.Outcome), nil
 	}
 	thread, err := c.Store.Thread(ctx, t.Address.ThreadID())
-	switch pending := thread.Turn(t.ID); {
+	pending := thread.Turn(t.ID)
+	switch {
 	case pending != nil && pending.Waiting:
 		return waiting, err
 	case pending != nil && !pending.Begun:
@@ -122,7 +124,8 @@ func (c *console) find(ctx context.Context, s search, keep func(*store.Turn) (bo
 				return found, err
 			}
 		}
-		if s.Before = chat.TurnID(found.Next); len(turns) < s.Limit {
+		s.Before = chat.TurnID(found.Next)
+		if len(turns) < s.Limit {
 			found.Next = ""
 			break
 		}
@@ -132,7 +135,8 @@ func (c *console) find(ctx context.Context, s search, keep func(*store.Turn) (bo
 
 // consider moves a page past a turn, and adds that if it is asked for.
 func (c *console) consider(ctx context.Context, s search, t *store.Turn, keep func(*store.Turn) (bool, error), found *page[summary]) error {
-	if found.Next, found.Reached = string(t.ID), t.At; !s.mentions(t) {
+	found.Next, found.Reached = string(t.ID), t.At
+	if !s.mentions(t) {
 		return nil
 	}
 	status, err := c.status(ctx, t)

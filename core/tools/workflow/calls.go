@@ -90,7 +90,8 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 	}
 	refusal := r.refusal(step, tool, !slices.Equal(mark.Tools, prints))
 	nested := tool != nil && tool.Effect == tools.Nested
-	if _, ended := r.call.Journal.Step(path); refusal != nil && nested && marked && !ended {
+	_, ended := r.call.Journal.Step(path)
+	if refusal != nil && nested && marked && !ended {
 		return nil, diverged() // It has begun, so no branch may take it for a call that did not run.
 	}
 	if refusal != nil {
@@ -110,7 +111,7 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 	}
 	r.account(step, done, nested)
 	if done.Outcome == journal.Done {
-		return r.keep(done.Result)
+		return r.takeResult(done.Result)
 	}
 	why := report{Code: "failed", Message: done.Result}
 	_ = json.Unmarshal([]byte(done.Result), &why) // What is no report is the message itself.
@@ -171,7 +172,7 @@ func (r *run) refuse(ctx context.Context, path journal.Path, call journal.Call) 
 	return nil
 }
 
-// account adds a finished call to what the run's result rests on, and to what it has done.
+// account adds a finished call's labels to those of the run, and lists its step if it may have changed something.
 func (r *run) account(step *config.Step, done journal.Call, nested bool) {
 	r.labels = label.Join(r.labels, done.Needs)
 	name := stepName(step)

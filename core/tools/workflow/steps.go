@@ -50,7 +50,8 @@ func (r *run) step(ctx context.Context, step *config.Step, vars config.Vars) (va
 			return r.block(ctx, step.Else, vars)
 		}
 	}
-	switch pin, pinned := r.pins[step.ID]; {
+	pin, pinned := r.pins[step.ID]
+	switch {
 	case pinned && pin.Error == "":
 		value = pin.Value
 	case step.ForEach != nil:
@@ -140,12 +141,13 @@ func (r *run) evaluate(data *config.Data, vars config.Vars) (any, error) {
 	if err != nil {
 		return nil, badExpression(err)
 	}
-	return r.keep(text)
+	return r.takeResult(text)
 }
 
-// keep decodes a result, and counts it against the run's limit.
-func (r *run) keep(result string) (any, error) {
-	if r.resultBytes += len(result); r.resultBytes > maxResultBytes {
+// takeResult decodes a result, and counts it against the run's limit.
+func (r *run) takeResult(result string) (any, error) {
+	r.resultBytes += len(result)
+	if r.resultBytes > maxResultBytes {
 		return nil, abort("too_large", "the results of a workflow's steps add up to at most %d MiB", maxResultBytes>>20)
 	}
 	return decode(result), nil

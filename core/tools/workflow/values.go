@@ -12,7 +12,8 @@ import (
 
 // encode writes a value so that [decode] gives it back. Prose stays as it is.
 func encode(value any) (string, error) {
-	if text, isText := value.(string); value == nil || isText && (strings.TrimSpace(text) == "" || json.Valid([]byte(text))) {
+	text, isText := value.(string)
+	if value == nil || isText && (strings.TrimSpace(text) == "" || json.Valid([]byte(text))) {
 		return schema.Encode(value), nil
 	}
 	return config.Text(withTextKeys(value))
@@ -28,7 +29,8 @@ func decode(result string) any {
 
 // withTextKeys makes objects of the maps that groupBy and fromPairs give, whose keys JSON would refuse.
 func withTextKeys(value any) any {
-	switch v := reflect.ValueOf(value); v.Kind() {
+	v := reflect.ValueOf(value)
+	switch v.Kind() {
 	case reflect.Map:
 		object := make(map[string]any, v.Len())
 		for key, item := range v.Seq2() {

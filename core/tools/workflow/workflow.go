@@ -44,7 +44,8 @@ func New(cfg *config.Tool, resolve func(name string) tools.Source, pins map[stri
 	w := &workflow{cfg: cfg.Workflow, sources: map[string]tools.Source{}, pins: pins}
 	for step := range cfg.Workflow.Steps.All() {
 		entry, _, _ := strings.Cut(step.Call, "/")
-		if _, pinned := pins[step.ID]; entry != "" && !pinned && w.sources[entry] == nil {
+		_, pinned := pins[step.ID]
+		if entry != "" && !pinned && w.sources[entry] == nil {
 			w.sources[entry] = resolve(entry)
 		}
 	}
