@@ -104,6 +104,10 @@ type Messages struct {
 	NotApprover Message `yaml:"not_approver"`
 	// NotOpen answers a decision that finds no request.
 	NotOpen Message `yaml:"not_open"`
+	// UnknownButton answers a press on a button that this version of Spool does not know.
+	UnknownButton Message `yaml:"unknown_button"`
+	// WaitingUntil stands for a turn that waits for a time, in /status and in place of its preview.
+	WaitingUntil Message `yaml:"waiting_until"`
 }
 
 func defaultMessages() Messages {
@@ -139,17 +143,19 @@ func defaultMessages() Messages {
 		NotYours:      "Only the person who asked, or an admin, can do that here.",
 		HandOff:       "Please take over. I will stay quiet here until I am mentioned.",
 
-		Card:        "**Approval needed:** {tool}, asked by {asker}",
-		CardOpen:    "Approvals: {votes} of {quorum}. Open until {expires}. Use the buttons, or write `!approve {id}` or `!deny {id} reason`.",
-		Approve:     "Approve",
-		Deny:        "Deny",
-		Approved:    "Approved by {who} at {time}.",
-		Denied:      "Denied by {who} at {time}. {reason}",
-		Expired:     "Expired at {time} without a decision.",
-		Withdrawn:   "Withdrawn at {time}: the turn has ended.",
-		Waiting:     "Waiting for approval of {tools}.",
-		Voted:       "Your decision is recorded.",
-		NotApprover: "You may not decide this request.",
-		NotOpen:     "No open request has that id.",
+		Card:          "**Approval needed:** {tool}, asked by {asker}",
+		CardOpen:      "Approvals: {votes} of {quorum}. Open until {expires}. Use the buttons, or write `!approve {id}` or `!deny {id} reason`.",
+		Approve:       "Approve",
+		Deny:          "Deny",
+		Approved:      "Approved by {who} at {time}.",
+		Denied:        "Denied by {who} at {time}. {reason}",
+		Expired:       "Expired at {time} without a decision.",
+		Withdrawn:     "Withdrawn at {time}: the turn has ended.",
+		Waiting:       "Waiting for approval of {tools}.",
+		Voted:         "Your decision is recorded.",
+		NotApprover:   "You may not decide this request.",
+		UnknownButton: "I do not know that button, so nothing was changed.",
+		WaitingUntil:  "Waiting until {time}. (turn {turn})",
+		NotOpen:       "No open request has that id.",
 	}
 }

@@ -244,6 +244,7 @@ components:
         notices: {type: array, items: {type: string}, description: "In Markdown, the side effects whose outcome is unknown."}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
         approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
+        waitsUntil: {type: string, format: date-time, description: When a turn that waits for nothing but a time goes on.}
         joinedTo: {type: string, description: The turn that answers one that is joined.}
         created: {type: string, format: date-time}
         ended: {type: string, format: date-time}

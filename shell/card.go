@@ -17,17 +17,16 @@ import (
 // Card returns an approval in Markdown. No word of it is a model's but the arguments, which are shown whole.
 func Card(cfg *config.Config, a *chat.Approval) string {
 	say := &cfg.Messages
-	clock := func(t time.Time) string { return t.In(cfg.Timezone).Format("2006-01-02 15:04 MST") }
 	var who []string
 	var reason string
 	for _, v := range a.Deciders() {
 		who, reason = append(who, person(v.By, a.To)), v.Reason
 	}
-	facts := []string{"who", strings.Join(who, ", "), "time", clock(a.Closed), "reason", chat.Literal(defuse(reason))}
+	facts := []string{"who", strings.Join(who, ", "), "time", formatTime(cfg, a.Closed), "reason", chat.Literal(defuse(reason))}
 	var state string
 	switch a.State {
 	case chat.ApprovalOpen:
-		state = say.CardOpen.With("id", a.ID, "votes", strconv.Itoa(len(a.Votes)), "quorum", strconv.Itoa(a.Quorum), "expires", clock(a.Expires))
+		state = say.CardOpen.With("id", a.ID, "votes", strconv.Itoa(len(a.Votes)), "quorum", strconv.Itoa(a.Quorum), "expires", formatTime(cfg, a.Expires))
 	case chat.ApprovalGranted:
 		state = say.Approved.With(facts...)
 	case chat.ApprovalDenied:
@@ -44,12 +43,20 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker, a.To)) + "\n\n```\n" + defuse(args.String()) + "\n```\n\n" + state
 }
 
+// formatTime returns a time as the chat shows it.
+func formatTime(cfg *config.Config, t time.Time) string {
+	return t.In(cfg.Timezone).Format("2006-01-02 15:04 MST")
+}
+
 func (s *Shell) buttons(a *chat.Approval) []Button {
 	if a.State != chat.ApprovalOpen {
 		return nil
 	}
 	say := &s.o.Config.Messages
-	return []Button{{Label: string(say.Approve), Data: "approve " + a.ID}, {Label: string(say.Deny), Data: "deny " + a.ID, Danger: true}}
+	return []Button{
+		{Label: string(say.Approve), Data: pressData(verbApprove, a.ID)},
+		{Label: string(say.Deny), Data: pressData(verbDeny, a.ID), Danger: true},
+	}
 }
 
 // person names someone together with their id, since anyone can take any name. A visitor's id would tell the visitor nothing.

@@ -46,13 +46,10 @@ func firstWord(text string) (word, rest string) {
 	return text, ""
 }
 
-// readCommand turns a press, or a person's message such as "!stop", into the command that it stands for.
+// readCommand splits a press into its verb and id, and turns a person's message such as "!stop" into the command that it stands for.
 func (in *intake) readCommand() {
 	if in.Kind == KindPress {
-		in.Kind = KindCommand
-		if in.Name, in.Text = firstWord(in.Text); in.Name != "deny" && in.Name != "approve" {
-			in.Name, in.Text = "deny", "" // Not a button of ours: a vote on nothing.
-		}
+		in.Name, in.Text = firstWord(in.Text)
 		return
 	}
 	if in.Kind != KindMessage || in.Sender.Bot || !strings.HasPrefix(in.Text, "!") && !strings.HasPrefix(in.Text, "/") {
@@ -60,7 +57,7 @@ func (in *intake) readCommand() {
 	}
 	name, args := firstWord(in.Text[1:])
 	name = strings.ToLower(name)
-	known := name == "approve" || name == "deny" || offers(in.menu(), name)
+	known := verbs()[name] != nil || offers(in.menu(), name)
 	if offers(builtins(), name) {
 		// Other bots have these too, so they count only where this one is spoken to.
 		route, _ := in.match()
@@ -149,10 +146,12 @@ func (in *intake) reset() {
 }
 
 func (in *intake) status() string {
-	var running, waiting []string
+	var running, waiting, timers []string
 	queued := 0
 	for _, p := range in.thread.Turns {
 		switch {
+		case p.Waiting && !p.Until.IsZero():
+			timers = append(timers, in.say.WaitingUntil.With("time", formatTime(in.o.Config, p.Until), "turn", string(p.ID)))
 		case p.Waiting:
 			waiting = append(waiting, string(p.ID))
 		case in.underWay(p):
@@ -168,6 +167,7 @@ func (in *intake) status() string {
 		return strconv.Itoa(len(ids)) + " (turn " + strings.Join(ids, ", ") + ")"
 	}
 	lines := []string{in.say.Status.With("running", count(running), "queued", strconv.Itoa(queued), "waiting", count(waiting))}
+	lines = append(lines, timers...)
 	if in.o.Outages != nil {
 		outages := in.o.Outages()
 		for _, tool := range slices.Sorted(maps.Keys(outages)) {

@@ -25,7 +25,8 @@ type intake struct {
 	commit bool
 	// counted has the refund of each limit that the event has been charged to.
 	counted []func()
-	aside   string
+	// aside is what the sender alone is told.
+	aside string
 }
 
 // handle implements [Handler]. It judges no event by its age: only the wire knows whether one is live.
@@ -42,10 +43,12 @@ func (s *Shell) handle(ctx context.Context, e Event) (string, error) {
 	e.Text, e.Quote = strings.TrimSpace(s.o.Config.Scrub(e.Text)), s.o.Config.Scrub(e.Quote)
 	in := &intake{Shell: s, Event: e, say: &s.o.Config.Messages, arrival: chat.Arrival{Key: e.Key, At: e.At}}
 	var err error
-	if in.thread, err = s.o.Inbox.Thread(ctx, e.Address.ThreadID()); err != nil {
+	in.thread, err = s.o.Inbox.Thread(ctx, e.Address.ThreadID())
+	if err != nil {
 		return "", err
 	}
-	if err = in.decide(ctx); err == nil && in.commit {
+	err = in.decide(ctx)
+	if err == nil && in.commit {
 		err = in.accept(ctx)
 	}
 	if err != nil {
@@ -71,9 +74,9 @@ func (in *intake) decide(ctx context.Context) error {
 	switch {
 	case admission == policy.Stranger:
 		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key()+":"+in.Address.Chat, in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
-	case in.isCommand("approve", "deny"):
+	case in.hasVerb():
 		// A card may be sent to a chat in which the bot takes no questions.
-		return in.vote(ctx)
+		return in.act(ctx)
 	case admission == policy.WrongChat:
 		return in.turnAway(ctx, addressed, "chat:"+in.Address.Channel+":"+in.Address.Chat, in.say.WrongChat.With("id", chat.Literal(in.Address.Chat)))
 	case !addressed:

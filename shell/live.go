@@ -64,6 +64,7 @@ func (g gate) pass(ctx context.Context) {
 }
 
 // Show begins to show a turn, under the post that will end it. The result must be stopped.
+// A post that is EditOnly gets a loading sign and no preview.
 func (s *Shell) Show(ctx context.Context, post chat.Post) chat.Progress {
 	if presenter, ok := s.o.Platform.(Presenter); ok {
 		return presenter.Show(ctx, post)
@@ -148,7 +149,8 @@ func (l *live) tick() {
 	if l.usable() {
 		ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
 		l.sign(ctx, activity)
-		if l.ticks++; l.ticks > 1 && l.traits.Previews {
+		l.ticks++
+		if l.ticks > 1 && l.traits.Previews && !l.post.EditOnly {
 			l.preview(ctx)
 		}
 		cancel()

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
 )
 
 func TestAFastAnswerCostsOneSend(t *testing.T) {
@@ -31,6 +33,21 @@ func TestAPreviewShowsOnlyWhatHasChanged(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		finish("whole")
 		s.want("300ms load", "1.3s send one", "3.3s edit two", "6s edit whole", "6s clear")
+	})
+}
+
+func TestAnEditOnlyPostGetsNoPreviewAndSendsNothing(t *testing.T) {
+	onStage(t, Traits{Previews: true}, func(s *stage) {
+		s.say("1", "question", time.Now())
+		claim, err := s.store.Claim(s.Context(), func(error) {})
+		s.must(err)
+		post := chat.Post{ID: claim.PostID(), To: claim.Address, Turn: claim.ID, EditOnly: true}
+		progress := s.shell.Show(s.Context(), post)
+		progress.Text("half")
+		time.Sleep(3 * time.Second)
+		post.Text, post.Loading = "waiting", progress.Stop()
+		s.must(s.store.Suspend(s.Context(), claim, store.Progress{Posts: []chat.Post{post}}, nil))
+		s.want("300ms load", "3s clear")
 	})
 }
 

@@ -197,6 +197,9 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 		}
 		c.Doubtful = false
 	}
+	if landing.ID == "" && c.EditOnly {
+		return nil
+	}
 	if landing.ID == "" {
 		return c.write(ctx, part, func(part Part) (err error) {
 			landing.ID, err = c.send(ctx, key, part)

@@ -117,6 +117,9 @@ func (j *Jobs) check(ctx context.Context, call tools.Call) (tools.Result, error)
 	for _, job := range thread.Jobs {
 		if p := thread.Turn(job.ID); p != nil && p.Waiting {
 			job.State = "waiting for approval"
+			if !p.Until.IsZero() {
+				job.State = chat.JobState("waiting until " + p.Until.In(call.Config.Timezone).Format(time.RFC3339))
+			}
 		}
 		entries = append(entries, entry{job.ID, job.Agent, job.Task, job.State})
 	}

@@ -81,7 +81,8 @@ func (a *Approval) Cast(v Vote) {
 	if !slices.ContainsFunc(a.Votes, func(earlier Vote) bool { return earlier.By.Key() == v.By.Key() }) {
 		a.Votes = append(a.Votes, v)
 	}
-	if a.Quorum = v.Quorum; len(a.Votes) >= a.Quorum {
+	a.Quorum = v.Quorum
+	if len(a.Votes) >= a.Quorum {
 		a.Close(ApprovalGranted, v.At)
 	}
 }

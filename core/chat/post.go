@@ -25,6 +25,8 @@ type Post struct {
 	Card *Approval `json:"card,omitempty"`
 	// Preview marks an answer that is still growing.
 	Preview bool `json:"preview,omitempty"`
+	// EditOnly marks a post that may revise the messages of an earlier revision, but sends none.
+	EditOnly bool `json:"edit_only,omitempty"`
 	// Loading reports that a loading sign may stand at To, which delivery clears.
 	Loading bool `json:"loading,omitempty"`
 }

@@ -42,8 +42,10 @@ type Pending struct {
 	Schedule string `json:"schedule,omitempty"`
 	// Begun marks a turn that is running, or has run and will go on.
 	Begun bool `json:"begun,omitempty"`
-	// Waiting marks a turn that has given up the thread until an approval is decided.
+	// Waiting marks a turn that has given up the thread until one of its waits closes.
 	Waiting bool `json:"waiting,omitempty"`
+	// Until is when a turn that waits for nothing but a time goes on. It is zero for one that waits for people.
+	Until time.Time `json:"until,omitzero"`
 	// Stopped marks a turn that has only to say what it had done.
 	Stopped bool `json:"stopped,omitempty"`
 	// Forgotten marks a turn from before a reset, which leaves nothing in memory.
@@ -91,6 +93,7 @@ func (t *Thread) Wake(id TurnID) {
 	if p := t.Turn(id); p != nil && p.Waiting {
 		woken := *p
 		woken.Waiting = false
+		woken.Until = time.Time{}
 		t.Remove(id)
 		t.Turns = slices.Insert(t.Turns, 0, woken)
 	}

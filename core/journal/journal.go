@@ -59,7 +59,7 @@ func Sort(steps []Step) {
 	})
 }
 
-// Step is a model's reply, a tool's call, or an attachment that was taken in.
+// Step is a model's reply, a tool's call, an attachment that was taken in, or a wait.
 type Step struct {
 	Path  Path      `json:"path"`
 	Began time.Time `json:"began,omitzero"`
@@ -78,6 +78,7 @@ type Step struct {
 
 	Call   *Call   `json:"call,omitempty"`
 	Upload *Upload `json:"upload,omitempty"`
+	Wait   *Wait   `json:"wait,omitempty"`
 }
 
 // Upload is what became of an attachment.

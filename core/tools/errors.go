@@ -41,9 +41,9 @@ func report(code, message string) string {
 	}{false, code, message})
 }
 
-// ErrWaiting ends the run of a turn that must wait for an approval. Running
-// it again over the same journal, once that is decided, goes on from there.
-var ErrWaiting = Halt(errors.New("waiting for approval"))
+// ErrWaiting ends the run of a turn that has reached an open wait, such as an approval.
+// Running it again over the same journal, once the wait has closed, goes on from there.
+var ErrWaiting = Halt(errors.New("waiting for an answer or a time"))
 
 // Halt marks an error that ends the whole turn. It passes through sub-agents,
 // where any other error becomes the result of their call.

@@ -31,6 +31,7 @@ type Scope struct {
 	Config     *config.Config
 	Journal    journal.Journal
 	Approver   Approver
+	Waiter     Waiter
 	Meter      model.Meter
 	Results    Results
 	Files      *Shelf
@@ -78,7 +79,7 @@ func (s *Scope) restrictedTo(roles []string) *Scope {
 func (s *Scope) child() *Scope {
 	return &Scope{
 		Turn: s.Turn, Address: s.Address, Origin: s.Origin, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
-		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Files: s.Files, Intercept: s.Intercept,
+		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Waiter: s.Waiter, Files: s.Files, Intercept: s.Intercept,
 		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: s.Lineage, outerLabels: s.labels(), root: cmp.Or(s.root, s),
 	}
 }

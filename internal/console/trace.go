@@ -19,7 +19,7 @@ import (
 const maxText = 64 << 10
 
 // The kinds of a span.
-const kindModel, kindTool, kindAgent, kindWorkflow, kindFile = "model", "tool", "agent", "workflow", "file"
+const kindModel, kindTool, kindAgent, kindWorkflow, kindFile, kindWait = "model", "tool", "agent", "workflow", "file", "wait"
 
 type traceView struct {
 	summary
@@ -188,6 +188,17 @@ func (c *console) span(step journal.Step, turnStatus string) *span {
 		s.Kind, s.Name, s.Result = kindFile, step.Upload.Name, step.Upload.Text
 		if step.Upload.Problem != "" {
 			s.Status, s.Result = string(journal.Failed), step.Upload.Problem
+		}
+	case step.Wait != nil && step.Wait.Kind != journal.WaitForApproval: // An approval is shown on its call.
+		s.Kind, s.Name = kindWait, string(step.Wait.Kind)
+		s.Args = "until " + step.Wait.Until.In(c.Config.Timezone).Format(time.RFC3339)
+		switch step.Wait.State {
+		case journal.WaitOpen:
+			s.Status = waiting
+		case journal.WaitWithdrawn:
+			s.Status = "unfinished"
+		default:
+			s.Result = string(step.Wait.Answer)
 		}
 	default:
 		return nil

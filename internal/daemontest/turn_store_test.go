@@ -86,7 +86,7 @@ func (t *tripwire) Record(ctx context.Context, c store.Claim, p store.Progress) 
 	return t.advance(p, func() error { return t.Store.Record(ctx, c, p) })
 }
 
-func (t *tripwire) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
+func (t *tripwire) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []store.Wait) error {
 	return t.advance(p, func() error { return t.Store.Suspend(ctx, c, p, awaited) })
 }
 

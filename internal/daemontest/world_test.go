@@ -23,6 +23,7 @@ import (
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 	"github.com/spool-bot/spool/internal/fake/fakeslack"
 	"github.com/spool-bot/spool/internal/fake/faketelegram"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
 )
@@ -41,7 +42,9 @@ type world struct {
 	// proxy is nil unless the platform calls a webhook.
 	proxy *webhookProxy
 
-	cfg *config.Config
+	// kinds are the built-in ones, and any that a test adds before it configures.
+	kinds kind.Catalog
+	cfg   *config.Config
 	// wrap, if set, stands between the next daemon and its store.
 	wrap func(store.Store) store.Store
 	// store is the running daemon's, unwrapped.
@@ -88,6 +91,7 @@ func newWorld(t *testing.T, platform string) *world {
 		w.useWebhook()
 	}
 	w.room = w.Room()
+	w.kinds = catalog.Builtin()
 	t.Cleanup(func() {
 		w.stop()
 		for _, secret := range append(w.Secrets(), fakemodel.Key) {
@@ -138,7 +142,7 @@ func (w *world) configure(s setup) {
 	path := filepath.Join(w.dir, "spool.yaml")
 	w.must(os.WriteFile(path, []byte(strings.NewReplacer(names...).Replace(text)), 0o600))
 	var err error
-	w.cfg, err = config.Load(path)
+	w.cfg, err = w.kinds.Types().Load(path)
 	w.must(err)
 }
 
@@ -179,7 +183,7 @@ func (w *world) launch() <-chan struct{} {
 	go func() {
 		defer close(ended)
 		defer unroute()
-		err = app.ServeOn(ctx, catalog.Builtin(), cfg, used, w.daemonLog, w.reloads)
+		err = app.ServeOn(ctx, w.kinds, cfg, used, w.daemonLog, w.reloads)
 	}()
 	w.end = func() error {
 		cancel()

@@ -141,10 +141,11 @@ func (f *fixture) finish(c store.Claim, end store.Ending, refusal string, steps 
 // await suspends a turn for a refund, and has people approve it.
 func (f *fixture) await(c store.Claim, args string, quorum int, voters ...string) {
 	id := "ap-" + string(c.ID)
-	f.ok(f.store.Suspend(f.t.Context(), c, store.Progress{}, []chat.Approval{{
+	approval := chat.Approval{
 		ID: id, Turn: c.ID, Path: "1.1", Tool: "refund", Args: args, Asker: c.Sender,
 		PostID: id, To: c.Address, Quorum: quorum, Expires: c.At.Add(time.Hour), State: chat.ApprovalOpen,
-	}}))
+	}
+	f.ok(f.store.Suspend(f.t.Context(), c, store.Progress{}, []store.Wait{store.ApprovalWait(approval, c.At)}))
 	for _, voter := range voters {
 		f.accept(chat.Arrival{Vote: &chat.Vote{Approval: id, By: person(voter), At: c.At, Approve: true, Quorum: quorum}})
 	}

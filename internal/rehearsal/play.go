@@ -208,7 +208,7 @@ func (w *watchedStore) Finish(ctx context.Context, c store.Claim, p store.Progre
 	return w.Store.Finish(ctx, c, p, end)
 }
 
-func (w *watchedStore) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
+func (w *watchedStore) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []store.Wait) error {
 	defer w.rest()()
 	return w.Store.Suspend(ctx, c, p, awaited)
 }

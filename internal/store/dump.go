@@ -13,7 +13,7 @@ import (
 // Source is a store that can be copied whole. Nothing may write to it meanwhile.
 type Source interface {
 	// Dump lists every record as a [ThreadInfo], [Turn], [Refusal], [Entry], [chat.Record] or
-	// one of the Dumped types. The open approvals are in their turns.
+	// one of the Dumped types. The open waits are in their turns.
 	Dump(ctx context.Context) iter.Seq2[any, error]
 	// Census counts the records, without Dump.
 	Census(ctx context.Context) (Census, error)

@@ -15,7 +15,7 @@ type Gauge interface {
 
 // Backlog is the work that is unfinished at one moment.
 type Backlog struct {
-	// Each unfinished turn is Running under a claim, Waiting for an approval, or else Queued.
+	// Each unfinished turn is Running under a claim, Waiting for an answer or a time, or else Queued.
 	Running, Waiting, Queued int
 	// OldestTurn is when the oldest queued turn was asked, or zero. One that has
 	// run before is left out, as its age would include its wait for a person.

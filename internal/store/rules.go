@@ -29,10 +29,11 @@ type Tx interface {
 	Interrupt(turn *Turn)
 	PutStep(turn chat.TurnID, step journal.Step)
 	DeleteStep(turn chat.TurnID, path journal.Path)
-	// Awaiting returns the turn of a listed approval, or an empty one.
-	Awaiting(approval string) *Turn
-	ListApproval(turn *Turn, a chat.Approval)
-	UnlistApproval(id string)
+	// Awaiting returns the turn of a listed wait, or an empty one.
+	Awaiting(id string) *Turn
+	// ListWait enters an open wait into the indexes by id and by time, and UnlistWait removes it.
+	ListWait(turn *Turn, w Wait)
+	UnlistWait(w Wait)
 	// PutPost adds a post, or revises one. A revision of one that is still owed keeps its place and its loading sign.
 	PutPost(p chat.Post)
 	// PutExchange stores an exchange. The index orders those that share a number.
@@ -44,8 +45,8 @@ type Tx interface {
 	DeleteRecord(kind, key string)
 }
 
-// Rules is what the operations of a [Store] do to its records, whichever database
-// holds them. The store has by then checked the arrival's key, or the claim's fence.
+// Rules carries out the operations of a [Store] on a transaction, in the same way for every
+// database. The store has by then checked the arrival's key, or the claim's fence.
 type Rules struct{ Tx }
 
 // Accept applies an arrival.
@@ -53,8 +54,8 @@ func (r Rules) Accept(a chat.Arrival) {
 	if a.Thread != "" {
 		r.changeThread(a)
 	}
-	if v := a.Vote; v != nil {
-		r.changeApproval(v.Approval, func(approval *chat.Approval) { approval.Cast(*v) })
+	if a.Vote != nil {
+		r.vote(*a.Vote)
 	}
 	for _, p := range a.Posts {
 		r.PutPost(p)
@@ -71,7 +72,7 @@ func (r Rules) changeThread(a chat.Arrival) {
 	for _, id := range a.Stop {
 		if thread.Turn(id) != nil {
 			turn := r.Turn(id)
-			r.withdraw(turn)
+			r.withdrawWaits(turn)
 			r.PutTurn(turn)
 			r.Interrupt(turn)
 		}
@@ -98,7 +99,7 @@ func (r Rules) changeThread(a chat.Arrival) {
 	r.PutThread(thread)
 }
 
-// Change is what a write under a claim does besides its progress, to a thread and a turn that are then stored.
+// Change suspends or ends a claimed turn, in the same commit as its last progress. The caller stores the thread and the turn afterwards.
 type Change func(r Rules, thread *ThreadInfo, turn *Turn)
 
 // Advance applies progress to an unfinished turn of a thread, and then any change.
@@ -131,30 +132,10 @@ func (r Rules) Advance(thread *ThreadInfo, turn *Turn, p Progress, change Change
 	}
 }
 
-// Suspension is the change of [Queue.Suspend].
-func Suspension(awaited []chat.Approval) Change {
-	return func(r Rules, thread *ThreadInfo, turn *Turn) {
-		pending := thread.Turn(turn.ID)
-		pending.Waiting = !pending.Stopped
-		for _, a := range awaited {
-			if known := turn.Approval(a.ID); known == nil {
-				turn.Approvals = append(turn.Approvals, a)
-				r.ListApproval(turn, a)
-			} else if known.State != chat.ApprovalOpen {
-				pending.Waiting = false
-			}
-		}
-		if pending.Stopped {
-			r.withdraw(turn)
-		}
-		turn.Round++
-	}
-}
-
 // Conclusion is the change of [Queue.Finish].
 func Conclusion(end Ending) Change {
 	return func(r Rules, thread *ThreadInfo, turn *Turn) {
-		r.withdraw(turn)
+		r.withdrawWaits(turn)
 		end := thread.Conclude(turn, end, time.Now())
 		if len(end.Messages) > 0 {
 			r.PutExchange(thread.ID, thread.End, TurnIndex, memory.Exchange{Turn: turn.ID, At: turn.At, Speaker: turn.Sender.Key(), Messages: end.Messages})
@@ -163,46 +144,6 @@ func Conclusion(end Ending) Change {
 		if end.Report != nil {
 			r.AddTurn(&Turn{Request: *end.Report})
 		}
-	}
-}
-
-// Expire closes an approval that is due.
-func (r Rules) Expire(id string) {
-	r.changeApproval(id, func(a *chat.Approval) { a.Close(chat.ApprovalExpired, a.Expires) })
-}
-
-// changeApproval changes an approval if it is open, and wakes its turn if that closes it.
-func (r Rules) changeApproval(id string, change func(*chat.Approval)) {
-	turn := r.Awaiting(id)
-	a := turn.Approval(id)
-	if a == nil || a.State != chat.ApprovalOpen {
-		return
-	}
-	change(a)
-	r.publish(a)
-	r.PutTurn(turn)
-	if a.State != chat.ApprovalOpen {
-		thread := r.Thread(turn.Address.ThreadID())
-		thread.Wake(turn.ID)
-		r.PutThread(thread)
-	}
-}
-
-// withdraw closes the open approvals of a turn, which the caller then stores.
-func (r Rules) withdraw(turn *Turn) {
-	for i := range turn.Approvals {
-		if a := &turn.Approvals[i]; a.State == chat.ApprovalOpen {
-			a.Close(chat.ApprovalWithdrawn, time.Now())
-			r.publish(a)
-		}
-	}
-}
-
-// publish revises the card of an approval that has changed.
-func (r Rules) publish(a *chat.Approval) {
-	r.PutPost(a.Card())
-	if a.State != chat.ApprovalOpen {
-		r.UnlistApproval(a.ID)
 	}
 }
 
@@ -221,12 +162,7 @@ func (r Rules) SaveSummary(id chat.ThreadID, summary memory.Summary) {
 	}
 }
 
-// OpenApprovals returns those of the turn's approvals that are yet to be decided.
-func (t *Turn) OpenApprovals() []chat.Approval {
-	return slices.DeleteFunc(slices.Clone(t.Approvals), func(a chat.Approval) bool { return a.State != chat.ApprovalOpen })
-}
-
-// Behind returns the turns of [Queue.Queued].
+// Behind returns the turns that are queued behind a claimed one, as [Queue.Queued] describes them.
 func (t *ThreadInfo) Behind(claimed chat.TurnID) (queued []chat.TurnID) {
 	if own := t.Turn(claimed); own == nil || own.Stopped {
 		return nil

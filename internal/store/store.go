@@ -61,9 +61,9 @@ type Inbox interface {
 	Thread(ctx context.Context, id chat.ThreadID) (chat.Thread, error)
 	// OpenApproval returns the approval with this id, or nil unless it is open.
 	OpenApproval(ctx context.Context, id string) (*chat.Approval, error)
-	// Accept commits an arrival, unless its key has been seen. Whenever an
-	// approval changes, here or elsewhere, the same commit revises its card
-	// and, if it has closed, puts its turn at the head of the queue.
+	// Accept commits an arrival, unless its key has been seen. Whenever a wait closes,
+	// here or elsewhere, the same commit records the outcome in the journal and puts
+	// the turn at the head of the queue. Whenever an approval changes, it revises the card.
 	Accept(ctx context.Context, a chat.Arrival) error
 }
 
@@ -78,13 +78,14 @@ type Queue interface {
 	Queued(ctx context.Context, c Claim) ([]chat.Request, error)
 	// Record commits progress. Steps reset the turn's count of crashes.
 	Record(ctx context.Context, c Claim, p Progress) error
-	// Suspend commits progress and frees the thread until one of the awaited
-	// approvals closes. Those that are new are stored; their cards are among
-	// the posts. If one has closed already, or the turn is stopped, it stays runnable.
-	Suspend(ctx context.Context, c Claim, p Progress, awaited []chat.Approval) error
-	// Finish commits progress and ends the turn. Its open approvals are withdrawn.
+	// Suspend commits progress and frees the thread until one of the awaited waits
+	// closes. Those that were not open when the turn was claimed are opened; any cards are
+	// among the posts. If one has closed since, or the turn is stopped, it stays runnable.
+	Suspend(ctx context.Context, c Claim, p Progress, awaited []Wait) error
+	// Finish commits progress and ends the turn. Its open waits are withdrawn.
 	Finish(ctx context.Context, c Claim, p Progress, end Ending) error
-	// Expire closes the approvals that are due, and returns when the next one is, or the zero time.
+	// Expire times out the waits that are due, and returns when the next one is, or
+	// the zero time. Its cost does not depend on how many waits are not due.
 	Expire(ctx context.Context, now time.Time) (next time.Time, err error)
 	// Spent returns an account's usage from a day on.
 	Spent(ctx context.Context, account Account, from Day) (model.Usage, error)

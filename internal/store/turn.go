@@ -19,7 +19,10 @@ type Turn struct {
 	Round   int `json:"round,omitempty"`
 	Retries int `json:"retries,omitempty"`
 	// Crashes counts the crashes that it was running at since its last step.
-	Crashes   int             `json:"crashes,omitempty"`
+	Crashes int `json:"crashes,omitempty"`
+	// Waits are its open waits. Read them with [Turn.OpenWaits].
+	Waits []Wait `json:"waits,omitempty"`
+	// Approvals are all that it has asked for, open or not.
 	Approvals []chat.Approval `json:"approvals,omitempty"`
 
 	// Outcome is empty until it has ended.
@@ -61,14 +64,6 @@ const (
 // PostID returns the id of the post that ends the turn's present round, and of its preview.
 func (t *Turn) PostID() string { return string(t.ID) + "." + strconv.Itoa(t.Round) }
 
-// Approval returns one of the turn's approvals, or nil.
-func (t *Turn) Approval(id string) *chat.Approval {
-	if i := slices.IndexFunc(t.Approvals, func(a chat.Approval) bool { return a.ID == id }); i >= 0 {
-		return &t.Approvals[i]
-	}
-	return nil
-}
-
 // Advance applies progress to the turn's own record.
 func (t *Turn) Advance(p Progress) {
 	t.Tally = p.Tally
@@ -88,7 +83,7 @@ type Claim struct {
 	Trace
 	// Inherited reports that another process may have been running the turn.
 	Inherited bool
-	// Elsewhere are the open approvals of the thread's other turns.
+	// Elsewhere are the open approvals of the thread's other waiting turns.
 	Elsewhere []chat.Approval
 	// Fence identifies the claim. Every write under it is checked against it.
 	Fence uint64
@@ -127,7 +122,7 @@ type Ending struct {
 }
 
 // Conclude applies an ending to a turn and its thread, which the caller then stores.
-// It returns the ending less what the turn may no longer leave behind.
+// It returns the ending without its Messages if the thread was reset meanwhile, and without its Report if the turn was stopped.
 func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	pending := *t.Turn(turn.ID)
 	if pending.Forgotten {
@@ -150,7 +145,7 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	return end
 }
 
-// Reopen makes a stopped job's turn, or a failed one, unfinished again. Its approvals that were withdrawn will be asked anew.
+// Reopen makes a stopped job's turn, or a failed one, unfinished again. Its waits that were withdrawn will be opened anew.
 func (t *Turn) Reopen() {
 	t.Outcome, t.Detail, t.Reply, t.Ended = "", "", "", time.Time{}
 	t.Failure = nil

@@ -66,7 +66,7 @@ func (t *Telemetry) writeStore(ctx context.Context, p *page, st Store) {
 		p.gauge("spool_queue_depth", "Turns that are yet to be run.", float64(b.Queued))
 		p.gauge("spool_queue_oldest_age_seconds", "Age of the oldest turn that has not begun, or 0.", age(b.OldestTurn))
 		p.gauge("spool_turns_running", "Turns that are being run.", float64(b.Running))
-		p.gauge("spool_turns_waiting", "Turns that wait for an approval.", float64(b.Waiting))
+		p.gauge("spool_turns_waiting", "Turns that wait for an approval or a time.", float64(b.Waiting))
 		p.gauge("spool_approvals_open", "Approvals that are yet to be decided.", float64(b.Approvals))
 		p.gauge("spool_outbox_depth", "Posts that are owed.", float64(b.Posts))
 		p.gauge("spool_outbox_oldest_age_seconds", "Age of the post that has been owed longest, or 0.", age(b.OldestPost))

@@ -47,6 +47,9 @@ func spansOf(e turn.Ended, withContent bool) []message {
 	above := map[journal.Path]bool{}
 	for i, step := range e.Steps {
 		t.steps[step.Path] = &e.Steps[i]
+		if step.Wait != nil {
+			continue // A sub-agent whose approval was denied has a wait under it, but never ran.
+		}
 		for path := parentOf(step.Path); path != ""; path = parentOf(path) {
 			above[path] = true
 		}
@@ -61,6 +64,8 @@ func spansOf(e turn.Ended, withContent bool) []message {
 			t.call(step, above[step.Path])
 		case step.Upload != nil:
 			t.upload(step)
+		case step.Wait != nil && step.Wait.Kind != journal.WaitForApproval:
+			t.wait(step)
 		}
 	}
 	for _, a := range e.Approvals {
@@ -215,7 +220,18 @@ func (t *tree) upload(step journal.Step) {
 	}
 }
 
-// approval adds the wait for people. Only its deadline is stored, so its start is worked out from that.
+// wait adds a wait other than for approval. One that the runner last saw open was withdrawn when the turn ended.
+func (t *tree) wait(step journal.Step) {
+	state, ended := step.Wait.State, step.Ended
+	if state == journal.WaitOpen {
+		state, ended = journal.WaitWithdrawn, t.Ended
+	}
+	s := t.open(t.hostOf(step.Path).span, string(step.Path), "wait "+string(step.Wait.Kind), step.Began, ended)
+	s.add(text("spool.step", string(step.Path)), text("spool.wait.state", string(state)))
+}
+
+// approval adds the wait for people. An approval may have no step of its own, as in format 1
+// or when it was asked anew, so its start is worked out from its deadline.
 func (t *tree) approval(a chat.Approval) {
 	a.Close(chat.ApprovalWithdrawn, t.Ended)
 	var began time.Time

@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"context"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -13,79 +11,87 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// Approval implements [tools.Approver]. A new approval is stored by the commit
-// that suspends the turn, so no decision can come before the turn waits for it.
-// Its time runs from then too: until then, Expires is its timeout after the zero time.
+// Approval implements [tools.Approver]. An open approval is a wait with a card, which votes answer.
 func (u *run) Approval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) *chat.Approval {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	here := func(a chat.Approval) bool { return a.Path == string(path) && a.State != chat.ApprovalWithdrawn }
-	var a chat.Approval
-	if i := slices.IndexFunc(u.awaited, here); i >= 0 {
-		return new(u.awaited[i]) // A sub-agent that is tried again comes by twice.
-	} else if i := slices.IndexFunc(u.claim.Approvals, here); i >= 0 {
-		a = u.claim.Approvals[i]
-	} else if rule == nil {
+	// An approval that a stop has withdrawn is asked anew when the turn is resumed.
+	i := slices.IndexFunc(u.claim.Approvals, func(a chat.Approval) bool {
+		return a.Path == string(path) && a.State != chat.ApprovalWithdrawn
+	})
+	var approval chat.Approval
+	switch {
+	case i >= 0:
+		approval = u.claim.Approvals[i]
+	case rule != nil:
+		approval = u.newApproval(path, tool, args, rule)
+	default:
 		return nil
-	} else {
-		a = chat.Approval{
-			ID: chat.NewApprovalID(), Turn: u.claim.ID, Path: string(path), Tool: tool.Name, Rule: tool.Rule, Args: args, Asker: u.claim.Sender,
-			To: u.claim.Address, Quorum: rule.Quorum, Expires: time.Time{}.Add(rule.Timeout), State: chat.ApprovalOpen,
-		}
-		if a.PostID = a.ID; rule.To != "" {
-			a.To = chat.ParseAddress(rule.To)
-		}
 	}
-	if a.State == chat.ApprovalOpen {
-		u.awaited = append(u.awaited, a)
+	if approval.State != chat.ApprovalOpen {
+		return &approval
 	}
-	return &a
+	wait := store.ApprovalWait(approval, time.Now())
+	if rule != nil {
+		wait.Until = wait.Began.Add(rule.Timeout)
+	}
+	u.await(wait.Path, func() store.Wait { return wait })
+	return &approval
 }
 
-// suspend posts the new cards and gives up the thread. The first card for the
-// asker's own thread takes the place of the preview; failing one, a notice does.
-func (u *run) suspend(slot chat.Post) error {
-	var posts []chat.Post
-	var called []string
-	filled := false
-	u.awaited = slices.DeleteFunc(u.awaited, u.abandoned)
-	for i := range u.awaited {
-		a := &u.awaited[i]
-		if called = append(called, a.Tool); u.claim.Approval(a.ID) != nil {
+// newApproval returns an open approval of a call. It has no Expires until its card is posted.
+func (u *run) newApproval(path journal.Path, tool *tools.Tool, args string, rule *config.Approval) chat.Approval {
+	id := chat.NewApprovalID()
+	approval := chat.Approval{
+		ID: id, Turn: u.claim.ID, Path: string(path), Tool: tool.Name, Rule: tool.Rule, Args: args, Asker: u.claim.Sender,
+		PostID: id, To: u.claim.Address, Quorum: rule.Quorum, State: chat.ApprovalOpen,
+	}
+	if rule.To != "" {
+		approval.To = chat.ParseAddress(rule.To)
+	}
+	return approval
+}
+
+// approvalPosts starts the time of the new approvals, and returns their cards. The first card for
+// the asker's own thread takes the place of the preview. Failing one, a notice does, unless it would
+// only repeat the last: a turn that polls beside an open approval says so once.
+func (u *run) approvalPosts(slot chat.Post) (posts []chat.Post) {
+	slotTaken := false
+	for i, wait := range u.awaited {
+		if wait.Kind != journal.WaitForApproval || u.claim.Approval(wait.ID) != nil {
 			continue
 		}
-		a.Expires = time.Now().Add(a.Expires.Sub(time.Time{}))
-		card := a.Card()
-		if !filled && a.To == slot.To {
-			a.PostID, filled = slot.ID, true
-			card = a.Card()
-			card.Loading = slot.Loading
+		// Other calls may have run for long since this one asked, and people get the whole timeout.
+		now := time.Now()
+		approval := *wait.Approval
+		approval.Expires = now.Add(wait.Until.Sub(wait.Began))
+		takesSlot := !slotTaken && approval.To == slot.To
+		if takesSlot {
+			approval.PostID = slot.ID
+			slotTaken = true
 		}
+		card := approval.Card()
+		card.Loading = takesSlot && slot.Loading
 		posts = append(posts, card)
+		u.awaited[i] = store.ApprovalWait(approval, now)
 	}
-	if !filled {
-		slot.Text = u.Config.Messages.Waiting.With("tools", names(called))
-		posts = append(posts, slot)
+	called := u.awaitedTools()
+	nothingNew := len(posts) == 0 && u.wokenByTimer()
+	if slotTaken || len(called) == 0 || nothingNew {
+		return posts
 	}
-	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
-		return u.Queue.Suspend(ctx, c, p, u.awaited)
-	}, posts...)
-	if err != nil {
-		return err
-	}
-	for _, a := range u.awaited {
-		u.expiry.set(a.Expires)
-	}
-	u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
-	return nil
+	slot.Text = u.Config.Messages.Waiting.With("tools", names(called))
+	return append(posts, slot)
 }
 
-// abandoned reports whether an approval stands under a call that has ended without it, as a sub-agent does at its timeout.
-func (u *run) abandoned(a chat.Approval) bool {
-	for i, r := range a.Path {
-		if above := u.steps[journal.Path(a.Path[:i])].Call; r == '.' && above != nil && above.Outcome != journal.Intended {
-			return true
+// awaitedTools returns the tools of the calls whose approval this run waits for.
+func (u *run) awaitedTools() (called []string) {
+	for _, wait := range u.awaited {
+		if stored := u.claim.Approval(wait.ID); stored != nil {
+			called = append(called, stored.Tool)
+		} else if wait.Approval != nil {
+			called = append(called, wait.Approval.Tool)
 		}
 	}
-	return false
+	return called
 }

@@ -8,22 +8,24 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// expire closes approvals as they fall due, until ctx ends.
+// expire times out waits as they fall due, until ctx ends. This one goroutine serves all waiting turns.
 func (r *Runner) expire(ctx context.Context) {
-	// othersEvery is how often a node looks for the approvals that others have stored.
+	// othersEvery is how often a node looks for the waits that other nodes have stored.
 	const othersEvery = 2 * time.Second
 	_, clustered := r.Queue.(store.Cluster)
 	for failing := false; ; {
 		next, err := r.Queue.Expire(ctx, time.Now())
 		if err != nil && ctx.Err() == nil && !failing {
-			r.Log.Error("cannot expire approvals", "err", err)
+			r.Log.Error("cannot time out waits", "err", err)
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			next = time.Now().Add(storeRetry)
 		} else if clustered {
 			r.expiry.set(time.Now().Add(othersEvery))
 		}
-		if r.expiry.set(next); !r.expiry.wait(ctx) {
+		r.expiry.set(next)
+		if !r.expiry.wait(ctx) {
 			return
 		}
 	}

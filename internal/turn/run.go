@@ -33,7 +33,7 @@ type run struct {
 	steps   map[journal.Path]journal.Step
 	next    store.Progress // what the next commit holds
 	usage   model.Usage    // of the whole turn
-	awaited []chat.Approval
+	awaited []store.Wait   // the open waits that this run has reached
 }
 
 func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *run {
@@ -42,7 +42,7 @@ func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *r
 		u.steps[step.Path] = step
 	}
 	u.scope = &tools.Scope{
-		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Meter: u, Results: u, Intercept: u.Intercept,
+		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Waiter: u, Meter: u, Results: u, Intercept: u.Intercept,
 		Asker: policy.AskerOf(u.Config, claim.Request), Origin: claim.Origin,
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
@@ -61,13 +61,18 @@ func (u *run) slot() chat.Post {
 	return chat.Post{ID: u.claim.PostID(), To: u.claim.Address, Turn: u.claim.ID}
 }
 
+// shown reports whether the chat sees the turn at work. Nobody waits for a job, and a scheduled run may turn out to have nothing to say.
+func (u *run) shown() bool { return u.claim.Job == "" && !u.scope.Scheduled }
+
 func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 	limit := u.timeout()
 	u.clock = startClock(u.claim.Worked, limit, func() { interrupt(failure(fmt.Sprintf("it took longer than %v", limit))) })
 	defer u.clock.stop()
-	// A job is not waited for, and a scheduled run may turn out to have nothing to say.
-	if u.claim.Job == "" && !u.scope.Scheduled {
-		u.scope.Progress = u.Show(u.life, u.slot())
+	if u.shown() {
+		preview := u.slot()
+		// Otherwise a turn that polls would leave a message behind at each wait.
+		preview.EditOnly = u.wokenByTimer()
+		u.scope.Progress = u.Show(u.life, preview)
 	}
 
 	out, err := u.persevere(ctx)

@@ -1,5 +1,5 @@
 // Package turn takes turns from the queue and runs each to a visible end, or
-// to an approval that it must wait for. It is the journal, the approver and
+// to a wait that parks it. It is the journal, the waiter, the approver and
 // the meter that the core is given.
 package turn
 
@@ -83,7 +83,8 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 			weight, err = capacity, slots.Acquire(accepting, capacity-1)
 		}
 		if err != nil {
-			if interrupt(nil); accepting.Err() == nil && err.Error() != logged {
+			interrupt(nil)
+			if accepting.Err() == nil && err.Error() != logged {
 				logged = err.Error()
 				r.Log.Error("cannot take a turn from the queue", "err", err)
 			}

@@ -19,18 +19,19 @@ type threadView struct {
 }
 
 type turnView struct {
-	ID        chat.TurnID    `json:"id,omitempty"`
-	ThreadID  string         `json:"threadId"`
-	Agent     string         `json:"agent,omitempty"`
-	Status    string         `json:"status"`
-	ChatInput string         `json:"chatInput,omitempty"`
-	Output    string         `json:"output,omitempty"`
-	Notices   []string       `json:"notices,omitempty"`
-	Files     []fileView     `json:"files,omitempty"`
-	Approvals []approvalView `json:"approvals,omitempty"`
-	JoinedTo  chat.TurnID    `json:"joinedTo,omitempty"`
-	Created   time.Time      `json:"created"`
-	Ended     time.Time      `json:"ended,omitzero"`
+	ID         chat.TurnID    `json:"id,omitempty"`
+	ThreadID   string         `json:"threadId"`
+	Agent      string         `json:"agent,omitempty"`
+	Status     string         `json:"status"`
+	ChatInput  string         `json:"chatInput,omitempty"`
+	Output     string         `json:"output,omitempty"`
+	Notices    []string       `json:"notices,omitempty"`
+	Files      []fileView     `json:"files,omitempty"`
+	Approvals  []approvalView `json:"approvals,omitempty"`
+	WaitsUntil time.Time      `json:"waitsUntil,omitzero"`
+	JoinedTo   chat.TurnID    `json:"joinedTo,omitempty"`
+	Created    time.Time      `json:"created"`
+	Ended      time.Time      `json:"ended,omitzero"`
 }
 
 func (v turnView) underWay() bool { return v.Status == queued || v.Status == running }
@@ -81,10 +82,14 @@ func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
 			Card: x.cfg.Scrub(shell.Card(x.cfg, &a)), MayApprove: may(true), MayDeny: may(false),
 		})
 	}
-	switch pending := thread.Turn(t.ID); {
+	pending := thread.Turn(t.ID)
+	switch {
 	case t.Outcome != "":
 	case pending != nil && pending.Waiting && undecided:
 		v.Status = waiting
+	case pending != nil && pending.Waiting && !pending.Until.IsZero():
+		v.Status = waiting
+		v.WaitsUntil = pending.Until.UTC()
 	case pending != nil && pending.Begun:
 		v.Status = running
 	default:

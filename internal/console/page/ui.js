@@ -14,6 +14,7 @@ const drawings = {
   model: "M12 3l2.2 6.8L21 12l-6.8 2.2L12 21l-2.2-6.8L3 12l6.8-2.2z",
   tool: "M13 3 5 14h6l-1 7 9-11h-6z",
   agent: "M5 9h14v10H5zM12 9V5M9.5 13v2M14.5 13v2M10 5h4",
+  wait: "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18zM12 7v5l3 2",
   workflow: "M4 4h6v6H4zM14 14h6v6h-6zM7 10v7h7",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
   leave: "M10 4H5v16h5M15 8l4 4-4 4M19 12H9",

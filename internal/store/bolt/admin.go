@@ -34,7 +34,8 @@ func (s *Store) Recent(_ context.Context, q store.TurnQuery) ([]store.Turn, erro
 }
 
 // latest returns a page of the keys of a bucket whose values start with a time. It decodes no record.
-func (t *tx) latest(b bucket, after store.Mark, limit int) (keys []string) {
+// If match is not nil, it keeps to the entries that match.
+func (t *tx) latest(b bucket, after store.Mark, limit int, match func(value []byte) bool) (keys []string) {
 	type entry struct {
 		at  int64
 		key string
@@ -46,6 +47,9 @@ func (t *tx) latest(b bucket, after store.Mark, limit int) (keys []string) {
 	}
 	var page []entry
 	for k, v := range t.scan(b, "", "") {
+		if match != nil && !match(v) {
+			continue
+		}
 		e := entry{expiry(v).UnixMilli(), k}
 		if i, _ := slices.BinarySearchFunc(page, e, order); i < limit && (after.ID == "" || order(mark, e) < 0) {
 			page = slices.Insert(page[:min(len(page), limit-1)], i, e)
@@ -60,7 +64,7 @@ func (t *tx) latest(b bucket, after store.Mark, limit int) (keys []string) {
 // Undecided implements [store.Admin].
 func (s *Store) Undecided(_ context.Context, after store.Mark, limit int) ([]chat.Approval, error) {
 	return fetch(s, func(t *tx) (open []chat.Approval) {
-		for _, id := range t.latest(bucketApprovals, after, limit) {
+		for _, id := range t.latest(bucketWaits, after, limit, isApproval) {
 			if a := t.awaiting(id).Approval(id); a != nil {
 				open = append(open, *a)
 			}
@@ -72,7 +76,7 @@ func (s *Store) Undecided(_ context.Context, after store.Mark, limit int) ([]cha
 // Refusals implements [store.Admin].
 func (s *Store) Refusals(_ context.Context, after store.Mark, limit int) ([]store.Refusal, error) {
 	return fetch(s, func(t *tx) (refusals []store.Refusal) {
-		for _, key := range t.latest(bucketRefusals, after, limit) {
+		for _, key := range t.latest(bucketRefusals, after, limit, nil) {
 			refusals = append(refusals, t.refusal(t.get(bucketRefusals, key)))
 		}
 		return refusals

@@ -18,8 +18,10 @@ func (s *Store) Census(context.Context) (store.Census, error) {
 		census := store.Census{}
 		for _, b := range s.buckets {
 			switch b {
-			case bucketMeta, bucketActive, bucketThreadTurns, bucketFailed, bucketBytes,
+			case bucketMeta, bucketActive, bucketThreadTurns, bucketFailed, bucketBytes, bucketDeadlines,
 				bucketPersonRecords, bucketThreadRecords, bucketDueRecords: // They follow from the others.
+			case bucketWaits:
+				census["approvals"] = t.countApprovals()
 			default:
 				census[string(b)] = t.bucket(b).Stats().KeyN
 			}

@@ -30,9 +30,7 @@ func (s *Store) Backlog(context.Context) (store.Backlog, error) {
 		if first != 0 {
 			c.OldestPost = t.post(oldest).Queued
 		}
-		for range t.scan(bucketApprovals, "", "") {
-			c.Approvals++
-		}
+		c.Approvals = t.countApprovals()
 		return c.Backlog
 	})
 }

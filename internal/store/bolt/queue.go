@@ -44,7 +44,8 @@ func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (s
 		if err == nil && c.Fence != 0 {
 			return c, nil
 		}
-		if s.turns.release(id); err != nil {
+		s.turns.release(id)
+		if err != nil {
 			return store.Claim{}, err
 		}
 	}
@@ -68,7 +69,7 @@ func (s *Store) claimNext(id chat.ThreadID, interrupt context.CancelCauseFunc) (
 		}
 		c.Trace = t.trace(t.turn(next.ID))
 		for _, other := range thread.Turns {
-			if other.Waiting {
+			if other.Waiting && other.Until.IsZero() {
 				c.Elsewhere = append(c.Elsewhere, t.turn(other.ID).OpenApprovals()...)
 			}
 		}
@@ -101,8 +102,8 @@ func (s *Store) Record(ctx context.Context, c store.Claim, p store.Progress) err
 }
 
 // Suspend implements [store.Queue].
-func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
-	return s.advance(ctx, c, p, store.Suspension(awaited))
+func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []store.Wait) error {
+	return s.advance(ctx, c, p, store.Suspension(c, awaited))
 }
 
 // Finish implements [store.Queue].

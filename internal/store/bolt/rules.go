@@ -71,13 +71,11 @@ func (r rulesTx) DeleteStep(turn chat.TurnID, path journal.Path) {
 	r.delete(bucketResults, under(turn)+string(path))
 }
 
-func (r rulesTx) Awaiting(approval string) *store.Turn { return r.awaiting(approval) }
+func (r rulesTx) Awaiting(id string) *store.Turn { return r.awaiting(id) }
 
-func (r rulesTx) ListApproval(turn *store.Turn, a chat.Approval) {
-	r.put(bucketApprovals, a.ID, expiring(a.Expires, string(turn.ID)))
-}
+func (r rulesTx) ListWait(turn *store.Turn, w store.Wait) { r.listWait(turn.ID, w) }
 
-func (r rulesTx) UnlistApproval(id string) { r.delete(bucketApprovals, id) }
+func (r rulesTx) UnlistWait(w store.Wait) { r.unlistWait(w) }
 
 func (r rulesTx) PutPost(p chat.Post) { r.s.putPost(r.tx, p) }
 

@@ -20,7 +20,8 @@ const (
 	bucketFailed      bucket = "failed"      // turn: 1, while it stands as failed
 	bucketSteps       bucket = "steps"       // turn+path: journal.Step
 	bucketResults     bucket = "results"     // turn+path: a result that was cut, whole
-	bucketApprovals   bucket = "approvals"   // an open approval's id: when it expires, then its turn
+	bucketWaits       bucket = "waits"       // an open wait's id: when it times out, then its kind+its turn
+	bucketDeadlines   bucket = "deadlines"   // when an open wait times out, then its id: 1
 	bucketMemory      bucket = "memory"      // thread+number, index: memory.Exchange
 	bucketOutbox      bucket = "outbox"      // thread+post: its place in the queue (0 if not owed), then owed
 	bucketRefusals    bucket = "refusals"    // thread+post: when it was refused, then store.Refusal
@@ -33,19 +34,21 @@ const (
 	bucketPersonRecords bucket = "personrecords" // person+kind+key: the record's key in bucketRecords
 	bucketThreadRecords bucket = "threadrecords" // thread+kind+key: the same
 	bucketDueRecords    bucket = "duerecords"    // kind+due time (Unix microseconds), key: the same
+
+	bucketApprovals bucket = "approvals" // only in format 1, an open approval's id: when it expires, then its turn
 )
 
 // bucketsOf returns the buckets that a file of a format has.
 func bucketsOf(version int) []bucket {
 	buckets := []bucket{
 		bucketMeta, bucketKeys, bucketThreads, bucketActive, bucketTurns, bucketThreadTurns, bucketSteps,
-		bucketResults, bucketApprovals, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
+		bucketResults, bucketMemory, bucketOutbox, bucketRefusals, bucketLedger, bucketState,
 		bucketFiles, bucketBytes, bucketFailed,
 	}
-	if version >= 2 {
-		buckets = append(buckets, bucketRecords, bucketPersonRecords, bucketThreadRecords, bucketDueRecords)
+	if version == 1 {
+		return append(buckets, bucketApprovals)
 	}
-	return buckets
+	return append(buckets, bucketWaits, bucketDeadlines, bucketRecords, bucketPersonRecords, bucketThreadRecords, bucketDueRecords)
 }
 
 const (

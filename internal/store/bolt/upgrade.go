@@ -6,6 +6,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -24,11 +26,21 @@ func upgrade(db *bbolt.DB) error {
 		}
 		t := &tx{btx: btx}
 		if from == 1 {
+			t.moveApprovals()
 			t.moveReminders()
 		}
 		t.put(bucketMeta, metaFormat, []byte(strconv.Itoa(format)))
 		return t.err
 	})
+}
+
+// moveApprovals lists the open approvals of format 1 as waits. Their turns stay as they are.
+func (t *tx) moveApprovals() {
+	for id, value := range t.scan(bucketApprovals, "", "") {
+		_, turn := splitNumber(value)
+		t.listWait(chat.TurnID(turn), store.Wait{ID: id, Kind: journal.WaitForApproval, Until: expiry(value)})
+	}
+	t.fail(t.btx.DeleteBucket([]byte(bucketApprovals)))
 }
 
 // moveReminders makes records of the reminders that format 1 kept in bucketState.

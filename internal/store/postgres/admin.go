@@ -29,8 +29,8 @@ const markTime = `CASE WHEN $2::bytea = '' THEN 'infinity' ELSE $1::timestamptz 
 func (s *Store) Undecided(ctx context.Context, after store.Mark, limit int) ([]chat.Approval, error) {
 	return fetch(ctx, s, func(t *tx) (open []chat.Approval) {
 		var id, record []byte
-		t.each(`SELECT a.id, (SELECT record FROM turns WHERE id = a.turn) FROM approvals a
-			WHERE (expires, id) < (`+markTime+`, $2) ORDER BY expires DESC, id DESC LIMIT $3`, args{after.At, after.ID, limit}, func() {
+		t.each(`SELECT a.id, (SELECT record FROM turns WHERE id = a.turn) FROM waits a
+			WHERE `+isApproval+` AND (expires, id) < (`+markTime+`, $2) ORDER BY expires DESC, id DESC LIMIT $3`, args{after.At, after.ID, limit}, func() {
 			if a := new(decode[store.Turn](t, record)).Approval(string(id)); a != nil {
 				open = append(open, *a)
 			}

@@ -9,14 +9,14 @@ import (
 )
 
 // Backlog implements [store.Gauge]. A thread with unfinished turns has one that can
-// run or an open approval. The subquery keeps the planner from scanning all threads for a join.
+// run or an open wait. The subquery keeps the planner from scanning all threads for a join.
 func (s *Store) Backlog(ctx context.Context) (store.Backlog, error) {
 	return fetch(ctx, s, func(t *tx) store.Backlog {
 		var c store.Headcount
 		var record []byte
 		var running [][]byte
 		t.each(`SELECT (SELECT record FROM threads WHERE id = active.thread), array_agg(turn) FILTER (WHERE fence <> 0)
-			FROM (SELECT thread, turn, fence FROM runnable UNION ALL SELECT thread, turn, 0 FROM approvals) active GROUP BY thread`, nil,
+			FROM (SELECT thread, turn, fence FROM runnable UNION ALL SELECT thread, turn, 0 FROM waits) active GROUP BY thread`, nil,
 			func() {
 				claimed := map[chat.TurnID]bool{}
 				for _, id := range running {
@@ -26,7 +26,7 @@ func (s *Store) Backlog(ctx context.Context) (store.Backlog, error) {
 			}, &record, &running)
 
 		var queued *time.Time
-		t.scan(`SELECT (SELECT count(*) FROM approvals), (SELECT count(place) FROM outbox),
+		t.scan(`SELECT (SELECT count(*) FROM waits WHERE `+isApproval+`), (SELECT count(place) FROM outbox),
 			(SELECT queued FROM outbox WHERE place IS NOT NULL ORDER BY place LIMIT 1)`, nil, &c.Approvals, &c.Posts, &queued)
 		if queued != nil {
 			c.OldestPost = *queued

@@ -15,8 +15,8 @@ import (
 
 // censusTables has, for each kind of a [store.Census], the rows to count.
 func censusTables() map[string]string {
-	tables := map[string]string{"results": "steps WHERE whole IS NOT NULL"}
-	for name := range strings.FieldsSeq("keys threads turns steps approvals memory outbox refusals files ledger state records") {
+	tables := map[string]string{"results": "steps WHERE whole IS NOT NULL", "approvals": "waits WHERE " + isApproval}
+	for name := range strings.FieldsSeq("keys threads turns steps memory outbox refusals files ledger state records") {
 		tables[name] = name
 	}
 	return tables
@@ -108,8 +108,8 @@ func (t *tx) copy(record any) {
 		}
 	case store.Turn:
 		t.AddTurn(&r)
-		for _, a := range r.OpenApprovals() {
-			t.ListApproval(&r, a)
+		for _, w := range r.OpenWaits() {
+			t.ListWait(&r, w)
 		}
 	case store.DumpedStep:
 		t.PutStep(r.Turn, r.Step)

@@ -36,7 +36,8 @@ func filled(t *testing.T) (*bolt.Store, chat.TurnID) {
 	check(t, s.Accept(ctx, question("a")))
 	c, _ := claimTurn(t, s)
 	a := chat.Approval{ID: "ap", Turn: c.ID, PostID: "card", To: c.Address, Quorum: 1, Expires: time.Now().Add(time.Hour), State: chat.ApprovalOpen}
-	check(t, s.Suspend(ctx, c, store.Progress{Posts: []chat.Post{a.Card()}}, []chat.Approval{a}))
+	timer := store.Wait{ID: "timer", Kind: "timer", Path: "1.2.wait", Until: time.Now().Add(time.Minute).Truncate(time.Second)}
+	check(t, s.Suspend(ctx, c, store.Progress{Posts: []chat.Post{a.Card()}}, []store.Wait{store.ApprovalWait(a, time.Now()), timer}))
 	card := claimPost(t, s)
 	card.Parts = []chat.Landing{{ID: "m1", Revision: 1}}
 	check(t, s.SettlePost(ctx, card, ""))
@@ -70,6 +71,8 @@ func contents(t *testing.T, s store.Store, done chat.TurnID) string {
 	add(s.Exchanges(ctx, "work:a", 0, 9))
 	add(s.Seen(ctx, "seen"))
 	add(s.OpenApproval(ctx, "ap"))
+	nextDeadline, err := s.Expire(ctx, time.Now())
+	add(nextDeadline.UTC(), err)
 	add(s.State().List(ctx, ""))
 	add(collect(t, s.ListRecords(ctx, "", record.Owner{Person: "work:ann", Thread: "work:a"})), nil)
 	add(s.NextDue(ctx, "facts"))
@@ -90,9 +93,9 @@ func TestImportCopiesAStoreWhole(t *testing.T) {
 	census, err := s.Import(ctx, from, func(copied, total int) { last = [2]int{copied, total} })
 	check(t, err)
 	equal(t, "the census", census, store.Census{
-		"keys": 5, "threads": 2, "turns": 3, "steps": 1, "results": 1, "approvals": 1, "memory": 2, "outbox": 3, "refusals": 1, "files": 1, "ledger": 3, "state": 2, "records": 1,
+		"keys": 5, "threads": 2, "turns": 3, "steps": 3, "results": 1, "approvals": 1, "memory": 2, "outbox": 3, "refusals": 1, "files": 1, "ledger": 3, "state": 2, "records": 1,
 	})
-	equal(t, "the last progress", last, [2]int{24, 24})
+	equal(t, "the last progress", last, [2]int{26, 26})
 	equal(t, "the contents", contents(t, s, done), contents(t, from, done))
 
 	check(t, s.Resume(ctx))

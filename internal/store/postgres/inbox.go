@@ -66,26 +66,3 @@ func (s *Store) Accept(ctx context.Context, a chat.Arrival) error {
 func (t *tx) putKey(key string, expires time.Time) {
 	t.exec(`INSERT INTO keys VALUES ($1, $2) ON CONFLICT (digest) DO UPDATE SET expires = $2`, digest(key), expires)
 }
-
-// OpenApproval implements [store.Inbox].
-func (s *Store) OpenApproval(ctx context.Context, id string) (*chat.Approval, error) {
-	return fetch(ctx, s, func(t *tx) *chat.Approval {
-		var record []byte
-		t.scan(`SELECT record FROM turns WHERE id = (SELECT turn FROM approvals WHERE id = $1)`, args{id}, &record)
-		return new(decode[store.Turn](t, record)).Approval(id)
-	})
-}
-
-// Expire implements [store.Queue].
-func (s *Store) Expire(ctx context.Context, now time.Time) (next time.Time, err error) {
-	var due []string
-	err = s.read(ctx, func(t *tx) {
-		var id []byte
-		t.each(`SELECT id FROM approvals WHERE expires <= $1 ORDER BY expires`, args{now}, func() { due = append(due, string(id)) }, &id)
-		t.scan(`SELECT expires FROM approvals WHERE expires > $1 ORDER BY expires LIMIT 1`, args{now}, &next)
-	})
-	for i := 0; i < len(due) && err == nil; i++ {
-		err = s.update(ctx, func(t *tx) { t.rules().Expire(due[i]) })
-	}
-	return next, err
-}

@@ -36,7 +36,7 @@ func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (c
 		var steps, waiting [][]byte
 		var crashes int
 		if !t.scan(`SELECT r.inherited, r.crashes, (SELECT record FROM threads WHERE id = r.thread), `+traceColumns+`,
-				ARRAY(SELECT record FROM turns o WHERE o.id = ANY (ARRAY(SELECT turn FROM approvals WHERE thread = r.thread AND turn <> r.turn)) ORDER BY o.id)
+				ARRAY(SELECT record FROM turns o WHERE o.id = ANY (ARRAY(SELECT turn FROM waits WHERE thread = r.thread AND turn <> r.turn AND `+isApproval+`)) ORDER BY o.id)
 			FROM runnable r, LATERAL (SELECT id, record FROM turns WHERE id = r.turn LIMIT 1) turns WHERE r.fence = $1 AND r.fence <> 0`,
 			args{fence}, &c.Inherited, &crashes, &thread, &turn, &steps, &waiting) {
 			return false
@@ -57,7 +57,8 @@ func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (c
 	if err = errors.Join(err, damage); err != nil {
 		return store.Claim{}, err
 	}
-	if s.claims.name(c.Fence, c.ID); stopped {
+	s.claims.name(c.Fence, c.ID)
+	if stopped {
 		interrupt(store.ErrStopped)
 	}
 	return c, nil
@@ -81,8 +82,8 @@ func (s *Store) Record(ctx context.Context, c store.Claim, p store.Progress) err
 }
 
 // Suspend implements [store.Queue].
-func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []chat.Approval) error {
-	return s.advance(ctx, c, p, store.Suspension(awaited))
+func (s *Store) Suspend(ctx context.Context, c store.Claim, p store.Progress, awaited []store.Wait) error {
+	return s.advance(ctx, c, p, store.Suspension(c, awaited))
 }
 
 // Finish implements [store.Queue].

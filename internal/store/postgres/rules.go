@@ -152,21 +152,6 @@ func (t *tx) DeleteStep(turn chat.TurnID, path journal.Path) {
 	t.exec(`DELETE FROM steps WHERE turn = $1 AND path = $2`, turn, path)
 }
 
-func (t *tx) Awaiting(approval string) *store.Turn {
-	var thread, turn []byte
-	if !t.scan(`SELECT thread, turn FROM approvals WHERE id = $1`, args{approval}, &thread, &turn) {
-		return &store.Turn{}
-	}
-	t.lock(chat.ThreadID(thread), chat.TurnID(turn))
-	return t.Turn(chat.TurnID(turn))
-}
-
-func (t *tx) ListApproval(turn *store.Turn, a chat.Approval) {
-	t.exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4)`, a.ID, turn.ID, turn.Address.ThreadID(), a.Expires)
-}
-
-func (t *tx) UnlistApproval(id string) { t.exec(`DELETE FROM approvals WHERE id = $1`, id) }
-
 func (t *tx) PutExchange(thread chat.ThreadID, number, index uint64, e memory.Exchange) {
 	t.exec(`INSERT INTO memory VALUES ($1, $2, $3, $4, $5) ON CONFLICT (thread, number, index) DO UPDATE SET speaker = $4, record = $5`,
 		thread, number, min(index, turnIndex), e.Speaker, t.encode(e))

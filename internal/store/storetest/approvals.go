@@ -120,12 +120,14 @@ func (r *fixture) approval(h *held, id string) chat.Approval {
 func (r *fixture) suspend(h *held, awaited ...chat.Approval) {
 	r.t.Helper()
 	var p store.Progress
+	var waits []store.Wait
 	for _, a := range awaited {
+		waits = append(waits, store.ApprovalWait(a, r.began))
 		if h.Approval(a.ID) == nil {
 			p.Posts = append(p.Posts, a.Card())
 		}
 	}
-	r.ok(r.Suspend(r.ctx, h.Claim, p, awaited))
+	r.ok(r.Suspend(r.ctx, h.Claim, p, waits))
 }
 
 func (r *fixture) vote(a chat.Approval, who string, approve bool) {

@@ -57,7 +57,8 @@ func queueTests() []test {
 			r.stale(suspended.Claim)
 			r.finish(current)
 			r.stale(current.Claim)
-			r.equal("steps", r.turns("a")[0].Steps, nil)
+			paths := each(r.turns("a")[0].Steps, func(step journal.Step) journal.Path { return step.Path })
+			r.equal("steps", paths, []journal.Path{"1.ap.approval"})
 			r.equal("usage", all(r, r.Ledger(r.ctx)), nil)
 		}},
 		{"a turn that was never claimed takes no write", func(r *fixture) {
@@ -67,7 +68,9 @@ func queueTests() []test {
 		{"a claim ends once, however many try", func(r *fixture) {
 			h := r.begin("a", "first")
 			a := r.approval(h, "ap")
-			r.once(func() error { return r.Suspend(r.ctx, h.Claim, store.Progress{}, []chat.Approval{a}) })
+			r.once(func() error {
+				return r.Suspend(r.ctx, h.Claim, store.Progress{}, []store.Wait{store.ApprovalWait(a, r.began)})
+			})
 			r.equal("round", r.turns("a")[0].Round, 1)
 		}},
 		{"progress comes back with the next claim", func(r *fixture) {

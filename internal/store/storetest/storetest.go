@@ -38,6 +38,7 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		{"inbox", inboxTests()},
 		{"queue", queueTests()},
 		{"stop", stopTests()},
+		{"waits", waitTests()},
 		{"approvals", approvalTests()},
 		{"outbox", outboxTests()},
 		{"memory", memoryTests()},

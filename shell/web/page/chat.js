@@ -212,11 +212,12 @@ export class Chat {
     entry.turn = turn;
     entry.node.dataset.status = turn.status;
     if (!underWay(turn)) entry.live.replaceChildren();
-    const awaitsOthers = turn.status === "waiting" && !turn.approvals?.some((a) => a.mayApprove || a.mayDeny);
+    const awaitsOthers = turn.status === "waiting" && !turn.waitsUntil && !turn.approvals?.some((a) => a.mayApprove || a.mayDeny);
     const parts = [
       ...(turn.approvals ?? []).map((approval) => this.#card(turn, approval)),
       ...(turn.notices ?? []).map((notice) => bubble("note", markdown(notice))),
       awaitsOthers && bubble("note", "Waiting for someone to approve this."),
+      turn.waitsUntil && bubble("note", `Waiting until ${new Date(turn.waitsUntil).toLocaleString()}.`),
       underWay(turn) && entry.live,
       turn.output && bubble(turn.status === "answered" ? "bot" : "note", markdown(turn.output)),
       ...(turn.files ?? []).map((file) => this.#file(turn, file)),

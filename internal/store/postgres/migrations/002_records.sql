@@ -14,3 +14,8 @@ CREATE INDEX ON records (person, kind, key) WHERE person IS NOT NULL;
 CREATE INDEX ON records (thread, kind, key) WHERE thread IS NOT NULL;
 CREATE INDEX ON records (kind, due, key) WHERE due IS NOT NULL;
 CREATE INDEX ON records (expires) WHERE expires IS NOT NULL;
+
+-- The open waits, of which approvals are one kind. Their turns hold the rest.
+ALTER TABLE approvals RENAME TO waits;
+ALTER TABLE waits ADD kind bytea NOT NULL DEFAULT 'approval';
+ALTER TABLE waits ALTER kind DROP DEFAULT;

@@ -1,0 +1,36 @@
+package journal
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// WaitKind says what a turn waits for. Whoever opens a wait names its kind, and traces show that name.
+type WaitKind string
+
+// WaitForApproval is the kind of wait in which people decide whether a call may run.
+const WaitForApproval WaitKind = "approval"
+
+// WaitState is how a [Wait] stands. Only an open one ever changes.
+type WaitState string
+
+// The states of a wait.
+const (
+	WaitOpen     WaitState = "open"
+	WaitAnswered WaitState = "answered"
+	// WaitTimedOut means that its time came first. That is how a timer ends.
+	WaitTimedOut WaitState = "timed_out"
+	// WaitWithdrawn means that its turn was stopped, or ended without it.
+	WaitWithdrawn WaitState = "withdrawn"
+)
+
+// Wait is a step at which the turn is parked until an answer or a time.
+// The commit that parks the turn records it as open, and the commit that wakes the turn records its outcome.
+type Wait struct {
+	Kind WaitKind `json:"kind"`
+	// Until is when it times out.
+	Until time.Time `json:"until"`
+	State WaitState `json:"state"`
+	// Answer is the JSON of what answered it. Its type depends on Kind: for an approval it is a [chat.ApprovalState].
+	Answer json.RawMessage `json:"answer,omitempty"`
+}

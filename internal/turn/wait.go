@@ -1,0 +1,118 @@
+package turn
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
+	"github.com/spool-bot/spool/internal/store"
+)
+
+// Wait implements [tools.Waiter]. A new wait is stored by the commit that suspends
+// the turn, so it cannot close before the turn waits for it.
+func (u *run) Wait(ctx context.Context, path journal.Path, kind journal.WaitKind, until time.Time) journal.Wait {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if recorded := u.steps[path].Wait; recorded != nil && recorded.State != journal.WaitOpen {
+		stopped := errors.Is(context.Cause(ctx), store.ErrStopped)
+		if recorded.State != journal.WaitWithdrawn || stopped {
+			return *recorded
+		}
+		// The turn was resumed or retried after its end, and waits for the same time as before.
+		until = recorded.Until
+	}
+	wait := u.await(path, func() store.Wait {
+		now := time.Now()
+		if until.Before(now) {
+			until = now
+		}
+		return store.Wait{ID: rand.Text(), Kind: kind, Path: path, Began: now, Until: until}
+	})
+	return *wait.Step().Wait
+}
+
+// await adds the open wait at a path to those that this run will suspend for, and returns it.
+// If the turn has none there, create makes one. The caller holds u.mu.
+func (u *run) await(path journal.Path, create func() store.Wait) store.Wait {
+	here := func(w store.Wait) bool { return w.Path == path }
+	if i := slices.IndexFunc(u.awaited, here); i >= 0 {
+		return u.awaited[i] // A sub-agent that is tried again comes by twice.
+	}
+	var wait store.Wait
+	stored := u.claim.OpenWaits()
+	if i := slices.IndexFunc(stored, here); i >= 0 {
+		wait = stored[i]
+	} else {
+		wait = create()
+	}
+	u.awaited = append(u.awaited, wait)
+	return wait
+}
+
+// suspend gives up the thread until one of the awaited waits closes. The slot is the post that ends this run.
+func (u *run) suspend(slot chat.Post) error {
+	u.awaited = slices.DeleteFunc(u.awaited, u.abandoned)
+	posts := u.approvalPosts(slot)
+	if len(posts) == 0 && slot.Loading && u.shown() {
+		// Nothing is to be said, but a preview or a loading sign must not go on showing work.
+		slot.Text = u.Config.Messages.WaitingUntil.With("time", u.firstDeadline(), "turn", string(u.claim.ID))
+		slot.EditOnly = true
+		posts = append(posts, slot)
+	}
+	err := u.commit(func(ctx context.Context, c store.Claim, p store.Progress) error {
+		return u.Queue.Suspend(ctx, c, p, u.awaited)
+	}, posts...)
+	if err != nil {
+		return err
+	}
+	for _, w := range u.awaited {
+		u.expiry.set(w.Until)
+	}
+	if called := u.awaitedTools(); len(called) > 0 {
+		u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
+	} else {
+		u.log(slog.LevelInfo, "turn waits", "until", u.firstDeadline())
+	}
+	return nil
+}
+
+// firstDeadline returns when the first of the awaited waits times out, as the chat shows a time.
+func (u *run) firstDeadline() string {
+	var first time.Time
+	for _, w := range u.awaited {
+		if first.IsZero() || w.Until.Before(first) {
+			first = w.Until
+		}
+	}
+	return first.In(u.Config.Timezone).Format("2006-01-02 15:04 MST")
+}
+
+// abandoned reports whether a wait lies under a call that has ended without it, as a sub-agent does at its timeout.
+func (u *run) abandoned(w store.Wait) bool {
+	for i, r := range w.Path {
+		if r != '.' {
+			continue
+		}
+		above := u.steps[w.Path[:i]].Call
+		if above != nil && above.Outcome != journal.Intended {
+			return true
+		}
+	}
+	return false
+}
+
+// wokenByTimer reports whether the wait that closed last, before this run began, was not one for approval.
+func (u *run) wokenByTimer() bool {
+	var last journal.Step
+	for _, step := range u.claim.Steps {
+		if step.Wait != nil && step.Ended.After(last.Ended) {
+			last = step
+		}
+	}
+	return last.Wait != nil && last.Wait.Kind != journal.WaitForApproval
+}

@@ -1,0 +1,34 @@
+package shell
+
+import "context"
+
+// The verbs. A button's data is a verb, a space and the id of what it acts on. Each verb can also be typed, as in "!approve ID".
+const (
+	verbApprove = "approve"
+	verbDeny    = "deny"
+)
+
+// pressData returns the data of a button.
+func pressData(verb, id string) string { return verb + " " + id }
+
+// verbs returns what each verb does. A handler finds the id, and any words after it, in the event's Text.
+func verbs() map[string]func(*intake, context.Context) error {
+	return map[string]func(*intake, context.Context) error{
+		verbApprove: (*intake).vote,
+		verbDeny:    (*intake).vote,
+	}
+}
+
+// hasVerb reports whether the event is a press, or a typed command that stands for one.
+func (in *intake) hasVerb() bool {
+	return in.Kind == KindPress || in.Kind == KindCommand && verbs()[in.Name] != nil
+}
+
+// act carries out the event's verb. A press with an unknown verb changes nothing: it never counts as a command or a message.
+func (in *intake) act(ctx context.Context) error {
+	handle := verbs()[in.Name]
+	if handle == nil {
+		return in.decline(ReasonClosed, in.say.UnknownButton)
+	}
+	return handle(in, ctx)
+}
