@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -61,14 +62,14 @@ func (s *Store) ReadRecord(ctx context.Context, kind, key string) (*chat.Record,
 // selectRecords returns the condition for an owner's records of a kind, and the given arguments followed by its own.
 // What is empty is left out of the condition, so that the statement's one plan can use the index that fits.
 func selectRecords(kind string, owner record.Owner, arguments ...any) (string, args) {
-	condition := "true"
+	conditions := []string{"true"}
 	for _, column := range []struct{ name, value string }{{"kind", kind}, {"person", owner.Person}, {"thread", string(owner.Thread)}} {
 		if column.value != "" {
 			arguments = append(arguments, column.value)
-			condition += fmt.Sprintf(" AND %s = $%d", column.name, len(arguments))
+			conditions = append(conditions, fmt.Sprintf("%s = $%d", column.name, len(arguments)))
 		}
 	}
-	return condition, arguments
+	return strings.Join(conditions, " AND "), arguments
 }
 
 // ListRecords implements [store.Records].

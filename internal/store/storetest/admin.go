@@ -80,7 +80,7 @@ func adminTests() []test {
 		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *fixture) {
 			job, done := r.beginJob("b", "task"), call("1.1.1", journal.Done)
 			end := store.Ending{Outcome: store.Failed, Detail: "unfinished", Failure: store.Failure{Call: "1"}}
-			r.ok(r.Finish(r.ctx, job.Claim, store.Progress{Steps: []journal.Step{failedCall("1", "unfinished"), journal.Step{Path: "1.1", Reply: &model.Reply{}}, done}}, end))
+			r.ok(r.Finish(r.ctx, job.Claim, store.Progress{Steps: []journal.Step{failedCall("1", "unfinished"), {Path: "1.1", Reply: &model.Reply{}}, done}}, end))
 			r.begin("b", "runs")
 			r.equal("the retry", r.retry(job.ID, 0), true)
 			r.equal("the journal", r.claim("task").Steps[1:], []journal.Step{done})
