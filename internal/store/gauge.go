@@ -28,15 +28,15 @@ type Backlog struct {
 	Approvals int
 }
 
-// Headcount works out the turns of a [Backlog], thread by thread.
-type Headcount struct {
+// TurnCounter works out the turns of a [Backlog], thread by thread.
+type TurnCounter struct {
 	Backlog
 	// Oldest is the turn whose time the store is to put into OldestTurn, or "".
 	Oldest chat.TurnID
 }
 
 // Count adds the unfinished turns of a thread.
-func (c *Headcount) Count(thread chat.Thread, claimed map[chat.TurnID]bool) {
+func (c *TurnCounter) Count(thread chat.Thread, claimed map[chat.TurnID]bool) {
 	for _, p := range thread.Turns {
 		switch {
 		case p.Waiting:
@@ -44,7 +44,8 @@ func (c *Headcount) Count(thread chat.Thread, claimed map[chat.TurnID]bool) {
 		case claimed[p.ID]:
 			c.Running++
 		default:
-			if c.Queued++; !p.Begun && (c.Oldest == "" || p.ID < c.Oldest) {
+			c.Queued++
+			if !p.Begun && (c.Oldest == "" || p.ID < c.Oldest) {
 				c.Oldest = p.ID
 			}
 		}

@@ -106,7 +106,8 @@ func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string
 	key := under(thread) + post
 	err = s.update(ctx, func(t *tx) {
 		entry := t.get(bucketRefusals, key)
-		if found = entry != nil; !found {
+		found = entry != nil
+		if !found {
 			return
 		}
 		d := t.refusal(entry).Delivery

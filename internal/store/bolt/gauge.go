@@ -11,7 +11,7 @@ import (
 func (s *Store) Backlog(context.Context) (store.Backlog, error) {
 	claimed := s.claimedTurns()
 	return fetch(s, func(t *tx) store.Backlog {
-		var c store.Headcount
+		var c store.TurnCounter
 		for id := range t.scan(bucketActive, "", "") {
 			c.Count(t.thread(chat.ThreadID(id)).Thread, claimed)
 		}
@@ -22,7 +22,8 @@ func (s *Store) Backlog(context.Context) (store.Backlog, error) {
 		var first uint64
 		for key, entry := range t.scan(bucketOutbox, "", "") {
 			if place := owedSince(entry); place != 0 {
-				if c.Posts++; first == 0 || place < first {
+				c.Posts++
+				if first == 0 || place < first {
 					oldest, first = key, place
 				}
 			}

@@ -30,7 +30,8 @@ func (r rulesTx) PutThread(thread *store.ThreadInfo) {
 	thread.Active = time.Now()
 	thread.Running(r.s.claimOn(thread.ID).turn)
 	r.put(bucketThreads, string(thread.ID), r.encode(thread))
-	switch listed := r.get(bucketActive, string(thread.ID)) != nil; {
+	listed := r.get(bucketActive, string(thread.ID)) != nil
+	switch {
 	case len(thread.Turns) == 0 && listed:
 		r.delete(bucketActive, string(thread.ID))
 	case len(thread.Turns) > 0 && !listed:

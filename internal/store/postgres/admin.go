@@ -59,7 +59,8 @@ func (s *Store) Daily(ctx context.Context, kind string, from store.Day) ([]store
 func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried bool, err error) {
 	err = s.asMember(ctx, func(t *tx) {
 		var thread []byte
-		if retried = false; !t.scan(`SELECT thread FROM turns WHERE id = $1`, args{id}, &thread) {
+		retried = false
+		if !t.scan(`SELECT thread FROM turns WHERE id = $1`, args{id}, &thread) {
 			return
 		}
 		t.lock(chat.ThreadID(thread))
@@ -74,7 +75,8 @@ func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried b
 func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string) (found bool, err error) {
 	err = s.asMember(ctx, func(t *tx) {
 		var record []byte
-		if found = t.scan(`DELETE FROM refusals WHERE thread = $1 AND id = $2 RETURNING record`, args{thread, post}, &record); !found {
+		found = t.scan(`DELETE FROM refusals WHERE thread = $1 AND id = $2 RETURNING record`, args{thread, post}, &record)
+		if !found {
 			return
 		}
 		d := decode[store.Refusal](t, record).Delivery

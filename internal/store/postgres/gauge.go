@@ -12,7 +12,7 @@ import (
 // run or an open wait. The subquery keeps the planner from scanning all threads for a join.
 func (s *Store) Backlog(ctx context.Context) (store.Backlog, error) {
 	return fetch(ctx, s, func(t *tx) store.Backlog {
-		var c store.Headcount
+		var c store.TurnCounter
 		var record []byte
 		var running [][]byte
 		t.each(`SELECT (SELECT record FROM threads WHERE id = active.thread), array_agg(turn) FILTER (WHERE fence <> 0)

@@ -76,16 +76,19 @@ func (t *tx) copyAll(from store.Source, progress func(copied int)) {
 	}
 	copied := 0
 	for record, err := range from.Dump(t.ctx) {
-		if t.fail(err); t.err != nil {
+		t.fail(err)
+		if t.err != nil {
 			return
 		}
 		t.copy(record)
-		if copied++; copied%pageSize == 0 {
+		copied++
+		if copied%pageSize == 0 {
 			t.flush()
 			progress(copied)
 		}
 	}
-	if t.flush(); t.err == nil {
+	t.flush()
+	if t.err == nil {
 		progress(copied)
 	}
 }

@@ -53,7 +53,8 @@ func (s *Store) Accept(ctx context.Context, a chat.Arrival) error {
 		if a.Thread != "" {
 			t.lock(a.Thread)
 		}
-		if t.flush(); !fresh {
+		t.flush()
+		if !fresh {
 			return
 		}
 		t.rules().Accept(a)

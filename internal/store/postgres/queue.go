@@ -54,7 +54,8 @@ func (s *Store) Claim(ctx context.Context, interrupt context.CancelCauseFunc) (c
 		damage, t.err = t.err, nil
 		return true
 	})
-	if err = errors.Join(err, damage); err != nil {
+	err = errors.Join(err, damage)
+	if err != nil {
 		return store.Claim{}, err
 	}
 	s.claims.name(c.Fence, c.ID)
