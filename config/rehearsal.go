@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,16 +10,9 @@ import (
 	"github.com/spool-bot/spool/internal/testfile"
 )
 
-// TestFile is a file of conversation tests. Its text is taken as it stands: neither variables nor expressions expand.
-type TestFile struct {
-	// Env gives variables to the config, over those of the environment.
-	Env map[string]string
-	// Stubs, Allow and MCP hold for each test, after its own.
-	Stubs map[string][]testfile.Stub
-	Allow []string
-	MCP   map[string]map[string]testfile.DeclaredTool
-	Tests []testfile.Test
-
+// Suite is a file of conversation tests, loaded together with the config that they test.
+type Suite struct {
+	*testfile.File[ScriptRule]
 	// Config is what the tests were checked against.
 	Config *Staged
 
@@ -26,15 +20,10 @@ type TestFile struct {
 }
 
 // Where returns the file, line and column of the setting at an address.
-func (f *TestFile) Where(setting any) string { return f.places.where(f.places.node(setting)) }
+func (f *Suite) Where(setting any) string { return f.places.where(f.places.node(setting)) }
 
-// LoadTests reads a file of tests, and with its variables the config at a path, as [Stage] does.
-func LoadTests(path, configPath string) (*TestFile, error) {
-	return StandardTypes().LoadTests(path, configPath)
-}
-
-// LoadTests is the function [LoadTests] for a config that may use these types.
-func (t Types) LoadTests(path, configPath string) (*TestFile, error) {
+// LoadTests reads a file of tests, and with its variables the config at a path, as [Types.Stage] does.
+func (t Types) LoadTests(path, configPath string) (*Suite, error) {
 	data, err := readRegularFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read tests: %w", err)
@@ -42,13 +31,8 @@ func (t Types) LoadTests(path, configPath string) (*TestFile, error) {
 	return t.ParseTests(path, data, configPath)
 }
 
-// ParseTests is [LoadTests] for a file in memory. Mistakes are reported as by [Parse].
-func ParseTests(name string, data []byte, configPath string) (*TestFile, error) {
-	return StandardTypes().ParseTests(name, data, configPath)
-}
-
-// ParseTests is the function [ParseTests] for a config that may use these types.
-func (t Types) ParseTests(name string, data []byte, configPath string) (*TestFile, error) {
+// ParseTests is [Types.LoadTests] for a file in memory. Mistakes are reported as by [Parse].
+func (t Types) ParseTests(name string, data []byte, configPath string) (*Suite, error) {
 	l, decoded := decodeTests(name, data)
 	if err := l.err(); err != nil {
 		return nil, err
@@ -61,18 +45,12 @@ func (t Types) ParseTests(name string, data []byte, configPath string) (*TestFil
 	if err := l.err(); err != nil {
 		return nil, err
 	}
-	f := &TestFile{Env: decoded.Env, Stubs: decoded.Stubs, Allow: decoded.Allow, MCP: decoded.MCP, Tests: decoded.Tests, Config: staged, places: l.report}
-	// Positions are kept by address, so the copied fields need those of their originals.
-	originals := map[any]any{&f.Env: &decoded.Env, &f.Stubs: &decoded.Stubs, &f.Allow: &decoded.Allow, &f.MCP: &decoded.MCP, &f.Tests: &decoded.Tests}
-	for copied, original := range originals {
-		l.places[copied] = l.places[original]
-	}
-	return f, nil
+	return &Suite{File: decoded, Config: staged, places: l.report}, nil
 }
 
 // decodeTests finds the mistakes that do not depend on the config.
-func decodeTests(name string, data []byte) (*loader, *testfile.File) {
-	l, f := newLoader(name, nil), &testfile.File{}
+func decodeTests(name string, data []byte) (*loader, *testfile.File[ScriptRule]) {
+	l, f := newLoader(name, nil), &testfile.File[ScriptRule]{}
 	l.verbatim = true
 	root := l.parse(data)
 	if root == nil {
@@ -88,17 +66,18 @@ func decodeTests(name string, data []byte) (*loader, *testfile.File) {
 	if len(f.Tests) == 0 && len(l.mistakes) == 0 {
 		l.fail(l.either(&f.Tests, root), "the file has no tests")
 	}
-	f.Check(testReport{l})
+	f.Check(testReport{l}, l.checkScript)
 	return l, f
 }
 
 // testReport lends the loader's positions and messages to package testfile.
 type testReport struct{ l *loader }
 
-func (r testReport) Given(field any) bool           { return r.l.given(field) }
-func (r testReport) Either(field, owner any) any    { return r.l.either(field, owner) }
-func (r testReport) Key(owner any, name string) any { return mapKey{owner, name} }
-func (r testReport) Failed() bool                   { return len(r.l.mistakes) > 0 }
+func (r testReport) Given(field any) bool             { return r.l.given(field) }
+func (r testReport) Either(field, owner any) any      { return r.l.either(field, owner) }
+func (r testReport) Key(owner any, name string) any   { return mapKey{owner, name} }
+func (r testReport) SettleArgs(args *json.RawMessage) { r.l.settleArgs(args) }
+func (r testReport) Failed() bool                     { return len(r.l.mistakes) > 0 }
 
 func (r testReport) Fail(place any, format string, args ...any) {
 	r.l.fail(place, format, args...)

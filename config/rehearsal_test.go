@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -109,4 +110,30 @@ tests:
 			checkMessages(t, err.Error(), "t.yaml:", secret)
 		}
 	})
+}
+
+func TestTheDeprecatedTypesHoldAllOfAFile(t *testing.T) {
+	const text = `
+stubs: {lookup: [{args: {id: 1}, result: x}]}
+tests:
+- name: a
+  from: {id: U1}
+  history: [{bot: hello, calls: {call: lookup}}]
+  script: {helper: [{say: b}]}
+  steps: [{say: a, expect: {calls: [], answer: {contains: b, matches: b+}}}]
+`
+	path := stagedPath(t, stagedConfig)
+	suite, err := StandardTypes().ParseTests("t.yaml", []byte(text), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	frozen, err := ParseTests("t.yaml", []byte(text), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, _ := json.Marshal([]any{suite.Stubs, suite.Tests})
+	got, _ := json.Marshal([]any{frozen.Stubs, frozen.Tests})
+	equal(t, "content", string(got), string(want))
+	equal(t, "position of a stub", frozen.Where(&frozen.Stubs["lookup"][0].Result), "t.yaml:2:42")
+	equal(t, "position of a person", frozen.Where(frozen.Tests[0].From), "t.yaml:5:3")
 }

@@ -26,8 +26,8 @@ const scheduled = "schedule:"
 // testRun is one run of one test.
 type testRun struct {
 	kinds kind.Catalog
-	file  *config.TestFile
-	test  *testfile.Test
+	file  *config.Suite
+	test  *testfile.Test[config.ScriptRule]
 	live  bool
 
 	cfg       *config.Config

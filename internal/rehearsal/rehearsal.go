@@ -80,7 +80,7 @@ type Result struct {
 }
 
 // Run runs one test of the file at a path.
-func (r Runner) Run(ctx context.Context, path string, file *config.TestFile, test *testfile.Test) Result {
+func (r Runner) Run(ctx context.Context, path string, file *config.Suite, test *testfile.Test[config.ScriptRule]) Result {
 	result := Result{File: path, Name: printable(test.Name)}
 	if test.Live != nil && *test.Live && !r.Live {
 		result.Skipped = "it needs --live"

@@ -29,7 +29,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f, err := config.ParseTests("t.yaml", []byte(written), path)
+		f, err := config.StandardTypes().ParseTests("t.yaml", []byte(written), path)
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, written)
 		}

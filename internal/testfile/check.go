@@ -23,6 +23,8 @@ type Report interface {
 	Refer(place any, kind, name string, known []string)
 	// CheckList is Refer for each item of a list, and also refuses an item that is listed twice.
 	CheckList(kind string, list, known []string)
+	// SettleArgs records a mistake unless a call's arguments are an object, and makes missing ones empty.
+	SettleArgs(args *json.RawMessage)
 	// Failed reports whether any mistake has been recorded.
 	Failed() bool
 }
@@ -30,8 +32,8 @@ type Report interface {
 // maxTestSteps bounds one test.
 const maxTestSteps = 1000
 
-// Check finds the mistakes that do not depend on the config.
-func (f *File) Check(r Report) {
+// Check finds the mistakes that do not depend on the config. It leaves those in a script to checkScript.
+func (f *File[Rule]) Check(r Report, checkScript func([]Rule)) {
 	checkStubs(r, &f.Stubs)
 	seen := map[string]bool{}
 	for i := range f.Tests {
@@ -41,17 +43,17 @@ func (f *File) Check(r Report) {
 			r.Fail(&t.Name, "another test is named %q", t.Name)
 		}
 		seen[t.Name] = true
-		t.check(r)
+		t.check(r, checkScript)
 	}
 }
 
-func (t *Test) check(r Report) {
+func (t *Test[Rule]) check(r Report, checkScript func([]Rule)) {
 	if len(t.Steps) == 0 || len(t.Steps) > maxTestSteps {
 		r.Fail(r.Either(&t.Steps, t), "a test needs steps: at least 1, and at most %d", maxTestSteps)
 	}
 	checkStubs(r, &t.Stubs)
 	for _, agent := range slices.Sorted(maps.Keys(t.Script)) {
-		CheckScript(r, t.Script[agent])
+		checkScript(t.Script[agent])
 	}
 	for i := range t.History {
 		m := &t.History[i]
@@ -60,7 +62,7 @@ func (t *Test) check(r Report) {
 		}
 		for j := range m.Calls {
 			r.Need(&m.Calls[j], &m.Calls[j].Call, "a call needs call: the tool's name")
-			settleArgs(r, &m.Calls[j].Args)
+			r.SettleArgs(&m.Calls[j].Args)
 		}
 	}
 	for i := range t.Steps {
@@ -91,7 +93,7 @@ func checkStubs(r Report, stubs *map[string][]Stub) {
 // checkPattern checks the arguments that a call is matched against, which may be missing.
 func checkPattern(r Report, args *json.RawMessage) {
 	if *args != nil {
-		settleArgs(r, args)
+		r.SettleArgs(args)
 	}
 }
 

@@ -20,7 +20,7 @@ type Names struct {
 }
 
 // Resolve checks the names that the tests take from the config, and fills in each test's channel and agent where only one is possible.
-func (f *File) Resolve(r Report, names Names) {
+func (f *File[Rule]) Resolve(r Report, names Names) {
 	for _, name := range slices.Sorted(maps.Keys(f.MCP)) {
 		r.Refer(r.Key(&f.MCP, name), "MCP server", name, names.Servers)
 	}
@@ -48,7 +48,7 @@ func (f *File) Resolve(r Report, names Names) {
 	}
 }
 
-func (t *Test) resolve(r Report, names Names) {
+func (t *Test[Rule]) resolve(r Report, names Names) {
 	channels := append(slices.Clip(names.Channels), names.Terminal)
 	switch {
 	case t.Channel != "":

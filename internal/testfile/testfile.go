@@ -1,6 +1,7 @@
-// Package testfile defines the files that spool test reads, and the rules of a scripted model, and finds the mistakes in them.
+// Package testfile defines the files that spool test reads, and finds the mistakes in them.
 //
-// It lies below package config, which decodes them with its strict decoder and keeps their released names as aliases.
+// It lies below package config, whose strict decoder reads the files. So it cannot name
+// config's ScriptRule, and takes that as the type parameter Rule.
 package testfile
 
 import (
@@ -10,18 +11,18 @@ import (
 )
 
 // File is a file of conversation tests. Its text is taken as it stands: neither variables nor expressions expand.
-type File struct {
+type File[Rule any] struct {
 	// Env gives variables to the config, over those of the environment.
 	Env map[string]string `yaml:"env"`
 	// Stubs, Allow and MCP hold for each test, after its own.
 	Stubs map[string][]Stub                  `yaml:"stubs"`
 	Allow []string                           `yaml:"allow"`
 	MCP   map[string]map[string]DeclaredTool `yaml:"mcp"`
-	Tests []Test                             `yaml:"tests"`
+	Tests []Test[Rule]                       `yaml:"tests"`
 }
 
 // Test is one conversation, on a store of its own.
-type Test struct {
+type Test[Rule any] struct {
 	Name string `yaml:"name"`
 	// Live, if set, says that the test needs the config's models, or that it never takes them.
 	Live *bool `yaml:"live"`
@@ -44,7 +45,7 @@ type Test struct {
 	// Allow names the entries under tools that run for real where no stub matches.
 	Allow []string `yaml:"allow"`
 	// Script holds the rules of each agent's model.
-	Script map[string][]ScriptRule `yaml:"script"`
+	Script map[string][]Rule `yaml:"script"`
 	// History is what the thread remembers at the start.
 	History []Remembered `yaml:"history"`
 	Steps   []TestStep   `yaml:"steps"`
