@@ -18,7 +18,7 @@ func waitTests() []test {
 			r.park(h, w)
 			r.crash()
 			r.equal("when it goes on", r.thread("a").Turns[0].Until, w.Until)
-			r.equal("the step", r.waitStep("a", w), w.Step())
+			r.equal("the step", r.waitStep(w), w.Step())
 			later := r.begin("a", "later")
 			r.equal("what a later turn knows", later.Elsewhere, nil)
 			r.finish(later)
@@ -29,7 +29,7 @@ func waitTests() []test {
 			r.equal("when it goes on, once woken", r.thread("a").Turns[0].Until, time.Time{})
 			h = r.claim("waits")
 			r.equal("round and open waits", []any{h.Round, len(h.OpenWaits())}, []any{1, 0})
-			step := r.waitStep("a", w)
+			step := r.waitStep(w)
 			r.equal("the outcome", []any{step.Wait.State, step.Began, step.Ended}, []any{journal.WaitTimedOut, w.Began, w.Until})
 			r.noPost()
 		}},
@@ -44,7 +44,7 @@ func waitTests() []test {
 			r.backlog("with a timer", store.Backlog{Waiting: 1})
 			r.vote(chat.Approval{ID: w.ID, Quorum: 1}, "bob", true)
 			r.noTurn()
-			r.equal("the wait after a vote", r.waitStep("a", w).Wait.State, journal.WaitOpen)
+			r.equal("the wait after a vote", r.waitStep(w).Wait.State, journal.WaitOpen)
 		}},
 		{"a stop withdraws a timer", func(r *fixture) {
 			h := r.begin("a", "waits")
@@ -52,7 +52,7 @@ func waitTests() []test {
 			r.park(h, w)
 			r.stop("a", h.ID)
 			r.claim("waits")
-			r.equal("the outcome", r.waitStep("a", w).Wait.State, journal.WaitWithdrawn)
+			r.equal("the outcome", r.waitStep(w).Wait.State, journal.WaitWithdrawn)
 			r.expire(r.began, time.Time{})
 			r.noPost()
 		}},
@@ -62,7 +62,7 @@ func waitTests() []test {
 			w := r.timer("w", time.Hour)
 			r.park(h, w)
 			r.claim("waits")
-			r.equal("the outcome", r.waitStep("a", w).Wait.State, journal.WaitWithdrawn)
+			r.equal("the outcome", r.waitStep(w).Wait.State, journal.WaitWithdrawn)
 			r.expire(r.began, time.Time{})
 		}},
 		{"a timer that ends while its turn runs is not opened again", func(r *fixture) {
@@ -75,7 +75,7 @@ func waitTests() []test {
 			r.expire(late.Until, time.Time{})
 			r.park(h, late)
 			r.claim("waits")
-			r.equal("the outcome", r.waitStep("a", late).Wait.State, journal.WaitTimedOut)
+			r.equal("the outcome", r.waitStep(late).Wait.State, journal.WaitTimedOut)
 		}},
 		{"a timer and an approval close apart, each into the journal", func(r *fixture) {
 			h := r.begin("a", "waits")
@@ -88,11 +88,11 @@ func waitTests() []test {
 			r.park(r.claim("waits"), decision, second)
 			r.vote(a, "bob", false)
 			h = r.claim("waits")
-			outcome := r.waitStep("a", decision).Wait
+			outcome := r.waitStep(decision).Wait
 			r.equal("the decision", []any{outcome.State, outcome.Answer}, []any{journal.WaitAnswered, chat.ApprovalDenied})
 			r.equal("the open waits", h.OpenWaits(), []store.Wait{second})
 			r.finish(h)
-			r.equal("the timer after the end", r.waitStep("a", second).Wait.State, journal.WaitWithdrawn)
+			r.equal("the timer after the end", r.waitStep(second).Wait.State, journal.WaitWithdrawn)
 			r.expire(r.began, time.Time{})
 		}},
 		{"more waits than a page time out together", func(r *fixture) {
@@ -120,10 +120,10 @@ func (r *fixture) park(h *held, awaited ...store.Wait) {
 	r.ok(r.Suspend(r.ctx, h.Claim, store.Progress{}, awaited))
 }
 
-// waitStep returns a wait's step in the journal of a thread's first turn.
-func (r *fixture) waitStep(room string, w store.Wait) journal.Step {
+// waitStep returns a wait's step in the journal of the first turn of thread "a".
+func (r *fixture) waitStep(w store.Wait) journal.Step {
 	r.t.Helper()
-	steps := r.turns(room)[0].Steps
+	steps := r.turns("a")[0].Steps
 	i := slices.IndexFunc(steps, func(step journal.Step) bool { return step.Path == w.Path })
 	if i < 0 {
 		r.t.Fatalf("the journal has no step at %s", w.Path)
