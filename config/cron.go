@@ -30,7 +30,8 @@ func ParseCron(line string, zone *time.Location) (*Cron, error) {
 	}
 	const allHours = 1<<24 - 1
 	c := &Cron{spec: spec, zone: zone, hourly: spec.Hour&allHours == allHours}
-	if spec.Location = time.UTC; c.hourly {
+	spec.Location = time.UTC
+	if c.hourly {
 		spec.Location = zone
 	}
 	if c.Next(time.Now()).IsZero() {

@@ -89,7 +89,8 @@ func (l *loader) longhand(s source) (source, bool) {
 func (l *loader) fill(v reflect.Value, s source) {
 	target := v.Addr().Interface()
 	if raw, ok := target.(*json.RawMessage); ok {
-		if *raw = l.appendJSON(nil, s); s.tag.Get("is") == "schema" {
+		*raw = l.appendJSON(nil, s)
+		if s.tag.Get("is") == "schema" {
 			l.checkKeywords(s.Node)
 		}
 		return

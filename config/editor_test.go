@@ -65,7 +65,8 @@ func TestEditorAcceptsTheExamplesAndTheDocs(t *testing.T) {
 				if !isConfig(sample[1]) {
 					continue
 				}
-				if judged++; judge(sample[1]) != nil {
+				judged++
+				if judge(sample[1]) != nil {
 					t.Errorf("%s:\n%s\n%v", path, sample[1], judge(sample[1]))
 				}
 			}

@@ -87,7 +87,8 @@ func (e *Expression) decode(l *loader, s source) {
 
 func (e *Expression) compile(l *loader, s source, text string) {
 	e.shown = strings.TrimSpace(l.shown(text))
-	if l.expand(s.Node, text); l.broken[s.Node] {
+	l.expand(s.Node, text)
+	if l.broken[s.Node] {
 		return
 	}
 	program, err := expr.Compile(bindVariables(text, l.env), language()...)
@@ -110,7 +111,8 @@ func (e *Expression) compile(l *loader, s source, text string) {
 		if !ok {
 			return
 		}
-		if e.names = append(e.names, id.Value); slices.Contains(restricted, id.Value) && !slices.Contains(strings.Fields(s.tag.Get("sees")), id.Value) {
+		e.names = append(e.names, id.Value)
+		if slices.Contains(restricted, id.Value) && !slices.Contains(strings.Fields(s.tag.Get("sees")), id.Value) {
 			l.reject(s.Node, "an expression in %s cannot use %s", s.name, id.Value)
 		}
 	}))

@@ -9,7 +9,8 @@ type Message string
 func (m Message) With(pairs ...string) string {
 	braced := make([]string, len(pairs))
 	for i, s := range pairs {
-		if braced[i] = s; i%2 == 0 {
+		braced[i] = s
+		if i%2 == 0 {
 			braced[i] = "{" + s + "}"
 		}
 	}

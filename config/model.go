@@ -218,7 +218,8 @@ func (m *Model) checkAccess(l *loader, preset preset) {
 	if !l.given(&m.APIKey) {
 		key, _ := l.lookup(preset.KeyVariable)
 		var err error
-		if m.APIKey, err = l.secret(source{Node: l.node(m)}, strings.TrimSpace(key)); err != nil {
+		m.APIKey, err = l.secret(source{Node: l.node(m)}, strings.TrimSpace(key))
+		if err != nil {
 			l.fail(m, "%s %v", preset.KeyVariable, err)
 			return
 		}

@@ -91,7 +91,8 @@ func sourceLines(sourceMap []byte) (lines []int) {
 		first := 0
 		for segment := range strings.SplitSeq(generated, ",") {
 			if deltas := decodeVLQ(segment); len(deltas) > lineField {
-				if line += deltas[lineField]; first == 0 {
+				line += deltas[lineField]
+				if first == 0 {
 					first = line
 				}
 			}

@@ -12,7 +12,8 @@ func (e *Expression) Reveal() string { return e.program.Source().String() }
 func (t *Template) Reveal() string {
 	var out strings.Builder
 	for _, p := range t.parts {
-		if fmt.Fprintf(&out, "%q", p.text); p.expression != nil {
+		fmt.Fprintf(&out, "%q", p.text)
+		if p.expression != nil {
 			fmt.Fprintf(&out, "{{%q}}", p.expression.Reveal())
 		}
 	}

@@ -46,7 +46,8 @@ func (r Roles) names() []string { return append(names(r), Admin) }
 func (r Roles) members(list []string) []string {
 	var all []string
 	for _, item := range list {
-		if all = append(all, r[item]...); strings.Contains(item, ":") {
+		all = append(all, r[item]...)
+		if strings.Contains(item, ":") {
 			all = append(all, item)
 		}
 	}

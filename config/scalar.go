@@ -79,7 +79,8 @@ func (l *loader) fillScalar(v reflect.Value, s source) {
 		}
 		*target = zone
 	case **regexp.Regexp:
-		if *target, err = regexp.Compile(text); err != nil {
+		*target, err = regexp.Compile(text)
+		if err != nil {
 			err = fmt.Errorf("is not a valid pattern: %w", err)
 		}
 	default:

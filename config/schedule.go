@@ -39,7 +39,8 @@ func (s *Schedule) check(l *loader) {
 		l.fail(s, "the schedule %q needs either cron or every", s.Name)
 	case l.given(&s.Cron):
 		var err error
-		if s.Times, err = ParseCron(s.Cron, s.Timezone); err != nil {
+		s.Times, err = ParseCron(s.Cron, s.Timezone)
+		if err != nil {
 			l.fail(&s.Cron, "%v", err)
 		}
 	case s.Every < time.Second:

@@ -45,7 +45,8 @@ func isCredential(name, value string) bool {
 type secrets map[string]bool
 
 func (s *secrets) add(value string) {
-	if value = authScheme.ReplaceAllString(strings.TrimSpace(value), ""); len(value) < minSecretBytes {
+	value = authScheme.ReplaceAllString(strings.TrimSpace(value), "")
+	if len(value) < minSecretBytes {
 		return
 	}
 	if *s == nil {

@@ -125,7 +125,8 @@ func (r *report) parseSkill(data []byte, dir string) Skill {
 	}
 	root := position(1, 1)
 	if strings.Trim(head[1], "- \t\n") != "" {
-		if root = r.parse([]byte(head[1])); root == nil {
+		root = r.parse([]byte(head[1]))
+		if root == nil {
 			return Skill{}
 		}
 	}

@@ -54,7 +54,8 @@ func TestABrokenSkillIsAMistakeWithFileAndLine(t *testing.T) {
 		"---\ndescription: " + strings.Repeat("é", 1025) + "\n---\n": "2:14: description has 1025 characters",
 	} {
 		_, dir, err := withSkills(t, "skills: a", map[string]string{"a/SKILL.md": text})
-		if want = filepath.Join(dir, "a", "SKILL.md") + ":" + want; err == nil || !strings.Contains(err.Error(), want) {
+		want = filepath.Join(dir, "a", "SKILL.md") + ":" + want
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
 		}
 	}

@@ -43,7 +43,8 @@ func (a *Agent) checkInput(l *loader) {
 
 func (t *ContextTool) check(l *loader) {
 	c := l.config
-	if l.need(t, &t.Tool, "an item of context needs a tool"); t.Tool == "" {
+	l.need(t, &t.Tool, "an item of context needs a tool")
+	if t.Tool == "" {
 		return
 	}
 	l.refer(&t.Tool, "tool", t.Tool, slices.Concat(names(c.Tools), names(c.Agents)))

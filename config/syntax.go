@@ -103,7 +103,8 @@ func (r *report) syntaxError(text string, err error) {
 
 func (r *report) flatten(root *yaml.Node) *yaml.Node {
 	f := flattener{report: r}
-	if root = f.copy(root, 0); f.exceeded {
+	root = f.copy(root, 0)
+	if f.exceeded {
 		return nil
 	}
 	return root

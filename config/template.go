@@ -75,7 +75,8 @@ func (t *Template) value(vars Vars) (value any, present bool, err error) {
 		return value, true, err
 	}
 	e := t.parts[0].expression
-	if value, err = e.Value(vars); e.plain {
+	value, err = e.Value(vars)
+	if e.plain {
 		_, present = vars.Args[e.args[0]]
 	}
 	return value, present || value != nil, err
@@ -125,7 +126,8 @@ func (t *Template) decode(l *loader, s source) {
 		for found && strings.HasPrefix(rest, "{") { // JSON's brace before an expression
 			before, rest = before+"{", rest[1:]
 		}
-		if before = l.expand(s.Node, before); before != "" {
+		before = l.expand(s.Node, before)
+		if before != "" {
 			t.parts = append(t.parts, part{text: before})
 		}
 		if !found {

@@ -12,7 +12,8 @@ func (l *loader) fits(root *yaml.Node) bool {
 	size := 0
 	var walk func(*yaml.Node) bool
 	walk = func(node *yaml.Node) bool {
-		if size += expandedSize(node.Value, l.env); size > maxTextBytes {
+		size += expandedSize(node.Value, l.env)
+		if size > maxTextBytes {
 			l.reject(node, tooLargeExpanded, maxTextBytes>>20)
 			return false
 		}

@@ -191,7 +191,8 @@ func (r *run) conclude(ctx context.Context, step journal.Step) error {
 		r.out.Cut = step.Reply.Cut
 	} else {
 		var err error
-		if message.Text, err = r.Structure.enforce(ctx, r.in.Scope, step); err != nil {
+		message.Text, err = r.Structure.enforce(ctx, r.in.Scope, step)
+		if err != nil {
 			return err
 		}
 	}

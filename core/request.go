@@ -17,7 +17,8 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 		r.recalled = &memory.Recollection{}
 		if r.Memory != nil {
 			var err error
-			if *r.recalled, err = r.Memory.Recall(ctx, r.in.ThreadID, scope.Turn, scope.Asker, scope.Meter); err != nil {
+			*r.recalled, err = r.Memory.Recall(ctx, r.in.ThreadID, scope.Turn, scope.Asker, scope.Meter)
+			if err != nil {
 				return model.Request{}, err
 			}
 		}

@@ -40,7 +40,7 @@ func TestAFetchIsTriedAgainOnlyIfItMayPass(t *testing.T) {
 		"refused":   {[]error{refusedFetch{unclassified{reset}}}, ""},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s := &Shell{o: Options{Platform: &flakyFetcher{errs: c.errs}}, line: &line{loggedIn: make(chan struct{})}}
+			s := &Shell{o: Options{Platform: &flakyFetcher{errs: c.errs}}, connection: &connection{loggedIn: make(chan struct{})}}
 			close(s.loggedIn)
 			if data, err := s.Fetch(t.Context(), chat.Address{}, chat.Attachment{}, 10); string(data) != c.want || (err == nil) != (c.want != "") {
 				t.Errorf("%s: got %q, %v", name, data, err)

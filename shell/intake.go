@@ -67,7 +67,8 @@ func (in *intake) decide(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	if in.Sender, err = in.describe(ctx, in.Sender, in.Server); err != nil {
+	in.Sender, err = in.describe(ctx, in.Sender, in.Server)
+	if err != nil {
 		return fmt.Errorf("look up the sender: %w", err)
 	}
 	admission := policy.Admit(in.o.Channel, in.Sender, in.place())

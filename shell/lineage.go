@@ -19,7 +19,7 @@ type lineage struct {
 func (s *Shell) inherit(previous *Shell) {
 	s.lineage, s.o.Previous = previous.lineage, nil
 	if s.o.Platform == previous.o.Platform {
-		s.line = previous.line
+		s.connection = previous.connection
 	} else if s.traits == previous.traits && s.o.Channel.Pacing == previous.o.Channel.Pacing {
 		s.pacer, s.signs = previous.pacer, previous.signs // A retry-after outlasts the connection.
 	}
@@ -30,7 +30,7 @@ func (s *Shell) inherit(previous *Shell) {
 // posts from now on, those under way too. Running calls of Listen and Deliver go on.
 // If next has another platform, the caller ends the one's Listen and starts the other's.
 func (s *Shell) HandOver(next *Shell) {
-	if next.line != s.line {
+	if next.connection != s.connection {
 		s.Drop()
 	}
 	s.latest.Store(next)
@@ -41,7 +41,7 @@ func (s *Shell) HandOver(next *Shell) {
 func (s *Shell) Drop() { s.dropped.Store(true) }
 
 // usable reports whether the platform may be called.
-func (l *line) usable() bool {
+func (l *connection) usable() bool {
 	select {
 	case <-l.loggedIn:
 		return !l.dropped.Load()

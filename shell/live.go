@@ -107,7 +107,8 @@ func (l *live) Stop() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.stopped = true
-	if l.timer.Stop(); !l.busy {
+	l.timer.Stop()
+	if !l.busy {
 		l.lives.Delete(l.post.ID)
 	}
 	return l.shown
@@ -158,7 +159,8 @@ func (l *live) tick() {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.busy = false; l.stopped {
+	l.busy = false
+	if l.stopped {
 		l.lives.Delete(l.post.ID)
 	} else {
 		l.timer.Reset(tickEvery)
@@ -204,7 +206,8 @@ func (l *live) preview(ctx context.Context) {
 	default:
 		return
 	}
-	switch l.report(l.pacer, err); {
+	l.report(l.pacer, err)
+	switch {
 	case err == nil:
 		l.previewed = part.Plain
 	case classify(err).BadMarkup() && !l.plain:

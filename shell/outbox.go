@@ -66,7 +66,8 @@ func (c *courier) run(ctx context.Context) {
 	var refusal string
 	began := time.Now()
 	for try := 0; ; try++ {
-		if c.Shell = c.awaitUsable(ctx); c.Shell == nil {
+		c.Shell = c.awaitUsable(ctx)
+		if c.Shell == nil {
 			return
 		}
 		err := c.attempt(ctx)
@@ -174,7 +175,8 @@ func (s *Shell) render(p chat.Post) []Part {
 	if len(parts) == 0 {
 		parts = []Part{{Plain: blank}}
 	}
-	switch parts[0].Notify = p.Notify; {
+	parts[0].Notify = p.Notify
+	switch {
 	case p.Preview:
 		return parts[:1]
 	case len(parts) > maxParts:
@@ -192,7 +194,8 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 	key := hex.EncodeToString(sum[:12])
 	if landing.ID == "" && c.Doubtful {
 		var err error
-		if landing.ID, err = c.find(ctx, key); err != nil {
+		landing.ID, err = c.find(ctx, key)
+		if err != nil {
 			return err
 		}
 		c.Doubtful = false
@@ -271,7 +274,8 @@ func (c *courier) clearLoading(ctx context.Context) bool {
 			c.o.Log.Warn("cannot clear the loading sign", "thread", c.To.ThreadID(), "err", err)
 			return true
 		}
-		if c.record(ctx); !c.signs.heed(ctx, c.To, err) {
+		c.record(ctx)
+		if !c.signs.heed(ctx, c.To, err) {
 			backoff.Sleep(ctx, retryDelays.Delay(try))
 		}
 	}

@@ -62,7 +62,7 @@ type Options struct {
 type Shell struct {
 	o Options
 	*lineage
-	*line
+	*connection
 	allowances allowances
 	// replaced is closed once another shell has taken over.
 	replaced chan struct{}
@@ -74,7 +74,7 @@ func New(o Options) *Shell {
 	if o.Tried == nil {
 		s.o.Tried = func(string) {}
 	}
-	s.line, s.allowances = newLine(common, o), newAllowances(common, o.Config, o.Channel)
+	s.connection, s.allowances = newConnection(common, o), newAllowances(common, o.Config, o.Channel)
 	if o.Previous != nil {
 		s.inherit(o.Previous)
 		return s
@@ -84,8 +84,8 @@ func New(o Options) *Shell {
 	return s
 }
 
-// line is what a shell knows of its platform's connection.
-type line struct {
+// connection is what a shell knows of its platform's connection.
+type connection struct {
 	traits   Traits
 	loggedIn chan struct{}
 	standby  atomic.Bool // another node holds the connection
@@ -94,8 +94,8 @@ type line struct {
 	signs    *pacer // holds back loading signs; it is pacer unless they count apart
 }
 
-func newLine(common sharedLimits, o Options) *line {
-	l := &line{traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
+func newConnection(common sharedLimits, o Options) *connection {
+	l := &connection{traits: o.Platform.Traits(), loggedIn: make(chan struct{})}
 	l.pacer = newPacer(common, Traits{ThreadsApart: l.traits.ThreadsApart})
 	if o.Channel.Pacing {
 		l.pacer = newPacer(common, l.traits)

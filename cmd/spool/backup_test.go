@@ -161,7 +161,8 @@ func TestBackupsAreWholeWhileTheDaemonWritesAndAReaderStalls(t *testing.T) {
 	out, _ := b.run("restore --check -", archive.String(), 0)
 	b.holds(out, "threads: 1, turns: 100")
 	info, err := os.Stat(filepath.Join(b.dir, "spool.tar.gz"))
-	if b.must(err); info.Mode() != 0o600 {
+	b.must(err)
+	if info.Mode() != 0o600 {
 		t.Errorf("the backup has the mode %v", info.Mode())
 	}
 	if left, _ := filepath.Glob(filepath.Join(b.dir, "data", ".*")); len(left) > 0 {

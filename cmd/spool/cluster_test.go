@@ -45,7 +45,8 @@ func (b *bot) awaitReadiness(address string, status int) string {
 		b.must(err)
 		body, err := io.ReadAll(resp.Body)
 		b.must(err)
-		if b.must(resp.Body.Close()); resp.StatusCode == status {
+		b.must(resp.Body.Close())
+		if resp.StatusCode == status {
 			return string(body)
 		}
 	}
@@ -147,7 +148,8 @@ func TestSIGTERMHandsWorkOverWithoutWaitingForTheLease(t *testing.T) {
 		b.see(1, "echo: slow")
 		b.awaitLog("this node holds the connection", 2)
 		b.ask(1, "next")
-		if <-leaving.ended; !leaving.ProcessState.Success() {
+		<-leaving.ended
+		if !leaving.ProcessState.Success() {
 			b.Errorf("the node ended with %v", leaving.ProcessState)
 		}
 	})

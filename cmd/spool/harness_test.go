@@ -182,7 +182,8 @@ func newBot(t testing.TB, platform string) *bot {
 func (b *bot) configure(top, tool string, ordered func()) {
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if _, _ = b.orders.Write(body); ordered != nil {
+		_, _ = b.orders.Write(body)
+		if ordered != nil {
 			ordered()
 		}
 		_, _ = io.WriteString(w, "shipped")
@@ -246,7 +247,8 @@ func (b *bot) start(args ...string) *daemon {
 func (b *bot) awaitExit(d *daemon, code int) {
 	b.Helper()
 	<-d.ended
-	if b.Disconnect(); d.ProcessState.ExitCode() != code {
+	b.Disconnect()
+	if d.ProcessState.ExitCode() != code {
 		b.Fatalf("the daemon ended with %v, want exit code %d", d.ProcessState, code)
 	}
 }

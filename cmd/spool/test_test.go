@@ -57,7 +57,8 @@ tests:
 	}
 	data, err := os.ReadFile(filepath.Join(s.dir, "out.xml"))
 	s.must(err)
-	if s.must(xml.Unmarshal(data, &report)); report.Tests != 6 || report.Errors != 1 || len(report.Failures) != 2 {
+	s.must(xml.Unmarshal(data, &report))
+	if report.Tests != 6 || report.Errors != 1 || len(report.Failures) != 2 {
 		t.Fatalf("the report is %s", data)
 	}
 	s.holds(report.Failures[0], `+ Hi <&>\x00`)
@@ -81,7 +82,8 @@ func TestReplayFromEachStore(t *testing.T) {
 			} else {
 				d := b.start("serve")
 				b.tell(1, "buy socks")
-				if b.awaitLog("turn answered", 1); where == "file" {
+				b.awaitLog("turn answered", 1)
+				if where == "file" {
 					b.must(d.Process.Signal(os.Interrupt))
 					b.awaitExit(d, 0)
 				}
@@ -96,7 +98,8 @@ func TestReplayFromEachStore(t *testing.T) {
 			b.fails(replay+" -o tests/socks.yaml", exitFailure, "exists")
 			b.fails("replay nothing"+flag, exitFailure, `there is no turn "nothing"`)
 			b.prints("test", "1 passed")
-			if b.prints("test --live", "1 passed"); b.orders.String() != orders {
+			b.prints("test --live", "1 passed")
+			if b.orders.String() != orders {
 				t.Error("a test has ordered")
 			}
 		})

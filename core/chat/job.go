@@ -51,7 +51,8 @@ func (t *Thread) startJob(r *Request) {
 		if j.State == JobRunning {
 			continue
 		}
-		if ended++; ended > maxEndedJobs {
+		ended++
+		if ended > maxEndedJobs {
 			t.Jobs = slices.Delete(t.Jobs, i, i+1)
 		}
 	}

@@ -19,7 +19,8 @@ func TestRunningJobsDoNotPushAStoppedOneOutOfView(t *testing.T) {
 	for n := range 2 * maxEndedJobs {
 		thread.EndJob(TurnID(strconv.Itoa(n)), JobDone)
 	}
-	if start("last"); len(thread.Jobs) != maxEndedJobs+1 || thread.Job("39") == nil {
+	start("last")
+	if len(thread.Jobs) != maxEndedJobs+1 || thread.Job("39") == nil {
 		t.Errorf("the thread keeps %+v", thread.Jobs)
 	}
 }

@@ -118,7 +118,8 @@ func TestCapsCallsAtOnce(t *testing.T) {
 			t.Errorf("%d calls at once, and a waiting one ended in %v", p.count(), err)
 		}
 		close(gate)
-		if wg.Wait(); p.count() != 5 {
+		wg.Wait()
+		if p.count() != 5 {
 			t.Errorf("%d of 5 calls were made", p.count())
 		}
 	})
@@ -134,7 +135,8 @@ type meter struct {
 func (m *meter) Charge(u model.Usage) { m.charges = append(m.charges, u) }
 
 func (m *meter) Allow(context.Context) error {
-	if m.allowed--; m.allowed < 0 {
+	m.allowed--
+	if m.allowed < 0 {
 		return errSpent
 	}
 	return nil
@@ -181,7 +183,8 @@ func TestSpentBudgetEndsRetriesAndFallbacks(t *testing.T) {
 func TestEmptyReplyIsRetriedWithinTheBound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := &stub{answer: func(int, model.Prompt) (model.Completion, error) { return saying(" \n") }}
-		if mustFail(t, model.Empty, ask("hi"), endpoint("main", p)); p.count() != 3 {
+		mustFail(t, model.Empty, ask("hi"), endpoint("main", p))
+		if p.count() != 3 {
 			t.Errorf("%d attempts", p.count())
 		}
 	})
@@ -197,14 +200,17 @@ func TestRefusedSchemaIsLeftOutFromThenOn(t *testing.T) {
 	native, req := endpoint("main", p, func(c *config.Model) { c.NativeSchema = true }), ask("hi")
 	req.Schema = json.RawMessage(`{"oneOf":[]}`)
 	mustCall(t, req, native)
-	if mustCall(t, req, native); p.count() != 3 {
+	mustCall(t, req, native)
+	if p.count() != 3 {
 		t.Errorf("%d attempts for two calls", p.count())
 	}
 	req.Schema = json.RawMessage(`{"type":"object"}`)
-	if mustCall(t, req, native); p.last().Schema == nil {
+	mustCall(t, req, native)
+	if p.last().Schema == nil {
 		t.Error("another schema was not sent")
 	}
-	if mustCall(t, req, endpoint("plain", p)); p.last().Schema != nil {
+	mustCall(t, req, endpoint("plain", p))
+	if p.last().Schema != nil {
 		t.Error("a schema was sent without native_schema")
 	}
 }

@@ -73,7 +73,8 @@ func TestServerThatTruncatesIsNeverSentTooMuch(t *testing.T) {
 		p := &stub{}
 		e := endpoint("main", p, window(4096), ollama)
 		req := model.Request{System: filler(2000), Current: []model.Message{user("question"), assistant("", call("c")), result("c", filler(3000))}}
-		if mustCall(t, req, e); p.last().Messages[0].Text != "question" || model.Tokens(p.last().Messages) > 2000 {
+		mustCall(t, req, e)
+		if p.last().Messages[0].Text != "question" || model.Tokens(p.last().Messages) > 2000 {
 			t.Errorf("sent %.30v", p.last().Messages)
 		}
 		req.System = filler(5000)
@@ -105,7 +106,8 @@ func TestOverflowShrinksAndIsRemembered(t *testing.T) {
 		if sent := p.last().Messages; len(sent) < 12 || sent[len(sent)-1].Text != "question" {
 			t.Errorf("stated %d: shrank to %.30v", stated, sent)
 		}
-		if mustCall(t, req, e); p.count()-first >= first {
+		mustCall(t, req, e)
+		if p.count()-first >= first {
 			t.Errorf("stated %d: %d attempts, then %d", stated, first, p.count()-first)
 		}
 	}
@@ -114,7 +116,8 @@ func TestOverflowShrinksAndIsRemembered(t *testing.T) {
 func TestEndlessOverflowEnds(t *testing.T) {
 	p, req := failing(always, model.Error{Failure: model.TooLong}), ask("question")
 	req.History = exchanges(500, 100)
-	if mustFail(t, model.TooLong, req, endpoint("main", p)); p.count() > 6 || len(p.last().Messages) != 1 {
+	mustFail(t, model.TooLong, req, endpoint("main", p))
+	if p.count() > 6 || len(p.last().Messages) != 1 {
 		t.Errorf("%d attempts, the last with %d messages", p.count(), len(p.last().Messages))
 	}
 }

@@ -56,7 +56,8 @@ func afterBrackets(text string) string {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[i+1:]
 			}
 		}

@@ -41,7 +41,8 @@ func TestDecodeKeepsWholeNumbersExactOrRefusesThem(t *testing.T) {
 func TestCompleteFillsDefaultsAndDropsNullsThatAreNotAllowed(t *testing.T) {
 	s := New([]byte(`{"properties":{"a":{"default":1},"b":{"type":"string"},"c":{"type":["string","null"],"default":"x"},"d":{"default":2}}}`))
 	object := map[string]any{"b": nil, "c": nil, "d": 3}
-	if s.Complete(object); Encode(object) != `{"a":1,"c":null,"d":3}` {
+	s.Complete(object)
+	if Encode(object) != `{"a":1,"c":null,"d":3}` {
 		t.Errorf("got %s", Encode(object))
 	}
 }

@@ -66,7 +66,8 @@ To move a backup of bbolt there, restore it without database_url, and then run s
 		if o.Resume {
 			return nil
 		}
-		if r.Cutoff = o.Stopped; r.Cutoff.IsZero() {
+		r.Cutoff = o.Stopped
+		if r.Cutoff.IsZero() {
 			// Telegram dates in whole seconds, so only their turn tells old from new.
 			r.Cutoff = time.Now().Truncate(time.Second).Add(time.Second)
 			defer func() { time.Sleep(time.Until(r.Cutoff)) }()

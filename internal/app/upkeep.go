@@ -49,7 +49,8 @@ func (a *app) watchChannels(ctx context.Context) {
 			switch err := c.Health(); {
 			case c.cause() != nil:
 			case err != nil:
-				if failed[name]++; failed[name] == checksDown {
+				failed[name]++
+				if failed[name] == checksDown {
 					a.log.Error("channel down", "channel", name, "err", err)
 					a.alert(ctx, "down:"+name, fmt.Sprintf("The channel %s is down, and I keep trying: %v", name, err))
 				}

@@ -47,7 +47,8 @@ func Restore(ctx context.Context, in io.Reader, to Target) (contents Contents, a
 		return contents, "", err
 	}
 	defer os.RemoveAll(staging)
-	if contents, err = r.unpack(ctx, staging); err != nil {
+	contents, err = r.unpack(ctx, staging)
+	if err != nil {
 		return contents, "", err
 	}
 	if err := to.Prepare(filepath.Join(staging, storeName)); err != nil {
@@ -57,7 +58,8 @@ func Restore(ctx context.Context, in io.Reader, to Target) (contents Contents, a
 		unlock() // It renames no file that is open, and that goes for a daemon's too.
 	}
 	if len(old) > 0 {
-		if aside, err = setAside(to.DataDir, old); err != nil {
+		aside, err = setAside(to.DataDir, old)
+		if err != nil {
 			return contents, "", err
 		}
 	}

@@ -87,7 +87,8 @@ func (r *reader) unpack(ctx context.Context, dir string) (Contents, error) {
 	if _, err := root.Stat(storeName); err != nil {
 		return contents, errors.New("it holds no store")
 	}
-	if contents.Records, err = bolt.Verify(ctx, filepath.Join(dir, storeName)); err != nil {
+	contents.Records, err = bolt.Verify(ctx, filepath.Join(dir, storeName))
+	if err != nil {
 		return contents, fmt.Errorf("its store: %w", err)
 	}
 	return contents, nil

@@ -51,7 +51,8 @@ func (c replayCmd) Run(e *env) error {
 		return configError{err}
 	}
 	// The daemon's own sections, which tests do without, have secrets too.
-	if cfg.Config, _, err = e.load(); err != nil {
+	cfg.Config, _, err = e.load()
+	if err != nil {
 		return err
 	}
 	replay, err := rehearsal.Write(e.ctx, e.kinds, cfg, recording, c.Name)

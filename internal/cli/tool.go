@@ -67,7 +67,8 @@ func (c toolRunCmd) options() (o trial.Options, err error) {
 		Tool: c.Name, User: chat.Sender{Channel: channel, ID: id, Email: c.Email}, Roles: c.Role,
 		Approve: c.Approve, Model: c.Model, Pins: map[string]workflow.Pin{},
 	}
-	if o.Args, err = inlineOrFile(c.Args); err != nil {
+	o.Args, err = inlineOrFile(c.Args)
+	if err != nil {
 		return o, err
 	}
 	for _, flag := range c.Pin {

@@ -117,7 +117,8 @@ func TestConsoleRetriesNoTurnFromBeforeARestore(t *testing.T) {
 			}
 			d.post("api/turns/"+turn.ID+"/retry", `{"round":0}`, http.StatusConflict)
 		}
-		if d.wantBodies(`{"amount":2}`, `{"amount":1}`); len(turns) != 2 {
+		d.wantBodies(`{"amount":2}`, `{"amount":1}`)
+		if len(turns) != 2 {
 			t.Errorf("%d turns have failed", len(turns))
 		}
 

@@ -32,7 +32,8 @@ func TestConsoleNeedsItsTokenAKnownHostAndItsOwnOrigin(t *testing.T) {
 
 		signIn := `{"token":"` + token + `"}`
 		cookie, err := http.ParseSetCookie(d.post("session", signIn, http.StatusOK).header.Get("Set-Cookie"))
-		if d.must(err); !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(cookie.Value, token) {
+		d.must(err)
+		if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(cookie.Value, token) {
 			t.Errorf("the cookie is %v", cookie)
 		}
 		for host, want := range map[string]int{
@@ -57,7 +58,8 @@ func TestConsoleNeedsItsTokenAKnownHostAndItsOwnOrigin(t *testing.T) {
 		d.do(http.MethodDelete, "session", "", http.StatusOK)
 		d.do(http.MethodGet, "api/turns", "", http.StatusUnauthorized)
 		d.post("session", signIn, http.StatusOK)
-		if d.chat("it is " + token); strings.Contains(d.log.String()+d.storedJSON(), token) {
+		d.chat("it is " + token)
+		if strings.Contains(d.log.String()+d.storedJSON(), token) {
 			t.Error("the log or the store holds the token")
 		}
 

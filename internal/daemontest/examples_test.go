@@ -90,7 +90,8 @@ func runRecipe(t *testing.T, name, authorization string, variables, answers map[
 			results <- r.Results()[0]
 			return fakemodel.Reply{Text: "done"}
 		})
-		if w.tell(fake.DM(1), "go"); c.approve {
+		w.tell(fake.DM(1), "go")
+		if c.approve {
 			w.decideFlow(c.tool, 0)
 		}
 		if got := <-results; !strings.Contains(got, c.want) {

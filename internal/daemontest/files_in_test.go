@@ -265,7 +265,8 @@ func TestFilesStayInTheirThreadAndGoWithTheirSender(t *testing.T) {
 		w.upload(at, "mine", fake.File{Name: "diary.txt", Data: []byte("private words")})
 		w.see(at, "answer 1;")
 		key := fileKey.FindString(w.latestRequest().Input())
-		if w.upload(fake.DM(3), "other", pictureFile(3)); !slices.Contains(w.request("other").Tools, "read_chat_file") {
+		w.upload(fake.DM(3), "other", pictureFile(3))
+		if !slices.Contains(w.request("other").Tools, "read_chat_file") {
 			w.Fatal("a thread with a file has no tool to read it")
 		}
 		w.see(fake.DM(3), "answer 1;")

@@ -77,7 +77,8 @@ func (f fixture) threadContents(st store.Store, thread store.ThreadInfo) any {
 	for _, turn := range turns {
 		for _, step := range turn.Steps {
 			call, err := st.Result(ctx, thread.ID, turn.ID, step.Path)
-			if f.must(err); call != nil && call.Whole != "" {
+			f.must(err)
+			if call != nil && call.Whole != "" {
 				results[fmt.Sprint(turn.ID, "-", step.Path)] = call.Whole
 			}
 		}

@@ -192,7 +192,8 @@ func (f fixture) wantApprovalRunsOnce() {
 	f.Helper()
 	at := fake.DM(userWaiting)
 	open, err := f.store.Undecided(f.Context(), store.Mark{}, 10)
-	if f.must(err); len(open) != 1 {
+	f.must(err)
+	if len(open) != 1 {
 		f.Fatalf("the open approvals are %+v", open)
 	}
 	f.tell(at, "!approve "+open[0].ID)

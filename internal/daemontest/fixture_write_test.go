@@ -36,7 +36,8 @@ func TestFixtureCanBeWritten(t *testing.T) {
 		golden, err := json.MarshalIndent(reader.contents(), "", "\t")
 		f.must(err)
 		f.must(os.WriteFile(filepath.Join(draft, "golden.json"), append(golden, '\n'), 0o600))
-		if newFixture(f.T, format, f.kind).goOn(draft); *writeFixture && !f.Failed() {
+		newFixture(f.T, format, f.kind).goOn(draft)
+		if *writeFixture && !f.Failed() {
 			f.must(release(draft, folder))
 		}
 	})
@@ -134,7 +135,8 @@ func (f fixture) fillFinished() {
 func (f fixture) prolong(key string) {
 	const century = 100 * 365 * 24 * time.Hour
 	seen, err := f.store.Seen(f.Context(), key)
-	if f.must(err); !seen {
+	f.must(err)
+	if !seen {
 		f.Fatalf("no event had the key %s", key)
 	}
 	f.must(f.store.Accept(f.Context(), chat.Arrival{Key: "fixture", At: time.Now(), Hush: key, HushUntil: time.Now().Add(century)}))

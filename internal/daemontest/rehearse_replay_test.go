@@ -236,7 +236,8 @@ func TestAReplayDeclaresTheToolsOfMCPServers(t *testing.T) {
 		w.tell(fake.DM(1), "go")
 		w.awaitRests(1)
 		original := w.latestRequest()
-		if w.wantSameRequest(w.replay(w.lastTurn(), "other.tool"), original); peer.runs.Load() != 1 {
+		w.wantSameRequest(w.replay(w.lastTurn(), "other.tool"), original)
+		if peer.runs.Load() != 1 {
 			t.Errorf("the server ran %d calls", peer.runs.Load())
 		}
 	})

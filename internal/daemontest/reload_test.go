@@ -193,7 +193,8 @@ func TestWatchSendsEachSettledChangeOnce(t *testing.T) {
 		if steps[0] != nil {
 			steps[0]()
 		}
-		if steps = steps[1:]; len(steps) == 0 {
+		steps = steps[1:]
+		if len(steps) == 0 {
 			cancel()
 		}
 		return config.Load(filepath.Join(dir, "spool.yaml"))
@@ -257,7 +258,8 @@ func TestWebCallersOutlastAReload(t *testing.T) {
 		stream.preview("first half")
 		w.offer(app.Reload{Config: w.cfg})
 		w.stop()
-		if stream.until(nil); stream.lines.Err() != nil {
+		stream.until(nil)
+		if stream.lines.Err() != nil {
 			w.Errorf("the stream was cut: %v", stream.lines.Err())
 		}
 	})

@@ -20,7 +20,8 @@ func (w *world) awaitLoading(at fake.Place) {
 
 func (w *world) wantNoSigns(at fake.Place) {
 	w.Helper()
-	if w.drain(); w.room.Signs(at) > 0 {
+	w.drain()
+	if w.room.Signs(at) > 0 {
 		w.Errorf("a loading sign is left in %+v", at)
 	}
 }

@@ -69,7 +69,8 @@ func TestPlatformsTellFilesOfOneNameApart(t *testing.T) {
 			key, want := fmt.Sprint("key", i), ""
 			_, _ = p.Send(w.Context(), to, key, part)
 			if posts := w.room.Posts(fake.DM(1)); fault != fake.Unavailable {
-				if want = posts[len(posts)-1].ID; !strings.HasSuffix(posts[0].FileName, "é.png") {
+				want = posts[len(posts)-1].ID
+				if !strings.HasSuffix(posts[0].FileName, "é.png") {
 					w.Errorf("the name is %q", posts[0].FileName)
 				}
 			}

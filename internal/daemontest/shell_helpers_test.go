@@ -70,7 +70,8 @@ func (w *world) transcript(at fake.Place, want ...string) {
 		return slices.EqualFunc(w.room.Posts(at), want, func(p fake.Post, text string) bool { return strings.HasPrefix(p.Text, text) })
 	}
 	w.room.Await(w, fmt.Sprintf("%q show in %+v", want, at), func() bool { return len(w.room.Posts(at)) >= len(want) })
-	if w.drain(); !matches() {
+	w.drain()
+	if !matches() {
 		w.Fatalf("%+v shows %.600q, want %q", at, w.room.Text(at), want)
 	}
 }

@@ -73,7 +73,8 @@ func TestShellTakesNothingFromAStrangerAtTheWebhook(t *testing.T) {
 			response, err := http.Post(strings.TrimSuffix(w.proxy.url(), "chat")+channel, "application/json", strings.NewReader(forged))
 			w.must(err)
 			reason, _ := io.ReadAll(response.Body)
-			if w.must(response.Body.Close()); response.StatusCode != want || len(reason) == 0 {
+			w.must(response.Body.Close())
+			if response.StatusCode != want || len(reason) == 0 {
 				w.Errorf("%s: got %d %q, want %d and a reason", channel, response.StatusCode, reason, want)
 			}
 		}

@@ -28,7 +28,8 @@ func TestSoak(t *testing.T) {
 		alone := exec.Command(os.Args[0], "-test.run=^TestSoak$", "-test.v", "-soak="+strconv.Itoa(*soak))
 		alone.Env = append(os.Environ(), "SOAKING=1")
 		out, err := alone.CombinedOutput()
-		if t.Logf("%s", out); err != nil {
+		t.Logf("%s", out)
+		if err != nil {
 			t.Fatal(err)
 		}
 		return
@@ -45,7 +46,8 @@ func TestSoak(t *testing.T) {
 		var half, last reading
 		for day, people := 1, max(*soak/days/turnsEach, 1); day <= days; day++ {
 			chats.converse(t, day*people, people, *soak/days)
-			if time.Sleep(24*time.Hour + time.Minute); day%5 != 0 {
+			time.Sleep(24*time.Hour + time.Minute)
+			if day%5 != 0 {
 				continue
 			}
 			synctest.Wait()
@@ -58,7 +60,8 @@ func TestSoak(t *testing.T) {
 				t.Fatal(err)
 			}
 			used := len(bytes.TrimRight(file, "\x00")) // The file grows in steps, ahead of its pages.
-			if last = (reading{int64(runtime.NumGoroutine()), int64(memory.HeapAlloc), int64(used)}); day == days/2 {
+			last = (reading{int64(runtime.NumGoroutine()), int64(memory.HeapAlloc), int64(used)})
+			if day == days/2 {
 				half = last
 			}
 			t.Logf("day %3d, %6d turns: %+v", day, *soak/days*day, last)

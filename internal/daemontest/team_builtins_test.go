@@ -24,7 +24,8 @@ func TestBuiltinsAreAttachedOnlyWhereTheyApply(t *testing.T) {
 			"builtins: false, tools: [think, hand_off]": {"get_environment", "think", "workspace_read_tool_result"},
 		} {
 			w.start(setup{agent: settings, tools: "hand_off: {type: builtin, people: ['chat:USER2']}"})
-			if w.ask(fake.DM(1), fmt.Sprint("apple", len(want))); !slices.Equal(w.latestRequest().Tools, want) {
+			w.ask(fake.DM(1), fmt.Sprint("apple", len(want)))
+			if !slices.Equal(w.latestRequest().Tools, want) {
 				w.Errorf("%q gives %q, want %q", settings, w.latestRequest().Tools, want)
 			}
 			w.drain()
@@ -37,7 +38,8 @@ func TestCalculatorAndThink(t *testing.T) {
 	onOne(t, func(w *world) {
 		w.startTeam(setup{agent: "tools: [calculator, think]", tools: "think: {type: builtin, description: Ponder.}"}, nil)
 		got := w.teamDo(fake.DM(1), "calculator", `{"expression":"0.1+0.2"}`, "think", `{"thought":"apple"}`, "calculator", `{"expression":"1/0"}`)
-		if w.teamWant(got, "0.3 ", "division by zero"); strings.Count(got, `"ok":false`) != 1 {
+		w.teamWant(got, "0.3 ", "division by zero")
+		if strings.Count(got, `"ok":false`) != 1 {
 			w.Errorf("got %s", got)
 		}
 		w.wantTold(w.latestRequest(), "Ponder.")
@@ -76,7 +78,8 @@ func TestContextToolReadsTheThreadAndAUser(t *testing.T) {
 		w.sayAmongPeople(at, 2, "berry")
 		w.sayAmongPeople(at, 3, "cherry")
 		thread := w.teamDo(at, tool, "{}")
-		if w.teamWant(thread, "apple", `"user":"`+w.UserID(2)+`"`, "berry"); strings.Contains(thread, "cherry") {
+		w.teamWant(thread, "apple", `"user":"`+w.UserID(2)+`"`, "berry")
+		if strings.Contains(thread, "cherry") {
 			w.Errorf("the thread holds the words of someone who is denied: %s", thread)
 		}
 		w.teamWant(w.teamDo(at, tool, `{"user":"`+w.UserID(2)+`"}`), `"name":"User 2","bot":false,"guest":false,"roles":["staff"]`)
@@ -140,7 +143,8 @@ func TestActionToolPostsOnlyToListedChats(t *testing.T) {
 		w.restartWith(setup{tools: tool + ": {type: builtin, chats: ['" + listed + "']}"})
 		w.teamWant(w.teamDo(fake.DM(1), tool, post("chat:"+w.ChatID(fake.DM(2)))), "invalid_arguments")
 		w.teamDo(fake.DM(1), tool, post(listed))
-		if w.transcript(fake.Thread(0), "apple"); w.room.Posts(fake.Thread(0))[0].Pings || len(w.room.Posts(fake.DM(2))) > 0 {
+		w.transcript(fake.Thread(0), "apple")
+		if w.room.Posts(fake.Thread(0))[0].Pings || len(w.room.Posts(fake.DM(2))) > 0 {
 			w.Error("it notified everyone, or wrote to a chat that is not listed")
 		}
 	})

@@ -139,7 +139,8 @@ func TestJobEndsForGood(t *testing.T) {
 				at := fake.DM(1)
 				w.startTeam(teamJobs("", ""), teamRefunding(gate))
 				job := w.teamStartJob(at)
-				if w.request("backend-ok"); how == "cancel" {
+				w.request("backend-ok")
+				if how == "cancel" {
 					w.teamDo(at, "cancel_background_job", job)
 				} else {
 					w.tell(at, how)

@@ -86,7 +86,8 @@ func TestScheduledRunIsSilentUnlessItFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onOne(t, func(w *world) {
 				w.teamStartDue(setup{agents: billingSubagent("")}, "agent: billing, prompt: apple, to: 'chat:USER1'", teamCast{"You bill": c.script})
-				if w.logged(c.ended); w.room.Loaded(fake.DM(1)) {
+				w.logged(c.ended)
+				if w.room.Loaded(fake.DM(1)) {
 					w.Error("it showed a loading sign")
 				}
 				w.tell(fake.DM(1), "NO_REPLY")

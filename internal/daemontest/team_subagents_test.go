@@ -85,7 +85,8 @@ func TestContextIsFreshUnlessCachedForThatPersonAndArguments(t *testing.T) {
 			w.teamDoAs(fake.Thread(1), c.user, c.agent, `{"task":"`+c.task+`"}`)
 			asked := w.teamAsked("You know")
 			notes := strings.Join(asked[len(asked)-1].Notes, "")
-			if w.teamWant(notes, c.told); len(w.backend.hits()) != c.hits || strings.Contains(notes, ".tail") {
+			w.teamWant(notes, c.told)
+			if len(w.backend.hits()) != c.hits || strings.Contains(notes, ".tail") {
 				w.Errorf("%+v: %d hits, and notes of %d bytes", c, len(w.backend.hits()), len(notes))
 			}
 		}

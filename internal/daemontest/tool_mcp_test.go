@@ -55,7 +55,8 @@ func (p *mcpPeer) offer(w *world, name, description, schema string) {
 	p.AddTool(tool, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		hang := p.hang.Swap(false)
 		p.runs.Add(1)
-		if p.Changed(); hang {
+		p.Changed()
+		if hang {
 			select {
 			case <-ctx.Done():
 			case <-w.Context().Done():

@@ -192,7 +192,8 @@ func TestApprovalCardShowsLongAndHostileArgumentsWhole(t *testing.T) {
 			Amount int
 			Note   string
 		}
-		if w.must(json.Unmarshal([]byte(w.backend.hits()[0].body), &sent)); sent.Amount != 5 || sent.Note != note {
+		w.must(json.Unmarshal([]byte(w.backend.hits()[0].body), &sent))
+		if sent.Amount != 5 || sent.Note != note {
 			t.Errorf("the backend was sent %d and %.80q", sent.Amount, sent.Note)
 		}
 	})

@@ -37,7 +37,8 @@ func TestMemoryOfALongThreadIsTrimmedInBlocks(t *testing.T) {
 		var starts []string
 		w.request("word-35")
 		for _, r := range w.model.Requests() {
-			if starts = append(starts, r.Messages[1].Content); len(r.Messages) > 2+2*24 {
+			starts = append(starts, r.Messages[1].Content)
+			if len(r.Messages) > 2+2*24 {
 				t.Errorf("%d messages are beyond the window", len(r.Messages))
 			}
 		}

@@ -30,7 +30,8 @@ func TestRecoveryFromACrashAtEveryCommit(t *testing.T) {
 					crashes := []crashPoint{{n, side == "after"}, {1 + random.IntN(least), random.IntN(2) == 0}}
 					t.Run(fmt.Sprint(crashes), func(t *testing.T) {
 						run := &crashRun{world: newWorld(t, platform), crashes: crashes, finished: map[journal.Path]bool{}}
-						if more = run.play(); !more && n <= least {
+						more = run.play()
+						if !more && n <= least {
 							t.Errorf("the turn had fewer than %d commits", n)
 						}
 					})
@@ -285,7 +286,8 @@ func TestPoisonTurnIsTriedAloneAndThenFailed(t *testing.T) {
 			awaitCalls("poison", crash)
 			awaitCalls("innocent", crash)
 			wire.kill(w)
-			if wire = w.tripwire(); crash == 3 {
+			wire = w.tripwire()
+			if crash == 3 {
 				w.model.Script(onWord("poison", inSteps(neverReplying())))
 			}
 			w.resume()
@@ -315,7 +317,8 @@ func TestPoisonIsNotSuspectedOfCleanRestarts(t *testing.T) {
 		w.tell(fake.DM(1), "apple")
 		for n := 1; n <= 5; n++ {
 			w.model.Await(w, "the turn is tried", func() bool { return len(w.model.Requests()) >= n })
-			if w.stop(); n == 5 {
+			w.stop()
+			if n == 5 {
 				w.model.Script(saying("at last"))
 			}
 			w.resume()

@@ -56,7 +56,8 @@ func (t *tripwire) refuse() error {
 func (t *tripwire) commit(write func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.commits++; t.commits == t.at {
+	t.commits++
+	if t.commits == t.at {
 		if t.after {
 			_ = write()
 		}

@@ -179,7 +179,8 @@ func TestWebTellsOfASideEffectOfUnknownOutcome(t *testing.T) {
 		w.crash()
 		w.reopen()
 		turn = w.api().get(turn.path()+"?wait=60", 200)
-		if w.refunds(1); len(turn.Notices) != 1 || !strings.Contains(turn.Notices[0], "refund is unknown") {
+		w.refunds(1)
+		if len(turn.Notices) != 1 || !strings.Contains(turn.Notices[0], "refund is unknown") {
 			t.Errorf("the turn is %s", turn.raw)
 		}
 	})
@@ -220,7 +221,8 @@ func TestWebMessageThatSteersNamesItsTurn(t *testing.T) {
 		w.request("refund")
 		second := w.api().begin("t", "also")
 		close(gate)
-		if second = w.api().get(second.path()+"?wait=60", 200); second.Status != "joined" || second.JoinedTo != first.ID {
+		second = w.api().get(second.path()+"?wait=60", 200)
+		if second.Status != "joined" || second.JoinedTo != first.ID {
 			t.Errorf("the second turn is %s", second.raw)
 		}
 	})
@@ -244,7 +246,8 @@ func TestWebProgramDecidesOnlyWhereItIsNamed(t *testing.T) {
 			w.scriptRefund()
 			api := w.api()
 			turn, other := api.say("t", "refund"), api.stream("POST", askPath, webMessage("u", "refund")).until(nil)
-			if w.expect(other, "waiting", ""); turn.Status != "waiting" || !turn.Approvals[0].MayApprove {
+			w.expect(other, "waiting", "")
+			if turn.Status != "waiting" || !turn.Approvals[0].MayApprove {
 				t.Fatalf("the turn is %s", turn.raw)
 			}
 			api.post(turn.path()+"/approvals/"+other.Approvals[0].ID, `{"approve": true}`, 404)
@@ -271,7 +274,8 @@ func TestWebProgramDecidesOnlyWhereItIsNamed(t *testing.T) {
 			w.expect(api.get(turn.path()+"?wait=60", 200), "answered", "backend-ok")
 
 			visitor, _ := w.visitor()
-			if turn = visitor.say("", "refund"); turn.Status != "waiting" || turn.Approvals != nil {
+			turn = visitor.say("", "refund")
+			if turn.Status != "waiting" || turn.Approvals != nil {
 				t.Errorf("a visitor is shown %s", turn.raw)
 			}
 			w.expect(visitor.post(turn.path()+"/stop?wait=60", "", 200), "stopped", "")
@@ -295,7 +299,8 @@ func TestWebCallerReachesOnlyItsOwn(t *testing.T) {
 		}
 		w.ask(fake.Place{N: 1}, "secret-4")
 		for trace, err := range w.store.Turns(w.Context(), "") {
-			if w.must(err); trace.Address.Channel == "chat" {
+			w.must(err)
+			if trace.Address.Channel == "chat" {
 				turns = append(turns, webBody{ID: string(trace.ID)})
 			}
 		}
@@ -378,8 +383,11 @@ func TestWebRefusalsOfTheShellStoreNothing(t *testing.T) {
 			racing.Go(func() {
 				if status, got := w.api().try("POST", askPath, webMessage("", "flood")); status == 200 {
 					taken.Add(1)
-				} else if w.refused(got, "too_fast", "3 messages a minute"); got.header.Get("Retry-After") == "" {
-					t.Error("there is no Retry-After")
+				} else {
+					w.refused(got, "too_fast", "3 messages a minute")
+					if got.header.Get("Retry-After") == "" {
+						t.Error("there is no Retry-After")
+					}
 				}
 			})
 		}

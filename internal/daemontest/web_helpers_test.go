@@ -252,7 +252,8 @@ func (s webStream) until(ok func(webBody) bool) (got webBody) {
 		case "data":
 			s.spec.validate(s.T, s.schema, fmt.Sprintf(`{"event": %q, "data": %s}`, name, value))
 			got = webBody{event: name}
-			if s.must(json.Unmarshal([]byte(value), &got)); ok != nil && ok(got) {
+			s.must(json.Unmarshal([]byte(value), &got))
+			if ok != nil && ok(got) {
 				return got
 			}
 		}

@@ -38,7 +38,8 @@ type browser struct {
 func onBrowser(t *testing.T, test func(*browser)) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, _ = exec.LookPath(name); path != "" {
+		path, _ = exec.LookPath(name)
+		if path != "" {
 			break
 		}
 	}

@@ -90,7 +90,8 @@ func TestWebVisitorsBudgetOutlivesSessionsAndRestarts(t *testing.T) {
 		w.expect(w.from("192.0.2.3").say("", "first"), "failed", "5000 tokens per site")
 		w.expect(w.api().say("", "program"), "answered", "echo")
 		for entry, err := range w.store.Ledger(w.Context()) {
-			if w.must(err); strings.Contains(fmt.Sprint(entry), "192.0.2") {
+			w.must(err)
+			if strings.Contains(fmt.Sprint(entry), "192.0.2") {
 				t.Errorf("the ledger holds an address: %v", entry)
 			}
 		}

@@ -173,7 +173,8 @@ func (w *world) launch() <-chan struct{} {
 	st, err := bolt.Open(app.StorePath(w.cfg))
 	w.must(err)
 	var used store.Store = st
-	if w.store = st; w.wrap != nil {
+	w.store = st
+	if w.wrap != nil {
 		used = w.wrap(st)
 	}
 	ctx, cancel := context.WithCancel(context.Background())

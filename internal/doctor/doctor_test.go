@@ -269,7 +269,8 @@ func TestTheDatabaseIsNeitherLaidOutNorJoined(t *testing.T) {
 	setting := fmt.Sprintf("database_url: %q", url)
 	p.examine(setting, 0, "its tables will be made")
 	var count int
-	if pgtest.Exec(t, url, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()`, &count); count != 0 {
+	pgtest.Exec(t, url, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()`, &count)
+	if count != 0 {
 		t.Errorf("it made %d tables", count)
 	}
 	readOnly := fmt.Sprintf("database_url: %q", url+"&default_transaction_read_only=on")
@@ -279,7 +280,8 @@ func TestTheDatabaseIsNeitherLaidOutNorJoined(t *testing.T) {
 	p.must(err)
 	p.must(st.Close())
 	p.examine(setting, 0, "schema is up to date")
-	if pgtest.Exec(t, url, `SELECT count(*) FROM nodes`, &count); count != 0 {
+	pgtest.Exec(t, url, `SELECT count(*) FROM nodes`, &count)
+	if count != 0 {
 		t.Error("it joined the cluster")
 	}
 	p.examine(readOnly, 1, "read-only")

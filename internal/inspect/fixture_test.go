@@ -89,7 +89,8 @@ func (f *fixture) run(c Command) (string, error) {
 func (f *fixture) expect(c Command, want ...string) {
 	f.t.Helper()
 	got, err := f.run(c)
-	if f.ok(err); got != strings.Join(append(want, ""), "\n") {
+	f.ok(err)
+	if got != strings.Join(append(want, ""), "\n") {
 		f.t.Errorf("%+v gives\n%s\nwant\n%s", c, got, strings.Join(want, "\n"))
 	}
 }
@@ -130,7 +131,8 @@ func (f *fixture) finish(c store.Claim, end store.Ending, refusal string, steps 
 	f.ok(f.store.Finish(f.t.Context(), c, p, end))
 	for refusal != "" {
 		d, err := f.store.ClaimPost(f.t.Context(), "work")
-		if f.ok(err); d.ID == c.PostID() {
+		f.ok(err)
+		if d.ID == c.PostID() {
 			f.ok(f.store.SettlePost(f.t.Context(), d, refusal))
 			return
 		}

@@ -53,7 +53,8 @@ func (s *session) record(ctx context.Context) error {
 	for _, result := range wholes {
 		r.Whole[result.Path] = result.Whole
 	}
-	if r.Servers, err = s.store.State().List(ctx, mcp.StatePrefix); err != nil {
+	r.Servers, err = s.store.State().List(ctx, mcp.StatePrefix)
+	if err != nil {
 		return err
 	}
 	if err := s.recordMemory(ctx, &r); err != nil {

@@ -40,7 +40,8 @@ func (s *session) eachThread(ctx context.Context, visit func(transcript) error) 
 		if s.User == "" {
 			d.Summary = o.Summary.Text
 		}
-		if d.Memory, err = s.store.Exchanges(ctx, o.ID, 0, o.End+1); err != nil {
+		d.Memory, err = s.store.Exchanges(ctx, o.ID, 0, o.End+1)
+		if err != nil {
 			return err
 		}
 		d.Memory = slices.DeleteFunc(d.Memory, func(e memory.Exchange) bool { return !s.concerns(e.Speaker) })

@@ -15,7 +15,8 @@ func TestOnlyAQuietProcessIsTrimmed(t *testing.T) {
 		time.Sleep(time.Second)
 		for minute, step := range []struct{ allocates, trims uint64 }{{quietBytes, 1}, {quietBytes - 1, 2}, {2 * quietBytes, 2}, {0, 3}} {
 			allocated.Add(step.allocates)
-			if time.Sleep(time.Minute); trims.Load() != step.trims {
+			time.Sleep(time.Minute)
+			if trims.Load() != step.trims {
 				t.Errorf("after minute %d it was trimmed %d times, want %d", minute+1, trims.Load(), step.trims)
 			}
 		}

@@ -113,11 +113,16 @@ type setting struct {
 func (w *wizard) fill(ctx context.Context, value *string, s setting, again bool) error {
 	if again {
 		s.usual = *value
-	} else if *value = strings.TrimSpace(s.given); *value != "" {
-		return nil
-	} else if *value = w.variable(s.variable); *value != "" {
-		w.say("Using %s, which is already set.", s.variable)
-		return nil
+	} else {
+		*value = strings.TrimSpace(s.given)
+		if *value != "" {
+			return nil
+		}
+		*value = w.variable(s.variable)
+		if *value != "" {
+			w.say("Using %s, which is already set.", s.variable)
+			return nil
+		}
 	}
 	shown := s.usual
 	if s.usual != "" && (s.secret || holdsPassword(s.usual)) {

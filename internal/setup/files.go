@@ -20,7 +20,8 @@ func (w *wizard) open() (err error) {
 		return err
 	}
 	dir := filepath.Dir(w.Path)
-	if w.env, err = config.Environment(dir); err != nil {
+	w.env, err = config.Environment(dir)
+	if err != nil {
 		return err
 	}
 	w.dotenv, err = readDotenv(filepath.Join(dir, ".env"))

@@ -140,7 +140,8 @@ func (w *wizard) allow(ctx context.Context) error {
 			w.say("\nWho may talk to the bot? Give user ids, or * for everyone who can reach it, at your cost.")
 			w.say("If you do not know your id, leave this empty: the bot tells it to you when you write to it.")
 			var err error
-			if ids, err = w.terminal.Ask(ctx, "User ids: ", false); err != nil {
+			ids, err = w.terminal.Ask(ctx, "User ids: ", false)
+			if err != nil {
 				return err
 			}
 		}

@@ -248,7 +248,8 @@ func TestTheVariablesOfASetUpWithoutAConfigCarryOver(t *testing.T) {
 func TestEveryProviderGivesAConfigWhoseConsoleLeavesItsPortAlone(t *testing.T) {
 	for _, provider := range (&wizard{Options: Options{Kinds: catalog.Builtin()}}).providerNames() {
 		o := offline()
-		if o.Provider, o.Model = provider, "m"; provider == other || provider == "azure" {
+		o.Provider, o.Model = provider, "m"
+		if provider == other || provider == "azure" {
 			o.BaseURL = "http://localhost:8080/v1"
 		}
 		cfg := newDesk(t).succeeds(o)

@@ -134,7 +134,8 @@ func (u *run) present(out core.Output) (string, error) {
 	}
 	vars := tools.Call{Scope: u.scope}.Vars()
 	var err error
-	if vars.Output, err = schema.Decode(out.Text); err != nil {
+	vars.Output, err = schema.Decode(out.Text)
+	if err != nil {
 		return "", err
 	}
 	text, err := cfg.Reply.Text(vars)

@@ -21,7 +21,8 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	}
 	if cause != nil {
 		notice, end := u.apologise(out.Messages, done, unknown, cause)
-		if post.Text = notice; end.Outcome != store.Stopped {
+		post.Text = notice
+		if end.Outcome != store.Stopped {
 			post.Text = afterAnswerSoFar(out, notice)
 			u.attach(&post)
 		}
@@ -52,7 +53,8 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 // markedFailed returns a reason with which an agent has marked the turn as failed, if one has.
 func (u *run) markedFailed() (reason string, marked bool) {
 	for _, step := range u.steps {
-		if reason, marked = builtin.MarkedFailed(step); marked {
+		reason, marked = builtin.MarkedFailed(step)
+		if marked {
 			return reason, true
 		}
 	}

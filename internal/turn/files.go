@@ -31,7 +31,8 @@ func (u *run) receive(ctx context.Context, r chat.Request) (text string, images 
 		if !staged {
 			step = journal.Step{Path: path, Began: time.Now()}
 			up := upload{run: u, Attachment: a, request: r, n: i, room: u.room() / min(len(r.Attachments), limit)}
-			if step.Upload, err = up.stage(ctx); err != nil {
+			step.Upload, err = up.stage(ctx)
+			if err != nil {
 				return "", nil, err
 			}
 			if step.Upload.Problem != "" {
@@ -42,7 +43,8 @@ func (u *run) receive(ctx context.Context, r chat.Request) (text string, images 
 				return "", nil, tools.Halt(err)
 			}
 		}
-		if texts = append(texts, step.Upload.Text); step.Upload.Image != nil {
+		texts = append(texts, step.Upload.Text)
+		if step.Upload.Image != nil {
 			images = append(images, *step.Upload.Image)
 		}
 	}

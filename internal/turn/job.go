@@ -42,7 +42,8 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 	end.Report.Made = u.made()
 	var result string
 	if step, _ := u.Step(jobPath); cause == nil {
-		if result, end.Report.Needs = step.Call.Result, step.Call.Needs; step.Call.Outcome != journal.Done {
+		result, end.Report.Needs = step.Call.Result, step.Call.Needs
+		if step.Call.Outcome != journal.Done {
 			end.Outcome, end.Detail = store.Failed, result
 			end.Failure.Call = jobPath
 		}

@@ -58,7 +58,8 @@ func TestNoCommitSucceedsAfterOneIsGivenUp(t *testing.T) {
 	if u.Commit(life, journal.Step{Path: "1.2"}) == nil {
 		t.Fatal("a commit succeeded during the outage")
 	}
-	if o.until = (time.Time{}); u.commit(o.Record) == nil {
+	o.until = (time.Time{})
+	if u.commit(o.Record) == nil {
 		t.Errorf("the intent counts as stored, though %d steps are", o.steps)
 	}
 }

@@ -137,7 +137,8 @@ func (up *upload) obtain(ctx context.Context) ([]byte, error) {
 	}
 	data, err = up.download(ctx, limit)
 	f := files.Describe(up.Name, data)
-	switch f.Key = key; {
+	f.Key = key
+	switch {
 	case errors.Is(err, chat.ErrTooLarge):
 		return nil, failure(fmt.Sprintf("it is larger than %d MiB, or than the chat lets me download", up.Config.Limits.FileMB))
 	case err != nil:
@@ -188,7 +189,8 @@ func (up *upload) transcript(ctx context.Context, data []byte) (string, error) {
 		return "", failure("I am not set up to listen to recordings")
 	}
 	text, err := up.Transcribe(ctx, up.file, data, up.run)
-	if text = up.Config.Scrub(text); tools.Halts(err) {
+	text = up.Config.Scrub(text)
+	if tools.Halts(err) {
 		return "", err
 	} else if err != nil {
 		up.log(slog.LevelWarn, "cannot transcribe a recording", "err", err)

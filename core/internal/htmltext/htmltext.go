@@ -79,7 +79,8 @@ func (t *tidier) tidy(node *html.Node, indents int) (structured bool) {
 		name = node.Data
 	}
 	if slices.Contains([]string{"blockquote", "ul", "ol", "tr"}, name) {
-		if indents++; indents > maxIndents {
+		indents++
+		if indents > maxIndents {
 			node.Data = "div"
 		}
 	}

@@ -79,7 +79,8 @@ func (s *Schema) narrowProperties(from *Schema) error {
 func collapse(s *Schema) *Schema {
 	var alike []*Schema
 	for _, branch := range s.AnyOf {
-		if branch = collapse(branch); branch.kind() != "null" && (alike == nil || branch.kind() == alike[0].kind()) {
+		branch = collapse(branch)
+		if branch.kind() != "null" && (alike == nil || branch.kind() == alike[0].kind()) {
 			alike = append(alike, branch)
 		}
 	}

@@ -36,7 +36,8 @@ func Parse(source json.RawMessage) (*Schema, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	if s = flatten(s); s == nil {
+	s = flatten(s)
+	if s == nil {
 		return nil, errors.New("the schema does not describe an object")
 	}
 	top := &Schema{Type: Types{"object"}, Properties: map[string]*Schema{}, Additional: s.Additional}
@@ -73,7 +74,8 @@ type parser struct {
 
 // schema returns nil for one that nothing satisfies. Within lists the references that lead here.
 func (p *parser) schema(value any, within []string, depth int) *Schema {
-	if p.schemas++; p.schemas > maxSchemas || depth > maxDepth {
+	p.schemas++
+	if p.schemas > maxSchemas || depth > maxDepth {
 		p.err = fmt.Errorf("the schema has more than %d parts or %d levels", maxSchemas, maxDepth)
 	}
 	if value == false || p.err != nil {

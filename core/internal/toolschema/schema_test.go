@@ -111,7 +111,8 @@ func FuzzResultIsAValidSchema(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if parsed, err = toolschema.Parse(narrow); err != nil {
+		parsed, err = toolschema.Parse(narrow)
+		if err != nil {
 			t.Fatalf("%s: %v", narrow, err)
 		}
 		parsed.Walk(func(s *toolschema.Schema) {

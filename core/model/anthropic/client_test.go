@@ -110,7 +110,8 @@ func TestSignedThinkingGoesBackInOrderToItsOriginOnly(t *testing.T) {
 	a.cfg.Model = "other"
 	for _, params := range []map[string]json.RawMessage{nil, {"thinking": []byte(`{"type":"enabled","budget_tokens":1024}`)}} {
 		a.cfg.Params = params
-		if _, sent = a.mustCall(t, req); strings.Contains(sent, "thinking") {
+		_, sent = a.mustCall(t, req)
+		if strings.Contains(sent, "thinking") {
 			t.Errorf("a turn begun elsewhere was sent as %s", sent)
 		}
 	}

@@ -100,7 +100,8 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 		}
 	}
 	_, err = chain(settings("http://someone:SECRET@%zz")).Call(t.Context(), ask("hi"))
-	if wantFailure(t, err, model.NotFound); strings.Contains(err.Error(), "SECRET") {
+	wantFailure(t, err, model.NotFound)
+	if strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("got %v", err)
 	}
 }

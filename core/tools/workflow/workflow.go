@@ -75,7 +75,8 @@ func (r *run) output(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if r.cfg.Output != nil {
-		if value, _, err = r.cfg.Output.Value(vars); err != nil {
+		value, _, err = r.cfg.Output.Value(vars)
+		if err != nil {
 			return "", fail("bad_expression", "In the output: %v", err)
 		}
 	}

@@ -90,7 +90,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	own.MaxConns, own.MinConns, own.MinIdleConns = 1, 0, 0
 
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-	if s.pool, err = pgxpool.NewWithConfig(s.life, cfg); err != nil {
+	s.pool, err = pgxpool.NewWithConfig(s.life, cfg)
+	if err != nil {
 		s.end()
 		return nil, err
 	}
