@@ -34,11 +34,16 @@ func dummies(text string) func(string) (string, bool) {
 	}
 }
 
+// usesAddedKinds reports the page and the example that only their own program can load. The root package tests those.
+func usesAddedKinds(path string) bool {
+	return filepath.Base(path) == "embedding.md" || filepath.Base(filepath.Dir(path)) == "embed"
+}
+
 func TestDocumentedConfigsLoad(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
 	readme, _ := filepath.Glob("../README.md")
 	blocks := 0
-	for _, page := range append(pages, readme...) {
+	for _, page := range slices.DeleteFunc(append(pages, readme...), usesAddedKinds) {
 		data, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
@@ -85,7 +90,7 @@ func loadBlock(text string) string {
 
 func TestExamplesLoad(t *testing.T) {
 	err := filepath.WalkDir("../examples", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != "spool.yaml" {
+		if err != nil || entry.Name() != "spool.yaml" || usesAddedKinds(path) {
 			return err
 		}
 		data, err := os.ReadFile(path)

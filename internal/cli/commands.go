@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -134,10 +135,20 @@ func (checkCmd) Run(e *env) error {
 type versionCmd struct{}
 
 func (versionCmd) Run(e *env) error {
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
-	_, err := fmt.Fprintf(e.out, "spool %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(e.out, "spool %s %s %s/%s\n", cmp.Or(version(), "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
+}
+
+// version returns that of Spool's module, which is a dependency in a program that embeds it. It is empty if the build does not say.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return ""
+	}
+	for _, dependency := range info.Deps {
+		if dependency.Path == "github.com/spool-bot/spool" {
+			return cmp.Or(dependency.Replace, dependency).Version
+		}
+	}
+	return info.Main.Version
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/resident"
 )
 
@@ -62,12 +64,35 @@ func catchHangups() chan os.Signal {
 	return hangups
 }
 
-func (c serveCmd) serve(e *env, cfg *config.Config, path string, hangups <-chan os.Signal) error {
+// Serve runs the daemon until ctx ends. Unlike the command, it touches nothing that belongs to the whole process, and so never reloads.
+func Serve(ctx context.Context, kinds kind.Catalog, configPath string, logTo io.Writer) error {
+	e := &env{ctx: ctx, kinds: kinds, configPath: configPath, err: logTo}
+	cfg, _, err := e.load()
+	if err != nil {
+		return err
+	}
+	return e.runDaemon(cfg, e.openLog(cfg), nil)
+}
+
+// openLog returns the daemon's log, which starts with the config's warnings.
+func (e *env) openLog(cfg *config.Config) *app.Log {
 	log := app.NewLog(cfg, e.err, cfg.Log.Level)
-	slog.SetDefault(log.Logger) // Whatever a library prints is scrubbed too.
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
+	return log
+}
+
+func (e *env) runDaemon(cfg *config.Config, log *app.Log, reloads <-chan app.Reload) error {
+	if err := app.Serve(e.ctx, e.kinds, cfg, log, reloads); err != nil {
+		return errors.New(log.Scrub(err.Error()))
+	}
+	return nil
+}
+
+func (c serveCmd) serve(e *env, cfg *config.Config, path string, hangups <-chan os.Signal) error {
+	log := e.openLog(cfg)
+	slog.SetDefault(log.Logger) // Whatever a library prints is scrubbed too.
 
 	ctx, stop := context.WithCancel(e.ctx)
 	var watchers sync.WaitGroup
@@ -79,10 +104,7 @@ func (c serveCmd) serve(e *env, cfg *config.Config, path string, hangups <-chan 
 		watchers.Go(func() { app.Watch(ctx, cfg, time.Tick(watchEvery), load, reloads) })
 	}
 	watchers.Go(func() { resident.Keep(ctx) })
-	if err := app.Serve(ctx, e.kinds, cfg, log, reloads); err != nil {
-		return errors.New(log.Scrub(err.Error()))
-	}
-	return nil
+	return e.runDaemon(cfg, log, reloads)
 }
 
 // reloader returns what reads the config again. A file that has gone is then an error, and the environment does not stand in for it.

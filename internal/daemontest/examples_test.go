@@ -24,7 +24,8 @@ func TestEachExampleHasConversationTestsThatPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, folder := range folders {
-		if !folder.IsDir() {
+		// The example embed needs its own binary, which the root package's tests build and run.
+		if !folder.IsDir() || folder.Name() == "embed" {
 			continue
 		}
 		t.Run(folder.Name(), func(t *testing.T) {

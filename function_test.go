@@ -1,0 +1,95 @@
+package spool_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/spool-bot/spool"
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+)
+
+// functionConfig ends inside the entry of a tool of the type "order".
+const functionConfig = `
+models: {main: {provider: openai, model: unused, base_url: "http://127.0.0.1:9/v1"}}
+agents: {assistant: {tools: [order]}}
+tools:
+  order:
+    type: order
+`
+
+type orderArgs struct {
+	Item  string   `json:"item"`
+	Count uint8    `json:"count,omitempty"`
+	Tags  []string `json:"tags,omitempty"`
+}
+
+func order(_ context.Context, _ tools.Call, args orderArgs) (orderArgs, error) {
+	switch args.Item {
+	case "sold out":
+		return args, tools.Fail("sold_out", "None is left.")
+	case "lost":
+		return args, errors.New("the line went dead")
+	}
+	return args, nil
+}
+
+func TestAFunctionTakesCheckedArgumentsAndReportsItsOutcome(t *testing.T) {
+	kinds, path := []spool.Kind{spool.Func("order", "Order.", order)}, writeConfig(t, functionConfig)
+	for _, c := range []struct {
+		args   string
+		status int
+		want   string
+	}{
+		{`{"item":"a<b","count":2,"tags":["x"]}`, 0, `{"item":"a<b","count":2,"tags":["x"]}`},
+		{`{"item":"a","count":null}`, 0, `{"item":"a"}`},
+		{`{"count":2}`, 1, "invalid_arguments"},
+		{`{"item":"a","count":256}`, 1, "invalid_arguments"},
+		{`{"item":"a","size":1}`, 1, "invalid_arguments"},
+		{`{"item":"sold out"}`, 1, "sold_out"},
+		{`{"item":"lost"}`, 1, "outcome_unknown"},
+	} {
+		wantContains(t, run(t, kinds, c.status, "-c", path, "tool", "run", "order", c.args), c.want)
+	}
+}
+
+func TestAFunctionIsASideEffectUnlessItSaysOtherwise(t *testing.T) {
+	function, path := spool.Func("order", "Order.", order), writeConfig(t, functionConfig+"    retry: 2")
+	wantContains(t, run(t, []spool.Kind{function}, 1, "-c", path, "check"), "retry could repeat a side effect")
+	run(t, []spool.Kind{function.Idempotent()}, 0, "-c", path, "check")
+	wantContains(t, run(t, []spool.Kind{function.ReadOnly()}, 1, "-c", path, "tool", "run", "order", `{"item":"lost"}`), "spool: failed: the line")
+}
+
+func TestAnApprovalRuleIsCheckedAgainstAFunctionsArguments(t *testing.T) {
+	path := writeConfig(t, functionConfig+"    approval: {when: args.cuont > 1}")
+	wantContains(t, run(t, []spool.Kind{spool.Func("order", "Order.", order)}, 1, "-c", path, "check"), `:7:22: unknown argument "cuont"`)
+}
+
+func takes[Args any](context.Context, tools.Call, Args) (string, error) { return "", nil }
+
+func TestAKindThatCannotWorkIsRefusedAtTheStart(t *testing.T) {
+	type tree struct{ Children []tree }
+	connect := func(*config.Model) model.Provider { return nil }
+	protocol := func(providers ...config.Provider) spool.Kind {
+		return spool.Protocol{Type: config.ProtocolType{Name: "relay", Providers: providers}, Connect: connect}
+	}
+	for want, kind := range map[string]spool.Kind{
+		`"http": that name is taken`:         spool.Func("http", "", order),
+		`"Order": a name is at most 64`:      spool.Func("Order", "", order),
+		`the function "order" is nil`:        spool.Func[orderArgs, string]("order", "", nil),
+		"for each parameter, not string":     spool.Func("order", "", takes[string]),
+		"for each parameter, not time.Time":  spool.Func("order", "", takes[time.Time]),
+		"cycle":                              spool.Func("order", "", takes[tree]),
+		"it needs New":                       spool.Tool{Type: config.ToolType{Name: "ledger"}},
+		"a pointer to a struct":              spool.Tool{Type: config.ToolType{Name: "ledger", Settings: func() any { return tree{} }}},
+		"it needs a provider":                protocol(),
+		"it needs a ContextWindow":           protocol(config.Provider{Name: "relay"}),
+		`provider "groq": that name is take`: protocol(config.Provider{Name: "groq", ContextWindow: 1}),
+		"one of the added kinds is nil":      nil,
+	} {
+		wantContains(t, run(t, []spool.Kind{kind}, 1, "version"), want)
+	}
+}

@@ -1,0 +1,144 @@
+package spool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"regexp"
+
+	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/catalog"
+	"github.com/spool-bot/spool/internal/kind"
+)
+
+// Kind is something that a program adds to Spool: a [Function], a [Tool], a [Platform] or a [Protocol].
+type Kind interface {
+	addTo(catalog *kind.Catalog) error
+}
+
+// Report takes what a probe finds for the command doctor.
+type Report = channels.Report
+
+// Tool is a type of tool that has settings of its own. For one without, see [Func].
+type Tool struct {
+	// Type gives its name, its settings and their checks.
+	Type config.ToolType
+	// New returns the tools of an entry, and does no I/O. It is called anew for each config that is
+	// loaded. [tools.Configured] makes a tool that has the entry's schema, roles, approval and timeout.
+	New func(entry *config.Tool, log *slog.Logger) tools.Source
+	// Probe, if set, tries what an entry depends on. It must change nothing.
+	Probe func(ctx context.Context, entry *config.Tool, r Report)
+}
+
+func (t Tool) addTo(catalog *kind.Catalog) error {
+	taken := catalog.Tool(t.Type.Name).Type.Name != ""
+	err := cmp.Or(checkName(t.Type.Name, taken), checkSettings(t.Type.Settings), require(t.New != nil, "New"))
+	if err != nil {
+		return fmt.Errorf("the tool type %q: %w", t.Type.Name, err)
+	}
+	added := kind.Tool{Type: t.Type}
+	added.New = func(env kind.ToolEnv, entry *config.Tool) tools.Source { return t.New(entry, env.Log) }
+	if t.Probe != nil {
+		added.Probe = func(ctx context.Context, _ *config.Config, entry *config.Tool, r kind.Report) { t.Probe(ctx, entry, r) }
+	}
+	catalog.Tools = append(catalog.Tools, added)
+	return nil
+}
+
+// Protocol is an API through which models are reached. Only Type and Connect are required. No constructor does I/O.
+type Protocol struct {
+	// Type gives its name, the providers that speak it, its settings and their checks.
+	// The traits Lists and Embeds follow from the functions below, and Media is off.
+	Type config.ProtocolType
+	// Connect returns the chat client of a model. Spool adds retries, fallbacks, budgets and the fitting of long conversations.
+	Connect func(cfg *config.Model) model.Provider
+	// List asks a provider for its models. Without it, the config must name each model.
+	List func(ctx context.Context, cfg *config.Model) ([]model.Listing, error)
+	// Embeddings returns the client of a model that turns texts into vectors.
+	Embeddings func(cfg *config.Model) model.EmbeddingProvider
+	// Probe tries what is particular to the protocol. The command doctor then sends the model a request in any case.
+	Probe func(ctx context.Context, cfg *config.Model, r Report)
+}
+
+func (p Protocol) addTo(catalog *kind.Catalog) error {
+	taken := catalog.Protocol(p.Type.Name).Type.Name != ""
+	err := cmp.Or(checkName(string(p.Type.Name), taken), checkSettings(p.Type.Settings), require(p.Connect != nil, "Connect"), p.checkProviders(catalog))
+	if err != nil {
+		return fmt.Errorf("the protocol %q: %w", p.Type.Name, err)
+	}
+	added := kind.Protocol{Type: p.Type, Connect: p.Connect, List: p.List, Embeddings: p.Embeddings}
+	if p.Probe != nil {
+		added.Probe = func(ctx context.Context, cfg *config.Model, r kind.Report) { p.Probe(ctx, cfg, r) }
+	}
+	catalog.Protocols = append(catalog.Protocols, added)
+	return nil
+}
+
+func (p Protocol) checkProviders(catalog *kind.Catalog) error {
+	taken := map[string]bool{}
+	for _, protocol := range catalog.Protocols {
+		for _, provider := range protocol.Type.Providers {
+			taken[provider.Name] = true
+		}
+	}
+	for _, provider := range p.Type.Providers {
+		err := cmp.Or(checkName(provider.Name, taken[provider.Name]), require(provider.ContextWindow > 0, "a ContextWindow"))
+		if err != nil {
+			return fmt.Errorf("the provider %q: %w", provider.Name, err)
+		}
+		taken[provider.Name] = true
+	}
+	return require(len(p.Type.Providers) > 0, "a provider")
+}
+
+// newCatalog returns the built-in kinds and the added ones, or the first mistake in those.
+func newCatalog(added []Kind) (kind.Catalog, error) {
+	all := catalog.Builtin()
+	for _, k := range added {
+		if k == nil {
+			return kind.Catalog{}, errors.New("one of the added kinds is nil")
+		}
+		if err := k.addTo(&all); err != nil {
+			return kind.Catalog{}, err
+		}
+	}
+	return all, nil
+}
+
+// kindName is in lower case because the config's type and provider keys ignore case.
+var kindName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+
+const maxKindName = 64
+
+func checkName(name string, taken bool) error {
+	switch {
+	case !kindName.MatchString(name) || len(name) > maxKindName:
+		return fmt.Errorf("a name is at most %d lower-case letters, digits, _ or -, and starts with a letter", maxKindName)
+	case taken:
+		return errors.New("that name is taken")
+	}
+	return nil
+}
+
+func checkSettings(newSettings func() any) error {
+	if newSettings == nil {
+		return nil
+	}
+	settings := reflect.ValueOf(newSettings())
+	isStructPointer := settings.Kind() == reflect.Pointer && settings.Elem().Kind() == reflect.Struct
+	return require(isStructPointer, "Settings to return a pointer to a struct")
+}
+
+// require returns an error that says what a kind needs, unless it has that.
+func require(has bool, what string) error {
+	if has {
+		return nil
+	}
+	return errors.New("it needs " + what)
+}
