@@ -18,6 +18,7 @@ import (
 //	min:"1"        zero, or an empty list, is refused; no number is ever negative
 //	short:"key"    a single value stands for a mapping of that key
 //	on:"3"         true stands for this value, or for the defaults if it is empty; false for none
+//	help:"text"    the description of an added type's key in the editors' schema
 //	is:"schema"    raw JSON is a JSON Schema
 //	sees:"a b"     what expressions may use besides user, thread and now
 

@@ -125,7 +125,7 @@ func TestReferenceNamesEveryKey(t *testing.T) {
 				if key == "" || key == "-" {
 					continue
 				}
-				if key != ",inline" && !regexp.MustCompile("[`.]"+key+"[`.]").Match(page) {
+				if !regexp.MustCompile("[`.]" + key + "[`.]").Match(page) {
 					t.Errorf("docs/ lacks the key %s of %s", key, typ.Name())
 				}
 				walk(field.Type)
@@ -133,5 +133,13 @@ func TestReferenceNamesEveryKey(t *testing.T) {
 		}
 	}
 	walk(reflect.TypeFor[Config]())
+	for _, entry := range []typedEntry{&Channel{}, &Tool{}, &Model{}} {
+		_, variants := entry.variants(StandardTypes())
+		for _, v := range variants {
+			if v.settings != nil {
+				walk(reflect.TypeOf(v.settings()))
+			}
+		}
+	}
 	walk(reflect.TypeFor[TestFile]())
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,25 +12,13 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-const editorSchemaFile = "../internal/cli/schema.json"
-
-var updateSchema = flag.Bool("schema.update", false, "writes "+editorSchemaFile)
-
-func TestEditorSchemaIsCurrent(t *testing.T) {
-	want := editorSchema(t)
-	if *updateSchema {
-		if err := os.WriteFile(editorSchemaFile, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(editorSchemaFile); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("the config's types or their comments have changed: run go generate ./cmd/spool (%v)", err)
-	}
-}
-
 // newEditor returns a function that judges YAML as an editor with the schema would.
-func newEditor(t *testing.T) func(text string) error {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(editorSchema(t)))
+func newEditor(t *testing.T, types Types) func(text string) error {
+	text, err := types.Schema()
+	if err != nil {
+		t.Fatal(err)
+	}
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	compiler := jsonschema.NewCompiler()
 	if err == nil {
 		err = compiler.AddResource("spool:///config", document)
@@ -50,7 +37,7 @@ func newEditor(t *testing.T) func(text string) error {
 }
 
 func TestEditorAcceptsTheExamplesAndTheDocs(t *testing.T) {
-	judge, judged := newEditor(t), 0
+	judge, judged := newEditor(t, StandardTypes()), 0
 	for _, pattern := range []string{"../examples/*/spool.yaml", "../internal/app/demo/spool.yaml", "testdata/full.yaml", "../docs/*.md", "../README.md"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range slices.DeleteFunc(paths, usesAddedKinds) {
@@ -91,7 +78,7 @@ func isConfig(text string) bool {
 }
 
 func TestEditorAndDecoderAgree(t *testing.T) {
-	judge := newEditor(t)
+	judge := newEditor(t, StandardTypes())
 	for text, valid := range map[string]bool{
 		`{retention: 1d12h, shutdown_timeout: 0, log: , x-mine: [1]}`:                                   true,
 		`{retention: "${KEEP:-9d}", limits: {turns: "${N:-5}"}, log: {level: "${L:-warn}"}}`:            true,

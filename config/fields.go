@@ -35,12 +35,20 @@ type field struct {
 	value reflect.Value
 }
 
+// keyOf returns the key of a struct's field, or "" if it has none. Options such as omitempty mean nothing here.
+func keyOf(f reflect.StructField) string {
+	key, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+	if key == "-" {
+		return ""
+	}
+	return key
+}
+
 // fields lists the keys of a struct.
 func fields(v reflect.Value) map[string]field {
 	all := map[string]field{}
 	for f, value := range v.Fields() {
-		name := f.Tag.Get("yaml")
-		if name != "" && name != "-" {
+		if name := keyOf(f); name != "" {
 			all[name] = field{f.Tag, value}
 		}
 	}

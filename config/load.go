@@ -54,6 +54,9 @@ type loader struct {
 	// rewrite, if set, may change the document before it is decoded.
 	rewrite func(root *yaml.Node)
 
+	// madeUp, if set, reports whether a value stands in for a variable that a conversation test lacks.
+	madeUp func(*yaml.Node) bool
+
 	config *Config
 	// tokenOwners maps each token to the channel that has it, to find a bot that is listed twice.
 	tokenOwners map[string]string
@@ -85,6 +88,9 @@ func newLoader(name string, env func(string) (string, bool)) *loader {
 }
 
 func (l *loader) load(data []byte) (*Config, error) {
+	if err := l.types.check(); err != nil {
+		return nil, err
+	}
 	c := l.config
 	if root := l.parse(data); root != nil && l.fits(root) {
 		c.defaults()

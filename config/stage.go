@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/spool-bot/spool/config/internal/standin"
 )
 
@@ -59,6 +61,7 @@ func (t Types) Stage(path string, variables map[string]string) (*Staged, error) 
 		return preset.KeyVariable, preset.BaseURL
 	}
 	l.rewrite = filler.Fill
+	l.madeUp = func(node *yaml.Node) bool { return filler.MadeUp[node] }
 	cfg, err := l.load(data)
 	staged := &Staged{Config: cfg, Unset: filler.Unset, Public: filler.Public}
 	if err != nil && len(staged.Unset) > 0 {

@@ -60,8 +60,12 @@ func (c *Checker) Config() *Config { return c.l.config }
 // Given reports whether the file has a setting.
 func (c *Checker) Given(setting any) bool { return c.l.given(setting) }
 
-// Fail records a mistake in a setting. The config does not load.
+// Fail records a mistake in a setting, so that the config does not load. It ignores a value that
+// was made up for a conversation test, which cannot have the form that the type asks for.
 func (c *Checker) Fail(setting any, format string, args ...any) {
+	if c.l.madeUp != nil && c.l.madeUp(c.l.node(setting)) {
+		return
+	}
 	c.l.fail(c.l.either(setting, c.entry), format, args...)
 }
 

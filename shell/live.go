@@ -151,7 +151,7 @@ func (l *live) tick() {
 		ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
 		l.sign(ctx, activity)
 		l.ticks++
-		if l.ticks > 1 && l.traits.Previews && !l.post.EditOnly {
+		if l.ticks > 1 && l.traits.Previews && !l.traits.NoEdits && !l.post.EditOnly {
 			l.preview(ctx)
 		}
 		cancel()

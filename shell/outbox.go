@@ -136,7 +136,8 @@ func (c *courier) save(ctx context.Context) bool {
 func (c *courier) attempt(ctx context.Context) error {
 	c.live(c.ID).awaitEdit(ctx)
 	revision, parts := c.Revision, withFiles(c.render(c.Post), c.Post)
-	for len(parts) < len(c.Parts) {
+	// The messages that a shorter revision no longer needs are blanked, where that can be done.
+	for len(parts) < len(c.Parts) && !c.traits.NoEdits {
 		parts = append(parts, Part{Plain: blank})
 	}
 	for i, part := range parts {
@@ -190,8 +191,10 @@ func (s *Shell) render(p chat.Post) []Part {
 // place makes the post's ith message show a part.
 func (c *courier) place(ctx context.Context, i int, part Part) error {
 	landing := &c.Parts[i]
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%d\x00%d", c.To.ThreadID(), c.ID, i, landing.Resends))
-	key := hex.EncodeToString(sum[:12])
+	key := c.sendKey(i, part)
+	if c.traits.NoEdits && part.File == nil {
+		landing.ID = "" // If there is a message, it shows an earlier revision for good.
+	}
 	if landing.ID == "" && c.Doubtful {
 		var err error
 		landing.ID, err = c.find(ctx, key)
@@ -210,7 +213,7 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 			return err
 		})
 	}
-	if part.File != nil {
+	if part.File != nil || c.traits.NoEdits {
 		return nil
 	}
 	err := c.write(ctx, part, func(part Part) error { return c.o.Platform.Edit(ctx, c.To, landing.ID, part) })
@@ -223,6 +226,17 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 		return ctx.Err()
 	}
 	return c.place(ctx, i, part)
+}
+
+// sendKey returns the key under which the post's ith message is sent, and looked for after a crash.
+// Where messages cannot be edited, each revision's text has its own, so a message that is found is up to date.
+func (c *courier) sendKey(i int, part Part) string {
+	name := fmt.Appendf(nil, "%s\x00%s\x00%d\x00%d", c.To.ThreadID(), c.ID, i, c.Parts[i].Resends)
+	if c.traits.NoEdits && part.File == nil {
+		name = fmt.Appendf(name, "\x00%d", c.Revision)
+	}
+	sum := sha256.Sum256(name)
+	return hex.EncodeToString(sum[:12])
 }
 
 // find settles a send whose outcome is unknown. Where the platform cannot be asked, it is sent again.

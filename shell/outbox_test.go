@@ -105,3 +105,16 @@ func TestShortRetryAftersDoNotUseUpTheDay(t *testing.T) {
 		}
 	})
 }
+
+func TestNoEditsMeansNoPreview(t *testing.T) {
+	onStage(t, Traits{Previews: true, NoEdits: true}, func(s *stage) {
+		progress, finish := s.turn()
+		progress.Text("so far")
+		time.Sleep(5 * time.Second)
+		finish("answer")
+		time.Sleep(time.Hour)
+		if got := fmt.Sprint(s.made("send", "edit")); got != "[5s send answer]" {
+			s.Errorf("got %s, want the answer alone", got)
+		}
+	})
+}

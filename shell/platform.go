@@ -79,6 +79,9 @@ type Traits struct {
 	Follows bool
 	// Previews reports that an answer can grow in place through Edit.
 	Previews bool
+	// NoEdits reports that a message cannot be changed once it is sent. Edit is then never
+	// called, there are no previews, and each revision of a post is sent as a new message.
+	NoEdits bool
 	// LoadingEvery is how often ShowLoading must be repeated. Zero means never.
 	LoadingEvery time.Duration
 	// The least average time between two writes: to one direct chat, to one

@@ -31,22 +31,38 @@ type Address struct {
 	Direct bool `json:"direct,omitempty"`
 }
 
-// ParseAddress reads a chat as the config writes it, "channel:chat" or
-// "channel:chat:thread".
+// In a thread's id, a chat's id has its colons escaped, so that the next colon is where it ends.
+var (
+	escapeChat   = strings.NewReplacer("%", "%25", ":", "%3A")
+	unescapeChat = strings.NewReplacer("%25", "%", "%3A", ":")
+)
+
+// terminalChannel is the channel of spool chat. Its chats are named by the user and have
+// no threads in them. Stores hold their names unescaped, so they stay that way.
+const terminalChannel = "terminal"
+
+// ParseAddress reads a [ThreadID], which is also how a loaded config writes
+// a chat: "channel:chat" or "channel:chat:thread".
 func ParseAddress(s string) Address {
 	var a Address
 	a.Channel, s, _ = strings.Cut(s, ":")
 	a.Chat, a.Thread, _ = strings.Cut(s, ":")
+	if a.Channel != terminalChannel {
+		a.Chat = unescapeChat.Replace(a.Chat)
+	}
 	return a
 }
 
-// ThreadID returns the conversation that the address belongs to.
+// ThreadID returns the conversation that the address belongs to. The ids of its chat and thread may hold colons.
 func (a Address) ThreadID() ThreadID {
-	id := a.Channel + ":" + a.Chat
-	if a.Thread != "" {
-		id += ":" + a.Thread
+	chat := a.Chat
+	if a.Channel != terminalChannel {
+		chat = escapeChat.Replace(chat)
 	}
-	return ThreadID(id)
+	if a.Thread == "" {
+		return ThreadID(a.Channel + ":" + chat)
+	}
+	return ThreadID(a.Channel + ":" + chat + ":" + a.Thread)
 }
 
 // Sender is a person, or another bot, as one channel knows them.

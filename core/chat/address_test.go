@@ -25,11 +25,20 @@ func TestAddress(t *testing.T) {
 		"phone:-100":      {Channel: "phone", Chat: "-100"},
 		"work:C1:17.0001": {Channel: "work", Chat: "C1", Thread: "17.0001"},
 		"web:c:a:b":       {Channel: "web", Chat: "c", Thread: "a:b"},
+		// Neither of these is the other, nor the thread "b" in the chat "19".
+		"teams:19%3Ab":             {Channel: "teams", Chat: "19:b"},
+		"teams:19%253Ab":           {Channel: "teams", Chat: "19%3Ab"},
+		"mail:a%3Ab@x.org:<1:2@x>": {Channel: "mail", Chat: "a:b@x.org", Thread: "<1:2@x>"},
+		"terminal:50%25":           {Channel: "terminal", Chat: "50%25"},
 	} {
 		equal(t, "parsed", chat.ParseAddress(text), address)
 		address.Message, address.Direct = "7", true
 		equal(t, "its thread", address.ThreadID(), chat.ThreadID(text))
 	}
+}
+
+func TestTerminalThreadsKeepTheirStoredIDs(t *testing.T) {
+	equal(t, "its thread", chat.Address{Channel: "terminal", Chat: "notes: 50%"}.ThreadID(), "terminal:notes: 50%")
 }
 
 func TestSender(t *testing.T) {

@@ -9,7 +9,8 @@ import (
 var ErrNotClaimed = errors.New("the claim has ended")
 
 // Post is something that the bot owes a chat. Putting a post into the outbox
-// under the ID of an earlier, Open one revises it: its messages are edited.
+// under the ID of an earlier, Open one revises it: its messages are edited,
+// or sent anew on a platform that cannot edit.
 type Post struct {
 	ID string  `json:"id"`
 	To Address `json:"to"`

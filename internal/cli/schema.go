@@ -1,15 +1,5 @@
 package cli
 
-import (
-	_ "embed"
-	"io"
-)
-
-// configSchema is made from the types in config and their comments.
-//
-//go:embed schema.json
-var configSchema string
-
 type schemaCmd struct{}
 
 func (schemaCmd) Help() string {
@@ -18,6 +8,10 @@ func (schemaCmd) Help() string {
 }
 
 func (schemaCmd) Run(e *env) error {
-	_, err := io.WriteString(e.out, configSchema)
+	schema, err := e.kinds.Types().Schema()
+	if err != nil {
+		return err
+	}
+	_, err = e.out.Write(schema)
 	return err
 }

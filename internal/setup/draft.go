@@ -24,6 +24,8 @@ type channelDraft struct {
 	platform string
 	answers  []answer
 	apiURL   variable
+	// placeholderUser is listed while nobody is admitted. It is empty where ids have a form of their own.
+	placeholderUser string
 	// files are written beside the config.
 	files map[string][]byte
 }
@@ -125,7 +127,7 @@ func (d *draft) text() []byte {
 	set("    api_url", c.apiURL)
 	add("    agent: assistant\n    allow:")
 	if len(d.users) == 0 {
-		add("      users: [nobody]    # Put your id here. The bot tells it to you in a direct message.")
+		add("      users: [%s]    # Put your id here. The bot tells it to you in a direct message.", c.placeholderUser)
 		return text
 	}
 	users := make([]string, len(d.users))

@@ -24,6 +24,9 @@ func (w *wizard) platform(ctx context.Context) error {
 	name, questions := platform.Type.Name, w.questions(platform)
 	c := &w.draft.channel
 	c.platform = name
+	if platform.Type.IsID == nil {
+		c.placeholderUser = "nobody"
+	}
 	c.apiURL.name = platform.Type.APIURLVariable()
 	c.apiURL.value = cmp.Or(w.APIURL, w.variable(c.apiURL.name))
 	for i, question := range platform.Init.Questions {

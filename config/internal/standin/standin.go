@@ -29,6 +29,9 @@ type Filler struct {
 	// Public is set by Fill to the variables that decide who is admitted and what agents are told.
 	Public map[string]string
 
+	// MadeUp is set by Fill to the values that hold something made up.
+	MadeUp map[*yaml.Node]bool
+
 	// private holds the variables that some setting uses as a credential or an address.
 	private map[string]bool
 }
@@ -36,6 +39,7 @@ type Filler struct {
 // Fill rewrites a config's document in place. It also removes the sections that only the daemon uses.
 func (s *Filler) Fill(root *yaml.Node) {
 	s.Unset, s.Public, s.private = map[string][]string{}, map[string]string{}, map[string]bool{}
+	s.MadeUp = map[*yaml.Node]bool{}
 	if root.Kind != yaml.MappingNode {
 		return
 	}
@@ -96,7 +100,9 @@ func (s *Filler) walk(node *yaml.Node, path []string) {
 		if slices.Equal(path, []string{"http", "listen"}) && strings.Contains(node.Value, "${") {
 			node.Value = "127.0.0.1:0" // Channels need one to be valid, but nothing listens.
 		}
-		node.Value = s.replace(node.Value, path)
+		if filled := s.replace(node.Value, path); filled != node.Value {
+			node.Value, s.MadeUp[node] = filled, true
+		}
 	}
 }
 

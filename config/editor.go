@@ -1,23 +1,25 @@
 package config
 
 import (
-	"cmp"
+	"bytes"
+	_ "embed"
 	"encoding/json"
-	"go/ast"
-	"go/parser"
-	"go/token"
+	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 )
 
 // This file makes the JSON Schema that spool schema prints. It follows decode.go case by case.
+
+// descriptions maps the name of each of this package's structs, and of each of
+// their fields as Type.Field, to its comment. It is written by go generate ./cmd/spool.
+//
+//go:embed descriptions.json
+var descriptions []byte
 
 type object = map[string]any
 
@@ -29,36 +31,55 @@ func matching(pattern string) object { return object{"type": "string", "pattern"
 
 // schemaWriter collects the definitions of the types that it meets.
 type schemaWriter struct {
-	*testing.T
+	types       Types
 	definitions object
-	// comments holds those of types, and of fields as Type.Field.
-	comments map[string]string
+	// describe returns the description of one of this package's structs or, given a field's name, of that field.
+	describe func(owner reflect.Type, field string) string
 }
 
-func editorSchema(t *testing.T) []byte {
+// Schema returns the JSON Schema, for editors, of a config that may use these types.
+// A key of an added type is described by the help tag of its field.
+func (t Types) Schema() ([]byte, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	var described map[string]string
+	if err := json.Unmarshal(descriptions, &described); err != nil {
+		return nil, err
+	}
+	return t.schema(func(owner reflect.Type, field string) string { return described[descriptionKey(owner, field)] })
+}
+
+func descriptionKey(owner reflect.Type, field string) string {
+	return strings.TrimSuffix(owner.Name()+"."+field, ".")
+}
+
+// isOwn reports whether this package defines a type.
+func isOwn(typ reflect.Type) bool { return typ.PkgPath() == reflect.TypeFor[Config]().PkgPath() }
+
+func (t Types) schema(describe func(owner reflect.Type, field string) string) ([]byte, error) {
 	w := schemaWriter{t, object{
 		"text":     object{"type": []string{"string", "number", "boolean"}},
 		"variable": matching(`\$\{[^}]+\}`),
 		"switch":   anyOf(object{"type": "boolean"}, matching(`^(true|True|TRUE|false|False|FALSE|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$`), ref("variable")),
 		"duration": anyOf(matching(`^(0|([0-9]+(\.[0-9]+)? *(d|h|m|s|ms|us|µs|ns) *)+)$`), object{"const": 0}, ref("variable")),
-	}, readComments(t)}
+	}, describe}
 	root := w.structure(reflect.TypeFor[Config]())
 	root["patternProperties"] = object{"^x-": object{"description": "A home for anchors."}}
 	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", "spool.yaml", w.definitions
-	var out strings.Builder
+	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "\t")
-	if err := encoder.Encode(root); err != nil {
-		t.Fatal(err)
-	}
-	return []byte(out.String())
+	err := encoder.Encode(root)
+	return out.Bytes(), err
 }
 
 // value follows [loader.decode]: what may stand under a key with these tags.
 func (w schemaWriter) value(typ reflect.Type, tag reflect.StructTag) object {
 	forms := w.forms(typ, tag)
-	if key, inner := tag.Get("short"), indirect(typ); key != "" && inner.Kind() == reflect.Struct {
+	key, inner := tag.Get("short"), indirect(typ)
+	if key != "" && inner.Kind() == reflect.Struct {
 		f := fields(reflect.New(inner).Elem())[key]
 		forms = append(forms, w.forms(f.value.Type(), f.tag)...)
 	}
@@ -97,7 +118,7 @@ func (w schemaWriter) forms(typ reflect.Type, tag reflect.StructTag) []any {
 		}}
 		return []any{object{"type": "object", "additionalProperties": anyOf(param, kind)}}
 	case selfDecoder:
-		w.Fatalf("%v decodes itself: add its form here", typ)
+		panic(fmt.Sprintf("%v decodes itself: add its form here", typ))
 	}
 	switch {
 	case isScalar(reflect.Zero(typ)):
@@ -113,11 +134,17 @@ func (w schemaWriter) forms(typ reflect.Type, tag reflect.StructTag) []any {
 	case typ.Kind() == reflect.Map:
 		return []any{object{"type": "object", "properties": object{"<<": true}, "additionalProperties": w.value(typ.Elem(), tag)}}
 	}
-	if _, begun := w.definitions[typ.Name()]; !begun {
-		w.definitions[typ.Name()] = nil // It may hold itself.
-		w.definitions[typ.Name()] = w.structure(typ)
+	name := typ.Name()
+	if name == "" {
+		return []any{w.structure(typ)}
+	} else if !isOwn(typ) {
+		name = strings.ReplaceAll(typ.PkgPath(), "/", ".") + "." + name
 	}
-	return []any{ref(typ.Name())}
+	if _, begun := w.definitions[name]; !begun {
+		w.definitions[name] = nil // It may hold itself.
+		w.definitions[name] = w.structure(typ)
+	}
+	return []any{ref(name)}
 }
 
 // scalar follows [loader.fillScalar].
@@ -126,7 +153,8 @@ func (w schemaWriter) scalar(typ reflect.Type, tag reflect.StructTag) []any {
 	if tag.Get("min") != "" {
 		number = object{"type": "number", "exclusiveMinimum": 0}
 	}
-	switch v := reflect.Zero(typ); {
+	v := reflect.Zero(typ)
+	switch {
 	case typ == reflect.TypeFor[time.Duration]():
 		return []any{ref("duration")}
 	case typ == reflect.TypeFor[slog.Level]():
@@ -147,17 +175,20 @@ func (w schemaWriter) scalar(typ reflect.Type, tag reflect.StructTag) []any {
 // structure follows [loader.fillStruct].
 func (w schemaWriter) structure(typ reflect.Type) object {
 	schema := object{"type": "object", "properties": w.properties(typ, nil), "additionalProperties": false}
-	if text := w.comment(typ, typ.Name()); text != "" {
+	if text := w.description(typ, ""); text != "" {
 		schema["description"] = text
 	}
 	entry, typed := reflect.TypeAssert[typedEntry](reflect.New(typ))
-	if !typed || typ == reflect.TypeFor[Model]() {
+	if !typed {
 		return schema
 	}
-	_, variants := entry.variants(StandardTypes())
+	decidingKey, variants := entry.variants(w.types)
+	if !slices.ContainsFunc(variants, func(v variant) bool { return v.settings != nil || v.keys != nil }) {
+		return schema
+	}
 	// A merge may bring the type. Where it or a variable hides that, other keys are not judged.
 	delete(schema, "additionalProperties")
-	cases := []any{object{"if": object{"required": []string{"<<"}}, "else": object{"required": []string{"type"}}}}
+	cases := []any{object{"if": object{"required": []string{"<<"}}, "else": object{"required": []string{decidingKey}}}}
 	for _, v := range variants {
 		kind, properties := v.name, w.properties(typ, v.keys)
 		if v.settings != nil {
@@ -167,7 +198,7 @@ func (w schemaWriter) structure(typ reflect.Type) object {
 			properties[common] = true
 		}
 		cases = append(cases, object{
-			"if":   object{"properties": object{"type": object{"const": kind}}, "required": []string{"type"}},
+			"if":   object{"properties": object{decidingKey: object{"const": kind}}, "required": []string{decidingKey}},
 			"then": object{"properties": properties, "additionalProperties": false},
 		})
 	}
@@ -179,20 +210,19 @@ func (w schemaWriter) structure(typ reflect.Type) object {
 func (w schemaWriter) properties(typ reflect.Type, optional []string) object {
 	all := object{"<<": true}
 	for f := range typ.Fields() {
-		key, tag := f.Tag.Get("yaml"), f.Tag
-		if key == "" || key == "-" || tag.Get("optional") != "" && !slices.Contains(optional, key) {
+		key, tag := keyOf(f), f.Tag
+		if key == "" || tag.Get("optional") != "" && !slices.Contains(optional, key) {
 			continue
 		}
 		if entry, typed := reflect.TypeAssert[typedEntry](reflect.New(typ)); typed {
-			if decidingKey, variants := entry.variants(StandardTypes()); key == decidingKey {
+			decidingKey, variants := entry.variants(w.types)
+			if key == decidingKey {
 				tag = oneOfTag(variants)
 			}
 		}
 		schema := w.value(f.Type, tag)
-		if text := w.describe(typ, f); text != "" {
+		if text := w.description(typ, f.Name); text != "" {
 			schema["description"] = text
-		} else {
-			w.Errorf("%s.%s needs a comment, which describes its key in the schema", typ.Name(), f.Name)
 		}
 		if typ == reflect.TypeFor[Messages]() {
 			var c Config
@@ -204,70 +234,11 @@ func (w schemaWriter) properties(typ reflect.Type, optional []string) object {
 	return all
 }
 
-// describe returns a field's comment, or else one that names it above an earlier field, or else that of its type.
-func (w schemaWriter) describe(owner reflect.Type, f reflect.StructField) string {
-	for i := f.Index[0]; i >= 0; i-- {
-		name := owner.Name() + "." + owner.Field(i).Name
-		if text := w.comments[name]; text != "" && (i == f.Index[0] || slices.Contains(goName.FindAllString(text, -1), f.Name)) {
-			return w.comment(owner, name)
-		}
+// description returns that of a struct or, given a field's name, of that field.
+func (w schemaWriter) description(owner reflect.Type, field string) string {
+	if isOwn(owner) {
+		return w.describe(owner, field)
 	}
-	typ := f.Type
-	for slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, typ.Kind()) && typ.Name() == "" {
-		typ = typ.Elem()
-	}
-	if isScalar(reflect.Zero(typ)) || reflect.PointerTo(typ).Implements(reflect.TypeFor[selfDecoder]()) && typ != reflect.TypeFor[Params]() {
-		return "" // Such a comment is about Go.
-	}
-	return w.comment(typ, typ.Name())
-}
-
-var (
-	goName = regexp.MustCompile(`\b[A-Z]\w*\b`)
-	// mention is a Go name, unless it starts a later sentence, where "To" and "If" are English.
-	mention = regexp.MustCompile(`(\. [A-Z][a-z]+\b)|\b[A-Z]\w*\b`)
-)
-
-// comment returns a comment with the keys of a struct in place of the names of its fields.
-func (w schemaWriter) comment(owner reflect.Type, name string) string {
-	return mention.ReplaceAllStringFunc(w.comments[name], func(word string) string {
-		if owner.Kind() != reflect.Struct || word == name {
-			return word
-		}
-		if f, ok := owner.FieldByName(word); ok && !slices.Contains([]string{"", "-", ",inline"}, f.Tag.Get("yaml")) {
-			return "`" + f.Tag.Get("yaml") + "`"
-		}
-		return word
-	})
-}
-
-func readComments(t *testing.T) map[string]string {
-	comments := map[string]string{}
-	note := func(name string, doc *ast.CommentGroup) {
-		comments[name] = strings.Join(strings.Fields(doc.Text()), " ")
-	}
-	paths, _ := filepath.Glob("*.go")
-	for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var doc *ast.CommentGroup
-		var owner string
-		ast.Inspect(file, func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.GenDecl:
-				doc = node.Doc
-			case *ast.TypeSpec:
-				owner = node.Name.Name
-				note(owner, cmp.Or(node.Doc, doc))
-			case *ast.Field:
-				if node.Tag != nil && len(node.Names) > 0 {
-					note(owner+"."+node.Names[0].Name, cmp.Or(node.Doc, node.Comment))
-				}
-			}
-			return true
-		})
-	}
-	return comments
+	f, _ := owner.FieldByName(field)
+	return f.Tag.Get("help")
 }
