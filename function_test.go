@@ -77,18 +77,19 @@ func TestAKindThatCannotWorkIsRefusedAtTheStart(t *testing.T) {
 		return spool.Protocol{Type: config.ProtocolType{Name: "relay", Providers: providers}, Connect: connect}
 	}
 	for want, kind := range map[string]spool.Kind{
-		`"http": that name is taken`:         spool.Func("http", "", order),
-		`"Order": a name is at most 64`:      spool.Func("Order", "", order),
-		`the function "order" is nil`:        spool.Func[orderArgs, string]("order", "", nil),
-		"for each parameter, not string":     spool.Func("order", "", takes[string]),
-		"for each parameter, not time.Time":  spool.Func("order", "", takes[time.Time]),
-		"cycle":                              spool.Func("order", "", takes[tree]),
-		"it needs New":                       spool.Tool{Type: config.ToolType{Name: "ledger"}},
-		"a pointer to a struct":              spool.Tool{Type: config.ToolType{Name: "ledger", Settings: func() any { return tree{} }}},
-		"it needs a provider":                protocol(),
-		"it needs a ContextWindow":           protocol(config.Provider{Name: "relay"}),
-		`provider "groq": that name is take`: protocol(config.Provider{Name: "groq", ContextWindow: 1}),
-		"one of the added kinds is nil":      nil,
+		`"http": that name is taken`:          spool.Func("http", "", order),
+		`"Order": a name is at most 64`:       spool.Func("Order", "", order),
+		`the function "order" is nil`:         spool.Func[orderArgs, string]("order", "", nil),
+		"for each parameter, not string":      spool.Func("order", "", takes[string]),
+		"for each parameter, not time.Time":   spool.Func("order", "", takes[time.Time]),
+		"cycle":                               spool.Func("order", "", takes[tree]),
+		"it needs New":                        spool.Tool{Type: config.ToolType{Name: "ledger"}},
+		"a pointer to a struct":               spool.Tool{Type: config.ToolType{Name: "ledger", Settings: func() any { return tree{} }}},
+		`platform "slack": that name is take`: spool.Platform{Type: config.ChannelType{Name: "slack"}},
+		"it needs a provider":                 protocol(),
+		"it needs a ContextWindow":            protocol(config.Provider{Name: "relay"}),
+		`provider "groq": that name is take`:  protocol(config.Provider{Name: "groq", ContextWindow: 1}),
+		"one of the added kinds is nil":       nil,
 	} {
 		wantContains(t, run(t, []spool.Kind{kind}, 1, "version"), want)
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
@@ -15,6 +16,7 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/shell"
 )
 
 // Kind is something that a program adds to Spool: a [Function], a [Tool], a [Platform] or a [Protocol].
@@ -51,6 +53,51 @@ func (t Tool) addTo(catalog *kind.Catalog) error {
 	return nil
 }
 
+// Question has the command init ask for the value of one key.
+type Question struct {
+	Key, Label string
+	// Secret hides the answer as it is typed, and keeps it in .env and out of the config.
+	Secret bool
+}
+
+func kindQuestions(questions []Question) (converted []kind.Question) {
+	for _, q := range questions {
+		converted = append(converted, kind.Question{Key: q.Key, Label: q.Label, Secret: q.Secret})
+	}
+	return converted
+}
+
+// Platform is a chat service.
+type Platform struct {
+	// Type gives its name, its settings and their checks, and the form of its ids.
+	Type config.ChannelType
+	// New returns one channel's bot, and does no I/O. State is where the bot keeps what must outlast a restart.
+	// If the channel has Webhook set, the bot must also be a [net/http.Handler], and gets the requests to /webhooks/<channel>.
+	New func(channel *config.Channel, state channels.State, log *slog.Logger) shell.Platform
+	// Probe, if set, tries a channel's credentials. It must take no event and post nothing. A reload runs it too, on a changed channel.
+	Probe func(ctx context.Context, channel *config.Channel, r Report)
+	// Questions, if any, offer the platform in the command init. Type.Variables must name a variable for each key.
+	Questions []Question
+}
+
+func (p Platform) addTo(catalog *kind.Catalog) error {
+	taken := catalog.Platform(p.Type.Name).Type.Name != ""
+	err := cmp.Or(checkName(p.Type.Name, taken), checkSettings(p.Type.Settings), require(p.New != nil, "New"))
+	for _, question := range p.Questions {
+		hasVariable := slices.ContainsFunc(p.Type.Variables, func(v config.Variable) bool { return v.Key == question.Key })
+		err = cmp.Or(err, require(hasVariable, "a variable for the key "+question.Key))
+	}
+	if err != nil {
+		return fmt.Errorf("the platform %q: %w", p.Type.Name, err)
+	}
+	added := kind.Platform{Type: p.Type, New: p.New, Examine: p.Probe}
+	if len(p.Questions) > 0 {
+		added.Init = &kind.PlatformInit{Guide: "Give the bot's settings on " + p.Type.Name + ".", Questions: kindQuestions(p.Questions)}
+	}
+	catalog.Platforms = append(catalog.Platforms, added)
+	return nil
+}
+
 // Protocol is an API through which models are reached. Only Type and Connect are required. No constructor does I/O.
 type Protocol struct {
 	// Type gives its name, the providers that speak it, its settings and their checks.
@@ -64,6 +111,9 @@ type Protocol struct {
 	Embeddings func(cfg *config.Model) model.EmbeddingProvider
 	// Probe tries what is particular to the protocol. The command doctor then sends the model a request in any case.
 	Probe func(ctx context.Context, cfg *config.Model, r Report)
+	// Questions are what the command init asks beside the address, the key and the model's name.
+	// A variable answers one too: ACME_REGION for the provider acme and the key region.
+	Questions []Question
 }
 
 func (p Protocol) addTo(catalog *kind.Catalog) error {
@@ -72,7 +122,7 @@ func (p Protocol) addTo(catalog *kind.Catalog) error {
 	if err != nil {
 		return fmt.Errorf("the protocol %q: %w", p.Type.Name, err)
 	}
-	added := kind.Protocol{Type: p.Type, Connect: p.Connect, List: p.List, Embeddings: p.Embeddings}
+	added := kind.Protocol{Type: p.Type, Connect: p.Connect, List: p.List, Embeddings: p.Embeddings, Questions: kindQuestions(p.Questions)}
 	if p.Probe != nil {
 		added.Probe = func(ctx context.Context, cfg *config.Model, r kind.Report) { p.Probe(ctx, cfg, r) }
 	}

@@ -55,9 +55,10 @@ type PlatformInit struct {
 	Files func(channel *config.Channel) map[string][]byte
 }
 
-// Question asks for the value of one key of a channel.
+// Question asks for the value of one key of a channel or a model.
 type Question struct {
-	// Key is one of those in the type's Variables. If its variable is set, that is the answer.
+	// Key has a variable which, if it is set, is the answer. A platform names that in its type's
+	// Variables. A protocol's is made of the provider's name and the key, as in ACME_REGION.
 	Key   string
 	Label string
 	// Flag, if set, is the flag of spool init that also answers it: "--token" or "--app-token".

@@ -23,6 +23,8 @@ type Protocol struct {
 	Media func(cfg *config.Model, limit int64) Media
 	// Probe tries for doctor what is particular to the protocol. Each model is then tried in the ways that the config uses it.
 	Probe func(ctx context.Context, cfg *config.Model, r Report)
+	// Questions are what spool init asks beside the address, the key and the model's name.
+	Questions []Question
 	// CompleteBaseURL turns an address that is given to spool init into a base_url.
 	CompleteBaseURL func(url string) string
 }

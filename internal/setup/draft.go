@@ -30,7 +30,7 @@ type channelDraft struct {
 	files map[string][]byte
 }
 
-// answer is the value of one of a channel's keys.
+// answer is the value of one of a channel's or a model's keys.
 type answer struct {
 	key    string
 	secret bool
@@ -42,6 +42,7 @@ type modelDraft struct {
 	// name is empty where Spool is to pick the model. Best is the one that it would pick now, if that is known.
 	name, best   string
 	key, baseURL variable
+	answers      []answer
 }
 
 func newDraft() draft {
@@ -56,7 +57,7 @@ func holdsPassword(url string) bool { return strings.Contains(url, "@") }
 // variables returns those that the text refers to.
 func (d *draft) variables() []variable {
 	var all []variable
-	for _, a := range d.channel.answers {
+	for _, a := range slices.Concat(d.channel.answers, d.model.answers) {
 		if a.secret {
 			all = append(all, a.variable)
 		}
@@ -114,6 +115,9 @@ func (d *draft) text() []byte {
 	}
 	set("    base_url", d.model.baseURL)
 	set("    api_key", d.model.key)
+	for _, a := range d.model.answers {
+		set("    "+a.key, a.variable)
+	}
 	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")
 
 	c := d.channel

@@ -72,6 +72,9 @@ func (w *wizard) model(ctx context.Context) error {
 			}
 			*m, again = modelDraft{provider: name}, false
 			m.key.name, m.baseURL.name = provider.keyVariable(), provider.variable("BASE_URL")
+			for _, q := range provider.protocol.Questions {
+				m.answers = append(m.answers, answer{key: q.Key, secret: q.Secret, variable: variable{name: provider.variable(strings.ToUpper(q.Key))}})
+			}
 		}
 		previous = name
 		return w.fillModel(ctx, provider, m, again)
@@ -90,6 +93,15 @@ func (w *wizard) fillModel(ctx context.Context, provider providerChoice, m *mode
 	}
 	if err := w.fill(ctx, &m.key.value, key, again); err != nil {
 		return err
+	}
+	for i, question := range provider.protocol.Questions {
+		own := setting{label: question.Label, variable: m.answers[i].name, secret: question.Secret}
+		if own.secret {
+			own.label += " (hidden)"
+		}
+		if err := w.fill(ctx, &m.answers[i].value, own, again); err != nil {
+			return err
+		}
 	}
 	return w.fillName(ctx, provider, m, again)
 }
