@@ -138,11 +138,12 @@ func (w *wizard) fill(ctx context.Context, value *string, s setting, again bool)
 				*value = answer
 			}
 		}
-		if *value != "" || s.optional {
+		switch {
+		case *value != "" || s.optional:
 			return nil
-		} else if w.terminal == nil && s.flag == "" {
+		case w.terminal == nil && s.flag == "":
 			return fmt.Errorf("there is no terminal to ask at: set %s", s.variable)
-		} else if w.terminal == nil {
+		case w.terminal == nil:
 			return fmt.Errorf("there is no terminal to ask at: set %s, or pass %s", s.variable, s.flag)
 		}
 	}
