@@ -78,9 +78,10 @@ func (c restoreCmd) Run(e *env) (err error) {
 		}
 		defer file.Close()
 		in = file
-	} else if isTerminal(in) {
-		return errors.New("a backup does not come from a terminal: name a file, or redirect the input")
 	} else {
+		if isTerminal(in) {
+			return errors.New("a backup does not come from a terminal: name a file, or redirect the input")
+		}
 		c.File = "standard input"
 	}
 	if c.Check {
