@@ -38,8 +38,8 @@ func TestReloadOnASignalOrAChange(t *testing.T) {
 			reload("msg=reloaded")
 			b.ask(1, "again")
 			requests := b.model.Requests()
-			b.holds(requests[0].System(), "(UTC)")
-			b.holds(requests[1].System(), "(Asia/Tokyo)")
+			b.holds(strings.Join(requests[0].Notes, "\n"), "(UTC)")
+			b.holds(strings.Join(requests[1].Notes, "\n"), "(Asia/Tokyo)")
 			b.holds(b.log.String(), "!reconnecting")
 		})
 	}
