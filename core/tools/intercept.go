@@ -1,6 +1,11 @@
 package tools
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+)
 
 // Interceptor is run in place of [Tool.Run], which it may call. The call has by then passed its schema, roles and approval.
 type Interceptor func(ctx context.Context, tool *Tool, call Call) (Result, error)
@@ -15,7 +20,14 @@ func Intercept(ctx context.Context, by Interceptor) context.Context {
 }
 
 // run makes one attempt at a call, through the interceptor if there is one.
-func (t *Tool) run(ctx context.Context, call Call) (Result, error) {
+// A panic becomes an error. Otherwise it would end every turn, and a call that is repeated after a crash would do so again at each start.
+func (t *Tool) run(ctx context.Context, call Call) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.ErrorContext(ctx, "a tool panicked", "tool", t.Name, "stack", string(debug.Stack()))
+			result, err = Result{}, fmt.Errorf("the tool panicked: %v", cause)
+		}
+	}()
 	intercept := call.Intercept
 	if intercept == nil {
 		intercept, _ = ctx.Value(interceptorKey{}).(Interceptor)

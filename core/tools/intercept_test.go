@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"testing"
 )
 
@@ -23,5 +25,16 @@ func TestScopesInterceptorReachesSubagentsAndComesBeforeAContexts(t *testing.T) 
 		if err != nil || result.Text != want {
 			t.Errorf("got %q and %v, want the answer of the %s", result.Text, err, want)
 		}
+	}
+}
+
+func TestAPanicInAToolIsAnErrorThatLeavesTheOutcomeOpen(t *testing.T) {
+	tool := &Tool{Run: func(context.Context, Call) (Result, error) { panic(Fail("taken", "out of rooms")) }}
+	_, err := tool.run(t.Context(), Call{Scope: &Scope{}})
+	if err == nil || !strings.Contains(err.Error(), "panicked: out of rooms") {
+		t.Fatalf("got %v, want an error that names the panic", err)
+	}
+	if _, classified := errors.AsType[Failure](err); classified {
+		t.Error("the error says that nothing was changed, which nobody knows")
 	}
 }
