@@ -11,10 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/argschema"
 	"github.com/spool-bot/spool/internal/kind"
 )
 
@@ -88,7 +87,7 @@ func (f Function) addTo(catalog *kind.Catalog) error {
 
 // paramsOf returns a parameter for each field of a struct, in the fields' order.
 func paramsOf(args reflect.Type) (config.Params, error) {
-	schema, err := jsonschema.ForType(args, nil)
+	schema, err := argschema.For(args)
 	if err != nil {
 		return nil, err
 	}
