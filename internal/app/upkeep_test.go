@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
-	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/catalog"
 	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/shell"
 	"github.com/spool-bot/spool/shell/terminal"
@@ -55,7 +55,7 @@ alerts: {to: "chat:1"}
 		in, typing := io.Pipe()
 		defer typing.Close()
 		platform := &ailingPlatform{Shell: terminal.New(terminal.Options{In: in, Out: &out})}
-		a := newApp(kind.Catalog{}, st, slog.New(slog.DiscardHandler))
+		a := newApp(catalog.Builtin(), st, slog.New(slog.DiscardHandler))
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() { ended <- a.runOn(ctx, cfg, map[string]shell.Platform{"chat": platform}) }()
