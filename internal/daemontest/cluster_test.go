@@ -70,7 +70,7 @@ func TestAPreviewGrowsIntoItsAnswerAmongSeveralNodes(t *testing.T) {
 		w.configureCluster(setup{})
 		rest := make(chan struct{})
 		w.model.Script(func(fakemodel.Request) fakemodel.Reply {
-			return fakemodel.Reply{Text: "The start", Pause: rest, Rest: ", and the end"}
+			return fakemodel.Reply{Text: "The start,", Pause: rest, Rest: " and the end"}
 		})
 		for range 3 {
 			w.addNode()

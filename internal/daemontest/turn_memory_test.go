@@ -235,7 +235,7 @@ func TestStructuredOutputIsRepairedABoundedNumberOfTimesWithoutTools(t *testing.
 func TestStructuredOutputIsNeverPreviewed(t *testing.T) {
 	onOne(t, func(w *world) {
 		release := make(chan struct{})
-		w.model.Script(inSteps(fakemodel.Reply{Text: `{"grade":`, Pause: release, Rest: "4}"}))
+		w.model.Script(inSteps(fakemodel.Reply{Text: `My verdict. {"grade":`, Pause: release, Rest: "4}"}))
 		w.start(setup{
 			agent: verdictSchema + `, reply: "Graded {{ output.grade }}."`, agents: "plain: {model: main}", channel: "routes: [{command: plain, agent: plain}]",
 		})
@@ -243,9 +243,9 @@ func TestStructuredOutputIsNeverPreviewed(t *testing.T) {
 		w.request("go")
 		// By the time that a later answer is previewed, this one would have been.
 		w.tell(fake.DM(2), "!plain")
-		w.see(fake.DM(2), "grade")
+		w.see(fake.DM(2), "My verdict")
 		w.drain()
-		w.shown(fake.DM(1), "grade", 0)
+		w.shown(fake.DM(1), "My verdict", 0)
 		close(release)
 		w.see(fake.DM(1), "Graded 4.")
 	})

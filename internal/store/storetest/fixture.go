@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -29,7 +30,12 @@ type fixture struct {
 	serial  atomic.Int64
 }
 
-func address(room string) chat.Address   { return chat.Address{Channel: channel, Chat: room} }
+// address returns that of a room, which is a chat or, as "chat:thread", a thread in one.
+func address(room string) chat.Address {
+	chatID, thread, _ := strings.Cut(room, ":")
+	return chat.Address{Channel: channel, Chat: chatID, Thread: thread}
+}
+
 func threadOf(room string) chat.ThreadID { return address(room).ThreadID() }
 func person(id string) chat.Sender       { return chat.Sender{Channel: channel, ID: id} }
 
