@@ -70,6 +70,15 @@ type Approval struct {
 	To string `yaml:"to"`
 	// Timeout is how long the card stays open. Default: 45m.
 	Timeout time.Duration `yaml:"timeout" min:"1"`
+	// Reasons are why Spool itself demands the approval of one call. A rule in the config has none.
+	Reasons []string `yaml:"-" json:",omitempty"`
+}
+
+// AskerApproval returns the rule for a call that has none of its own, and that Spool wants approved for these reasons.
+func AskerApproval(reasons []string) *Approval {
+	rule := &Approval{Reasons: reasons}
+	rule.defaults()
+	return rule
 }
 
 // ApprovalOf returns the approval rule of a tool, a sub-agent or, written as

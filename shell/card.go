@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +36,9 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 		state = say.Expired.With(facts...)
 	case chat.ApprovalWithdrawn:
 		state = say.Withdrawn.With(facts...)
+	}
+	for _, why := range slices.Backward(a.Reasons) {
+		state = chat.Literal(defuse(why)) + "\n\n" + state
 	}
 	var args bytes.Buffer
 	if json.Indent(&args, []byte(a.Args), "", "  ") != nil {

@@ -31,6 +31,8 @@ type Approval struct {
 	// Args is the JSON object that the tool will be given.
 	Args  string `json:"args"`
 	Asker Sender `json:"asker"`
+	// Reasons are why Spool itself demands the approval, as sentences in plain text.
+	Reasons []string `json:"reasons,omitempty"`
 	// PostID and To are the card's.
 	PostID  string    `json:"post_id"`
 	To      Address   `json:"to"`

@@ -133,46 +133,6 @@ func (v *invocation) prepare() Failure {
 
 var changed = Fail("tool_changed", "The tool was changed or withdrawn after this call was made, so the call did not run.")
 
-// approve returns no refusal for a call that needs no approval, or has it.
-// An approval that was opened holds even if the config no longer asks for one.
-func (v *invocation) approve() (refusal Failure, waiting bool) {
-	rule := v.Config.ApprovalOf(v.tool.Rule)
-	if rule != nil && rule.When != nil {
-		// A condition that cannot be evaluated asks a person.
-		if needed, err := rule.When.Bool(v.Vars()); err == nil && !needed {
-			rule = nil
-		}
-	}
-	if rule != nil && v.Config.Scrub(v.asked.Args) != v.asked.Args {
-		return Fail("invalid_arguments", "The arguments hold a credential, which cannot be shown for approval."), false
-	}
-	if rule != nil && len(v.asked.Args) > maxArgs {
-		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the %d bytes that can be shown for approval.", maxArgs)), false
-	}
-	if rule != nil && v.Unattended && len(rule.Approvers) == 0 {
-		return Fail("no_approver", "This call needs the approval of whoever asked, and no person did: a schedule or a program started this turn."), false
-	}
-	a := v.Approver.Approval(v.Path, v.tool, v.asked.Args, rule)
-	switch {
-	case a == nil:
-		return nil, false
-	case a.Tool != v.tool.Name || a.Args != v.asked.Args:
-		return changed, false
-	case a.State == chat.ApprovalGranted:
-		return nil, false
-	case a.State == chat.ApprovalDenied:
-		vote := a.Deciders()[0]
-		message := vote.By.Label() + " denied this call, and it did not run. Do not try it again unless asked to."
-		if vote.Reason != "" {
-			message += " Their reason: " + vote.Reason
-		}
-		return Fail("denied", message), false
-	case a.State == chat.ApprovalOpen:
-		return nil, true
-	}
-	return Fail("approval_expired", "Nobody decided in time, so the call did not run."), false
-}
-
 // execute runs the tool. If the turn is interrupted meanwhile, the journal
 // stays as it is, and whoever reads it next decides. Doubt says that an earlier attempt may have taken effect.
 func (v *invocation) execute(ctx context.Context, doubt bool) error {

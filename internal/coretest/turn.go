@@ -56,7 +56,7 @@ func (t *Turn) Approval(path journal.Path, tool *tools.Tool, args string, rule *
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.approvals[path] == nil && rule != nil {
-		t.approvals[path] = &chat.Approval{Path: string(path), Tool: tool.Name, Args: args, State: chat.ApprovalOpen}
+		t.approvals[path] = &chat.Approval{Path: string(path), Tool: tool.Name, Args: args, State: chat.ApprovalOpen, Reasons: rule.Reasons}
 	}
 	return t.approvals[path]
 }

@@ -44,7 +44,7 @@ func (u *run) newApproval(path journal.Path, tool *tools.Tool, args string, rule
 	id := chat.NewApprovalID()
 	approval := chat.Approval{
 		ID: id, Turn: u.claim.ID, Path: string(path), Tool: tool.Name, Rule: tool.Rule, Args: args, Asker: u.claim.Sender,
-		PostID: id, To: u.claim.Address, Quorum: rule.Quorum, State: chat.ApprovalOpen,
+		PostID: id, To: u.claim.Address, Quorum: rule.Quorum, State: chat.ApprovalOpen, Reasons: rule.Reasons,
 	}
 	if rule.To != "" {
 		approval.To = chat.ParseAddress(rule.To)
