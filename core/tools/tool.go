@@ -36,6 +36,8 @@ type Tool struct {
 	// Params is what arguments are checked against.
 	Params *schema.Schema
 	Effect Effect
+	// Repeatable lets a model make the same side effect again and again. Otherwise it gets the recorded result.
+	Repeatable bool
 	// Alone keeps a Nested tool from running beside others.
 	Alone bool
 	// Roles, if any, limit the tool and its results to people who hold one.
