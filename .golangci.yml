@@ -99,6 +99,7 @@ linters:
             - github.com/spool-bot/spool/internal/cache$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
+            - github.com/spool-bot/spool/internal/repeat$
           deny: *project
         internal:
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/catalog/**", "!**/internal/kind/**", "!$test"]

@@ -26,7 +26,7 @@ type Function struct {
 }
 
 // Func returns a type of tool that calls run. An entry under tools gives name as its type, and may
-// add roles, approval, a timeout and another description.
+// add roles, approval, repeatable, a timeout and another description.
 //
 // Args is a struct, from which the tool's schema is made. Its json tags name the parameters, which are
 // required unless they have omitempty or omitzero, and its jsonschema tags describe them. A Result
@@ -46,6 +46,10 @@ func Func[Args, Result any](name, description string, run func(context.Context, 
 			return tools.Result{}, err
 		}
 		result, err := run(ctx, call, args)
+		failure, classified := errors.AsType[tools.Failure](err)
+		if classified && !failure.Uncertain() && !tools.Halts(err) {
+			return tools.Result{}, harmlessFailure{failure}
+		}
 		if err != nil {
 			return tools.Result{}, err
 		}
@@ -53,6 +57,11 @@ func Func[Args, Result any](name, description string, run func(context.Context, 
 	}
 	return f
 }
+
+// harmlessFailure is a function's word that its call had no effect, so that the call may be made again.
+type harmlessFailure struct{ tools.Failure }
+
+func (harmlessFailure) ChangedNothing() {}
 
 // ReadOnly returns the function as one that changes nothing. It may run beside other calls, and again after a crash.
 func (f Function) ReadOnly() Function {

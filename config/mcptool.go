@@ -66,6 +66,8 @@ type MCPMember struct {
 	// ReadOnly and Idempotent say what a repeated call does. If either is set, the server's annotations do not count.
 	ReadOnly   *bool `yaml:"read_only"`
 	Idempotent *bool `yaml:"idempotent"`
+	// Repeatable is as for a [Tool]. Default: the entry's.
+	Repeatable *bool `yaml:"repeatable"`
 	// Bind is the arguments that the config gives, and a model neither sees nor sets.
 	Bind map[string]*Data `yaml:"bind"`
 }

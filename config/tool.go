@@ -21,6 +21,9 @@ type Tool struct {
 	Idempotent bool `yaml:"idempotent" optional:"y"`
 	// ReadOnly reports an idempotent tool that has no side effect at all.
 	ReadOnly bool `yaml:"-"`
+	// Repeatable lets a model make the same side effect several times in a row within a turn.
+	// Default: false, but true for a workspace's commands and for an MCP tool that is not known to act.
+	Repeatable *bool `yaml:"repeatable"`
 	// Roles limits the tool to people who hold one of them.
 	Roles []string `yaml:"roles" min:"1"`
 	// Approval, if set, must be given before a call runs.

@@ -6,7 +6,6 @@ package core
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -158,7 +157,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	}
 	calls := reply.Message.Calls
 	if req.NoCalls && len(calls) > 0 {
-		return step, failure{reason: fmt.Sprintf("I reached my limit of %d steps", r.MaxIterations)}
+		return step, r.outOfCalls()
 	}
 	step.Ended, step.Reply, step.Tools = time.Now(), &reply, r.offered.Fingerprints(calls)
 	if len(calls) == 0 {

@@ -25,7 +25,7 @@ func (r *run) request(ctx context.Context) (model.Request, error) {
 	}
 	req := model.Request{
 		Preface: r.recalled.Summary, History: r.recalled.Exchanges, Current: slices.Clone(r.out.Messages),
-		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations, Meter: scope.Meter, Images: scope.Files,
+		Tools: r.offered.Shown(), NoCalls: r.out.Iterations >= r.MaxIterations || r.keepsRepeating(), Meter: scope.Meter, Images: scope.Files,
 	}
 	addNote(&req.Current[0], r.in.Briefing)
 	if r.in.Context != "" {

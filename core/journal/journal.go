@@ -18,6 +18,7 @@ import (
 )
 
 // Journal is one turn's steps. It is safe for concurrent use.
+// A model's repeat of a side effect is recognised only if it also has the method Steps() []Step, which lists them.
 type Journal interface {
 	// Step returns the step at a path, if there is one.
 	Step(path Path) (Step, bool)
@@ -59,7 +60,7 @@ func Sort(steps []Step) {
 	})
 }
 
-// Step is a model's reply, a tool's call, an attachment that was taken in, or a wait.
+// Step is a model's reply, a tool's call, an attachment that was taken in, a wait, or a call's mark.
 type Step struct {
 	Path  Path      `json:"path"`
 	Began time.Time `json:"began,omitzero"`
@@ -79,6 +80,7 @@ type Step struct {
 	Call   *Call   `json:"call,omitempty"`
 	Upload *Upload `json:"upload,omitempty"`
 	Wait   *Wait   `json:"wait,omitempty"`
+	Mark   *Mark   `json:"mark,omitempty"`
 }
 
 // Upload is what became of an attachment.
@@ -106,6 +108,8 @@ const (
 	Unknown Outcome = "unknown"
 	// Refused is a call that did not run: it was invalid, forbidden, denied or stopped.
 	Refused Outcome = "refused"
+	// Repeated is a side effect that did not run, because an equal one just had. It has that one's result.
+	Repeated Outcome = "repeated"
 )
 
 // Call is a tool call and its result.
@@ -119,6 +123,8 @@ type Call struct {
 	Result string `json:"result,omitempty"`
 	// Failure is set if the call has ended and was not done, unless format 1 stored it.
 	Failure *Failure `json:"failure,omitempty"`
+	// RepeatOf is the path of the call that a [Repeated] one is equal to.
+	RepeatOf Path `json:"repeat_of,omitempty"`
 	// Whole is the result before it was cut, if it was. Stores keep it apart, and load it only on demand.
 	Whole string `json:"-"`
 	// Files are those that the call has added to the answer.

@@ -90,7 +90,7 @@ func (set Set) Run(ctx context.Context, scope *Scope, reply journal.Step) ([]mod
 	for i, call := range calls {
 		inv := invocation{Call: Call{Scope: scope, Path: reply.Path.Child(i + 1)}, asked: call, tool: set.find(call.Name), offeredAs: reply.Tools[i]}
 		run := func() error {
-			errs[i] = inv.run(ctx)
+			errs[i] = inv.runOnce(ctx, true)
 			return errs[i]
 		}
 		runsBesideOthers := inv.tool == nil || !inv.tool.Effect.changes() && !inv.tool.Alone
@@ -118,6 +118,9 @@ func (set Set) Run(ctx context.Context, scope *Scope, reply journal.Step) ([]mod
 	for i, call := range calls {
 		step, _ := scope.Journal.Step(reply.Path.Child(i + 1))
 		messages[i] = message(call, step.Call)
+		if repeatsSuccess(scope.Journal, step.Call) {
+			messages[i].Failed = false
+		}
 	}
 	return messages, err
 }

@@ -17,7 +17,7 @@ const maxPassedOn = 32 << 20
 func (set Set) Invoke(ctx context.Context, scope *Scope, path journal.Path, name, args string) (journal.Call, error) {
 	tool := set.find(name)
 	inv := invocation{Call: Call{Scope: scope, Path: path}, asked: model.Call{Name: name, Args: args}, tool: tool, offeredAs: tool.fingerprint(), limit: maxPassedOn}
-	if err := inv.run(ctx); err != nil {
+	if err := inv.runOnce(ctx, false); err != nil {
 		return journal.Call{}, err
 	}
 	step, _ := scope.Journal.Step(path)

@@ -19,12 +19,15 @@ func describe(f Failure) *journal.Failure {
 	return &journal.Failure{Code: f.Code(), TurnedAway: turnedAway(f), Unscripted: ofModel && cause.Failure == model.Unscripted}
 }
 
-// turnedAway reports whether a failed call never reached its server, or was refused there. Any
-// other error, such as a 500, a redirect or a tool's own, may have come after the effect.
+// turnedAway reports whether a failed call never reached its server, was refused there, or says that it
+// changed nothing. Any other error, such as a 500, a redirect or a tool's own, may have come after the effect.
 func turnedAway(f Failure) bool {
 	switch f.Code() {
 	// Once its request is sent, a side effect that times out or loses its connection is unknown, not failed.
 	case "network", "timeout", "blocked_address", "bad_argument", "unavailable", "rate_limited", "refused":
+		return true
+	}
+	if _, ok := f.(interface{ ChangedNothing() }); ok {
 		return true
 	}
 	answer, ok := f.(interface{ HTTPStatus() int })

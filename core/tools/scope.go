@@ -44,9 +44,10 @@ type Scope struct {
 	// outerLabels are those of the agents and tools through which the turn has come here.
 	outerLabels label.Set
 
-	root   *Scope // nil in the top agent's, which keeps what follows for all
-	mu     sync.Mutex
-	active []string
+	root     *Scope // nil in the top agent's, which keeps what follows for all
+	mu       sync.Mutex
+	active   []string
+	underWay callsUnderWay
 }
 
 // Within returns the scope of a sub-agent.

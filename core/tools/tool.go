@@ -78,6 +78,7 @@ func Configured(cfg *config.Tool, run func(context.Context, Call) (Result, error
 		Tool:   model.Tool{Name: cfg.Name, Description: cfg.Description, Schema: cfg.Schema},
 		Params: schema.New(cfg.Schema), Roles: cfg.Roles, Rule: cfg.Name, Timeout: cfg.Timeout, Retry: cfg.Retry,
 		FailsTurn: cfg.OnError == "fail", Fingerprint: cfg.Fingerprint, Run: run,
+		Repeatable: cfg.Repeatable != nil && *cfg.Repeatable,
 	}
 	switch {
 	case cfg.ReadOnly:

@@ -41,6 +41,13 @@ func (j *Journal) Step(path journal.Path) (journal.Step, bool) {
 	return step, found
 }
 
+// Steps implements repeat.Lister.
+func (j *Journal) Steps() []journal.Step {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Collect(maps.Values(j.running))
+}
+
 // Note implements [journal.Journal].
 func (j *Journal) Note(step journal.Step) {
 	j.mu.Lock()

@@ -91,7 +91,7 @@ func replied(m model.Message, after []model.Message) mapping {
 // stubbed reports whether a call needs a stub. Workflows and agents run again, as do the built-in tools that depend on nothing.
 func (r *replayer) stubbed(call *journal.Call) bool {
 	switch entry := r.cfg.Tools[call.Tool]; {
-	case call.Outcome == journal.Refused:
+	case call.Outcome == journal.Refused, call.Outcome == journal.Repeated:
 		return false
 	case entry != nil && !r.kinds.Tool(entry.Type).Contained:
 		return true

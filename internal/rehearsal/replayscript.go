@@ -37,7 +37,7 @@ func (r *replayer) runs() map[journal.Path]*run {
 	runs := map[journal.Path]*run{r.root: {agent: r.agent}}
 	var replies []journal.Step
 	for _, step := range r.Turn.Steps {
-		if call := step.Call; call != nil && r.isAgent(call.Tool) && !call.Effect && call.Outcome != journal.Refused && step.Path != r.root {
+		if call := step.Call; call != nil && r.isAgent(call.Tool) && !call.Effect && call.Outcome != journal.Refused && call.Outcome != journal.Repeated && step.Path != r.root {
 			runs[step.Path] = &run{agent: call.Tool, args: call.Args}
 		}
 		if step.Reply == nil {

@@ -181,7 +181,7 @@ func (t *tree) call(step journal.Step, nested bool) {
 		text("spool.step", string(step.Path)), text("spool.tool.outcome", string(call.Outcome)),
 		text("gen_ai.tool.call.arguments", t.content.text(call.Args)),
 	)
-	if call.Outcome == journal.Done {
+	if call.Outcome == journal.Done || call.Outcome == journal.Repeated {
 		s.add(text("gen_ai.tool.call.result", t.content.text(call.Result)))
 	} else {
 		s.errorType, s.problem = errorCode(call), t.content.text(call.Result)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,6 +42,13 @@ func (t *standInTurn) Step(path journal.Path) (journal.Step, bool) {
 	defer t.mu.Unlock()
 	step, ok := t.steps[path]
 	return step, ok
+}
+
+// Steps implements repeat.Lister.
+func (t *standInTurn) Steps() []journal.Step {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Values(t.steps))
 }
 
 func (t *standInTurn) Note(step journal.Step) {

@@ -44,6 +44,8 @@ type listed struct {
 	Schema      json.RawMessage `json:"schema"`
 	ReadOnly    bool            `json:"read_only,omitempty"`
 	Idempotent  bool            `json:"idempotent,omitempty"`
+	// Acts reports that the server has said whether the tool destroys or only adds, which it does of no read-only one.
+	Acts bool `json:"acts,omitempty"`
 	// Unusable, if set, is why Spool cannot call the tool.
 	Unusable string `json:"unusable,omitempty"`
 
@@ -160,6 +162,7 @@ func (s *Server) note(t *sdk.Tool) listed {
 	}
 	if t.Annotations != nil {
 		kept.ReadOnly, kept.Idempotent = t.Annotations.ReadOnlyHint, t.Annotations.IdempotentHint
+		kept.Acts = !kept.ReadOnly && t.Annotations.DestructiveHint != nil
 	}
 	return kept
 }

@@ -55,6 +55,7 @@ func (s *Server) member(t listed) (*tools.Tool, error) {
 	m.Name, m.Rule = portable(entry.Name+"__"+t.Name, foreignInName), entry.Name+"/"+t.Name
 	m.Description = strings.TrimSpace(entry.Description + "\n" + cmp.Or(settings.Description, t.Description))
 	m.Roles, m.Timeout, m.Effect = settings.Roles, settings.Timeout, effect(settings, t, entry.MCP.TrustAnnotations)
+	m.Repeatable = repeatable(entry, settings, t)
 	m.Schema = params.JSON()
 	if len(m.Schema) > maxSchema {
 		return nil, fmt.Errorf("the schema is over the limit of %d bytes", maxSchema)
@@ -159,4 +160,11 @@ func (m *member) arguments(call tools.Call) (map[string]any, error) {
 		args[name] = value
 	}
 	return args, nil
+}
+
+// repeatable takes the config's word. Without that, a tool of which nobody has said that it acts may be a poll.
+func repeatable(entry *config.Tool, settings *config.MCPMember, t listed) bool {
+	configSaysItActs := settings.ReadOnly != nil || settings.Idempotent != nil
+	serverSaysItActs := entry.MCP.TrustAnnotations && (t.Idempotent || t.Acts)
+	return *cmp.Or(settings.Repeatable, entry.Repeatable, new(!configSaysItActs && !serverSaysItActs))
 }

@@ -66,7 +66,11 @@ func (h *Host) Tools(cfg *config.Tool) tools.Set {
 		}
 		execute := member(e, "execute", tools.SideEffect, description, executeParams, e.execute)
 		execute.Timeout = 0 // A command has its own, after which its output is still returned.
-		set = append(set, execute, member(e, "processes", tools.Idempotent, "List the background commands, or show the output of one or kill it.", processesParams, e.manage))
+		// The same command may well be run again, as when it polls.
+		execute.Repeatable = cfg.Repeatable == nil || *cfg.Repeatable
+		processes := member(e, "processes", tools.Idempotent, "List the background commands, or show the output of one or kill it.", processesParams, e.manage)
+		processes.Repeatable = true
+		set = append(set, execute, processes)
 	}
 	return set
 }

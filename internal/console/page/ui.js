@@ -32,7 +32,7 @@ export function icon(name) {
 
 const tones = {
   answered: "good", done: "good", approved: "good", healthy: "good", failed: "bad", denied: "bad", down: "bad",
-  waiting: "warn", unknown: "warn", refused: "warn", open: "warn", running: "busy", queued: "busy",
+  waiting: "warn", unknown: "warn", refused: "warn", repeated: "warn", open: "warn", running: "busy", queued: "busy",
 };
 
 export const box = (className, ...children) => el("div", { className }, ...children);
