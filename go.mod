@@ -10,6 +10,7 @@ require (
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
+	github.com/dustin/go-humanize v1.1.0
 	github.com/evanw/esbuild v0.28.2
 	github.com/expr-lang/expr v1.18.1
 	github.com/go-telegram-bot-api/telegram-bot-api/v5 v5.5.1
@@ -46,7 +47,6 @@ require github.com/prometheus/client_model v0.6.3 // indirect
 
 require (
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect
-	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect

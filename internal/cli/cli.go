@@ -36,6 +36,7 @@ type rootCmd struct {
 	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
 	Backup      backupCmd      `cmd:"" help:"Write a backup, whether or not the daemon runs."`
 	Restore     restoreCmd     `cmd:"" help:"Put a backup back."`
+	Compact     compactCmd     `cmd:"" help:"Rid the store's file of erased text, and shrink it."`
 	Migrate     migrateCmd     `cmd:"" help:"Copy the bbolt store into the database at database_url."`
 	Schema      schemaCmd      `cmd:"" help:"Print the config's JSON Schema, for editors."`
 	Completion  completionCmd  `cmd:"" help:"Print a shell's completion script."`

@@ -63,9 +63,16 @@ func (exportCmd) Help() string {
 }
 
 func (deleteCmd) Help() string {
-	return examples("It cannot be undone. A thread with unfinished turns is kept, and named.",
+	return examples("It cannot be undone, and removes the audit entries of what it erases. In a terminal it asks first if there are any. "+
+		"A thread with unfinished turns is kept, and named. Afterwards, spool compact rids the store's file of the text.",
 		"spool threads delete work:D024BE91L",
 		"spool threads delete --user work:U024BE7LH")
+}
+
+func (compactCmd) Help() string {
+	return examples("Stop the daemon first. It needs free space for a copy of what the store holds, and is safe to interrupt. With database_url, use VACUUM FULL.",
+		"spool compact",
+		"spool compact --terminal")
 }
 
 func (usageCmd) Help() string {

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"io"
 	"strings"
 	"time"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/inspect"
@@ -17,20 +20,30 @@ type source struct {
 }
 
 func (s source) run(e *env, c inspect.Command) error {
-	if c.User != "" && !strings.Contains(c.User, ":") {
-		return errors.New("--user takes a channel's name and the platform's id, as in work:U024BE7LH")
-	}
-	if _, err := time.Parse(time.DateOnly, string(c.Since)); err != nil && c.Since != "" {
-		return errors.New("--since takes a date, as in 2026-01-31")
-	}
-	cfg, _, err := e.load()
+	cfg, err := prepare(e, c)
 	if err != nil {
 		return err
 	}
-	if s.Terminal {
-		return inspect.Run(e.ctx, app.ChatStorePath(cfg), cfg.Timezone, c, e.out)
+	return s.runWith(e.ctx, cfg, c, e.out)
+}
+
+// prepare checks a command's flags, and loads the config.
+func prepare(e *env, c inspect.Command) (*config.Config, error) {
+	if c.User != "" && !strings.Contains(c.User, ":") {
+		return nil, errors.New("--user takes a channel's name and the platform's id, as in work:U024BE7LH")
 	}
-	return scrubbed(cfg, app.Inspect(e.ctx, cfg, c, e.out))
+	if _, err := time.Parse(time.DateOnly, string(c.Since)); err != nil && c.Since != "" {
+		return nil, errors.New("--since takes a date, as in 2026-01-31")
+	}
+	cfg, _, err := e.load()
+	return cfg, err
+}
+
+func (s source) runWith(ctx context.Context, cfg *config.Config, c inspect.Command, out io.Writer) error {
+	if s.Terminal {
+		return inspect.Run(ctx, app.ChatStorePath(cfg), cfg.Timezone, c, out)
+	}
+	return scrubbed(cfg, app.Inspect(ctx, cfg, c, out))
 }
 
 type byUser struct {
@@ -98,9 +111,11 @@ type selection struct {
 	Thread chat.ThreadID `arg:"" optional:"" help:"A thread's id, as list shows it."`
 }
 
+var errNoSelection = errors.New("name a thread, or a person with --user")
+
 func (s selection) do(e *env, action inspect.Action) error {
 	if s.Thread == "" && s.User == "" && action != inspect.ExportThreads {
-		return errors.New("name a thread, or a person with --user")
+		return errNoSelection
 	}
 	return s.run(e, inspect.Command{Action: action, Thread: s.Thread, User: s.User})
 }
@@ -108,9 +123,7 @@ func (s selection) do(e *env, action inspect.Action) error {
 type (
 	showCmd   struct{ selection }
 	exportCmd struct{ selection }
-	deleteCmd struct{ selection }
 )
 
 func (c showCmd) Run(e *env) error   { return c.do(e, inspect.ShowThreads) }
 func (c exportCmd) Run(e *env) error { return c.do(e, inspect.ExportThreads) }
-func (c deleteCmd) Run(e *env) error { return c.do(e, inspect.DeleteThreads) }

@@ -31,6 +31,8 @@ const (
 	ExportThreads Action = "threads export"
 	DeleteThreads Action = "threads delete"
 	Undelivered   Action = "undelivered"
+	// CountErasedAudit prints the number of audit entries that DeleteThreads would remove.
+	CountErasedAudit Action = "count erased audit"
 	// Record prints a turn's [Recording] as JSON.
 	Record Action = "record"
 )
@@ -88,6 +90,8 @@ func (c Command) run(ctx context.Context, st Store, dataDir string, zone *time.L
 		return s.export(ctx)
 	case DeleteThreads:
 		return s.erase(ctx)
+	case CountErasedAudit:
+		return s.countErasedAudit(ctx)
 	case Undelivered:
 		return s.undelivered(ctx)
 	case Record:

@@ -112,6 +112,23 @@ func TestExport(t *testing.T) {
 	})
 }
 
+func TestOnlyTheAuditEntriesThatWouldGoAreCounted(t *testing.T) {
+	bothWays(t, support, func(f *fixture) {
+		for command, want := range map[Command]string{
+			{Thread: "work:C1"}:                   "1",
+			{Thread: "work:C1", User: "work:bob"}: "0",
+			{Thread: "work:C2"}:                   "0", // It has an entry, but is kept for its unfinished turn.
+			{User: "work:ann"}:                    "1",
+		} {
+			command.Action = CountErasedAudit
+			got, err := f.run(command)
+			if got != want {
+				f.t.Errorf("%+v: got %q (%v), want %s", command, got, err, want)
+			}
+		}
+	})
+}
+
 func TestDelete(t *testing.T) {
 	bothWays(t, support, func(f *fixture) {
 		f.fails(Command{Action: DeleteThreads}, errors.New("name a thread"))

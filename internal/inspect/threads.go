@@ -171,6 +171,24 @@ func (s *session) erase(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// countErasedAudit leaves out the threads with unfinished turns, which an erasure keeps.
+func (s *session) countErasedAudit(ctx context.Context) error {
+	entries := 0
+	for thread, err := range s.store.Survey(ctx, s.Thread, s.User) {
+		if err != nil {
+			return err
+		}
+		if len(thread.Turns) > 0 {
+			continue
+		}
+		if err := s.eachTurn(ctx, thread.ID, func(t store.Trace) { entries += len(acts(t)) }); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprint(s.out, entries)
+	return err
+}
+
 // threadsToErase returns the threads to erase from. One that is named need not be listed: a chat may have only refusals.
 func (s *session) threadsToErase(ctx context.Context) (threads []chat.ThreadID, err error) {
 	switch {

@@ -72,12 +72,22 @@ func (s *Store) Erase(ctx context.Context, id chat.ThreadID, person string) (fou
 	err = s.update(ctx, func(t *tx) {
 		thread := t.thread(id)
 		records := t.eraseRecords(record.Owner{Person: person, Thread: id})
+		t.eraseRefusalsOfTurns(id, person)
 		found = t.erase(thread, person) || len(records) > 0
 		if found && len(thread.Turns) > 0 {
 			t.fail(store.ErrBusy)
 		}
 	})
 	return found && err == nil, err
+}
+
+// eraseRefusalsOfTurns removes the refused posts of a thread's turns, or of a person's among them, whichever chat they were for.
+// It reads every refusal. A sweep can do without it, as refusals expire by their own age.
+func (t *tx) eraseRefusalsOfTurns(thread chat.ThreadID, person string) {
+	t.deleteWhere(bucketRefusals, "", func(entry []byte) bool {
+		asker := t.get(bucketThreadTurns, under(thread)+string(t.refusal(entry).Turn))
+		return asker != nil && (person == "" || person == string(asker))
+	})
 }
 
 func (t *tx) erase(thread *store.ThreadInfo, person string) (found bool) {

@@ -17,7 +17,7 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// Snapshot returns the file of the store as it is now. It is copied beside
+// Snapshot returns a store file with what the store holds now, and nothing that was erased. It is written beside
 // the store first, at the disk's pace: a transaction that waited for a slow reader
 // would keep freed pages from reuse, and hold up every write once the file must be mapped anew.
 func (s *Store) Snapshot() (file io.ReadCloser, size int64, err error) {
@@ -25,36 +25,34 @@ func (s *Store) Snapshot() (file io.ReadCloser, size int64, err error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("copy the store: %w", err)
 	}
-	file = f
-	if os.Remove(f.Name()) != nil { // Without a name, it does not outlast a crash. Windows keeps that of an open file.
-		file = removedOnClose{f}
+	// Without a name, it does not outlast a crash. Windows keeps that of an open file.
+	named := os.Remove(f.Name()) != nil
+	removeName := func() error {
+		if !named {
+			return nil
+		}
+		return os.Remove(f.Name())
 	}
-	err = s.db.View(func(btx *bbolt.Tx) (err error) {
-		size, err = btx.WriteTo(f)
-		return err
-	})
-	if err == nil {
-		_, err = f.Seek(0, io.SeekStart)
-	}
+	copied, size, err := copyLiveData(f, s.db)
 	if err != nil {
-		return nil, 0, errors.Join(fmt.Errorf("copy the store: %w", err), file.Close())
+		return nil, 0, errors.Join(err, removeName())
 	}
-	return file, size, nil
+	return snapshotFile{io.NewSectionReader(f, 0, size), copied, removeName}, size, nil
 }
 
-type removedOnClose struct{ *os.File }
+// snapshotFile reads the file of a database that it keeps open.
+type snapshotFile struct {
+	io.Reader
+	db         *bbolt.DB
+	removeName func() error
+}
 
-func (f removedOnClose) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
+func (f snapshotFile) Close() error { return errors.Join(f.db.Close(), f.removeName()) }
 
 // Verify reads every page and record of the store at path, changes none, and counts the records.
 func Verify(ctx context.Context, path string) (census store.Census, err error) {
-	// bbolt panics or faults on a page that makes no sense.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it is damaged: %v", cause)
-		}
-	}()
+	defer reportDamage(&err)
 	version, err := examine(path)
 	if err != nil {
 		return nil, err
@@ -83,6 +81,13 @@ func Verify(ctx context.Context, path string) (census store.Census, err error) {
 		return nil, err
 	}
 	return s.Census(ctx)
+}
+
+// reportDamage is deferred to turn a panic into an error. bbolt panics or faults on a page that makes no sense.
+func reportDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("it is damaged: %v", cause)
+	}
 }
 
 // Abandoned counts what [Store.Abandon] gave up.

@@ -27,8 +27,12 @@ func openFile(path string) (*bbolt.DB, error) {
 		options.InitialMmapSize = 1 << 30
 	}
 	db, err := lock(path, options)
-	if err != nil || version == format {
-		return db, err
+	if err != nil {
+		return nil, err
+	}
+	removeDraft(path)
+	if version == format {
+		return db, nil
 	}
 	err = upgrade(db)
 	if err == nil && version == 0 {
@@ -40,14 +44,42 @@ func openFile(path string) (*bbolt.DB, error) {
 	return db, nil
 }
 
+// lock opens and locks the file at path. A compaction or a restore may put another file there while
+// the lock is awaited. What was written to the old one would be lost, so the new one is opened then.
 func lock(path string, options bbolt.Options) (*bbolt.DB, error) {
 	// The lock of a killed process can outlast it by a moment.
 	options.Timeout = 300 * time.Millisecond
-	db, err := bbolt.Open(path, 0o600, &options)
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
+	open := options.OpenFile
+	if open == nil {
+		open = os.OpenFile
 	}
-	return db, err
+	var opened os.FileInfo
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
+		f, err := open(name, flag, mode)
+		if err != nil {
+			return nil, err
+		}
+		opened, err = f.Stat()
+		if err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+		return f, nil
+	}
+	for {
+		db, err := bbolt.Open(path, 0o600, &options)
+		if errors.Is(err, bolterrors.ErrTimeout) {
+			return nil, ErrLocked
+		} else if err != nil {
+			return nil, err
+		}
+		current, err := os.Stat(path)
+		if err == nil && os.SameFile(opened, current) {
+			return db, nil
+		}
+		if err := errors.Join(err, db.Close()); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // examine returns the format of the store in a file, or 0 if the file is missing or empty. It fails for any other file.

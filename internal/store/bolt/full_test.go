@@ -36,6 +36,9 @@ func TestAFullDisk(t *testing.T) {
 		return s.Finish(ctx, c, store.Progress{Posts: []chat.Post{answer}}, store.Ending{Outcome: store.Answered})
 	}
 
+	closed := tempPath(t)
+	check(t, open(t, closed).Close())
+
 	var roomy syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &roomy))
 	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 8192, Max: roomy.Max}))
@@ -44,6 +47,14 @@ func TestAFullDisk(t *testing.T) {
 			t.Errorf("%s: got %v, want the disk's error", what, err)
 		}
 	}
+	if _, _, err := s.Snapshot(); err == nil || !strings.Contains(err.Error(), "needs free space") {
+		t.Errorf("Snapshot: got %v", err)
+	}
+	if _, _, err := Compact(ctx, closed); err == nil || !strings.Contains(err.Error(), "needs free space") {
+		t.Errorf("Compact: got %v", err)
+	}
+	isAloneInItsFolder(t, path)
+	isAloneInItsFolder(t, closed)
 	if seen, err := s.Seen(ctx, second.Key); seen || err != nil {
 		t.Errorf("the arrival that failed: seen %v, %v", seen, err)
 	}

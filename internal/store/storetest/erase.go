@@ -64,6 +64,21 @@ func eraseTests() []test {
 			r.erase("a", "work:ann")
 			r.equal("undelivered", all(r, r.Undelivered(r.ctx)), nil)
 		}},
+		{"a post that another chat refused goes with its turn", func(r *fixture) {
+			for _, who := range []string{"ann", "bob", "cyd"} {
+				sent := post("elsewhere", who)
+				sent.Turn = r.converse("a", who, "post it")
+				r.put(sent)
+				r.refuse(who)
+			}
+			refused := func() []string {
+				return each(all(r, r.Undelivered(r.ctx)), func(f store.Refusal) string { return f.ID })
+			}
+			r.erase("a", "work:ann")
+			r.equal("undelivered without the person", refused(), []string{"bob", "cyd"})
+			r.erase("a", "")
+			r.equal("undelivered without the thread", refused(), nil)
+		}},
 		{"a thread with unfinished turns is kept whole", func(r *fixture) {
 			r.converse("a", "bob", "done")
 			r.ask("a", "queued")
