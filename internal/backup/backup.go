@@ -27,6 +27,9 @@ const (
 	workspacesName = "workspaces"
 	tokenName      = "console-token"
 
+	// removedSuffix ends the name of an erased thread's workspace while it is being removed, and after a removal that failed.
+	removedSuffix = ".removed"
+
 	// maxPath is the most bytes in an entry's name.
 	maxPath = 4096
 )

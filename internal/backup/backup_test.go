@@ -83,12 +83,12 @@ func occupied(t *testing.T) string {
 func TestABackupComesBackAndTheOldDataIsSetAside(t *testing.T) {
 	from, db := t.TempDir(), storeFile(t, nil)
 	thread := from + "/workspaces/thread/"
-	must(t, os.MkdirAll(thread+"empty", 0o700), os.WriteFile(from+"/"+storeName, []byte(db), 0o600), os.WriteFile(console.TokenPath(&config.Config{DataDir: from}), []byte("token"), 0o600),
+	must(t, os.MkdirAll(thread+"empty.removed", 0o700), os.WriteFile(from+"/"+storeName, []byte(db), 0o600), os.WriteFile(console.TokenPath(&config.Config{DataDir: from}), []byte("token"), 0o600),
 		os.WriteFile(thread+"run.sh", []byte("true"), 0o700), os.WriteFile(thread+strings.Repeat("größe\n", 20), nil, 0o600),
 		os.Symlink("../../"+tokenName, thread+"link"), syscall.Mkfifo(thread+"pipe", 0o600))
 	_ = os.WriteFile(thread+"latin\xe9", nil, 0o600) // Where the file system takes such a name.
 	want := tree(t, from)
-	must(t, os.MkdirAll(from+"/knowledge", 0o700))
+	must(t, os.MkdirAll(from+"/knowledge", 0o700), os.MkdirAll(from+"/workspaces/erased.removed/notes", 0o700))
 
 	var archive bytes.Buffer
 	var warned []string

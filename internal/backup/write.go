@@ -15,6 +15,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -127,6 +128,8 @@ func (w *writer) entry(dir *os.Root, name string) error {
 	switch {
 	case err != nil:
 		return w.leaveOut(name, err)
+	case !inWorkspace(name) && strings.HasSuffix(name, removedSuffix):
+		return nil
 	case len(name) > maxPath:
 		return w.leaveOut(name, fmt.Errorf("its path is longer than %d bytes", maxPath))
 	case info.IsDir():

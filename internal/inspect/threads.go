@@ -150,7 +150,7 @@ func (s *session) erase(ctx context.Context) error {
 	erased := 0
 	for _, thread := range threads {
 		found, err := s.store.Erase(ctx, thread, s.User)
-		if found {
+		if found || err == nil && s.hasStrayWorkspace(thread) {
 			erased++
 			if err := s.eraseWorkspace(ctx, thread); err != nil {
 				errs = append(errs, err)

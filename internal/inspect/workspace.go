@@ -5,9 +5,20 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/tools/workspace"
 )
+
+// hasStrayWorkspace reports whether a thread that the store does not have is left with a folder, as after an erasure
+// that was interrupted. The daemon's store cannot tell that of a terminal's thread, so those never count.
+func (s *session) hasStrayWorkspace(thread chat.ThreadID) bool {
+	if s.User != "" || chat.ParseAddress(string(thread)).Channel == config.Terminal {
+		return false
+	}
+	_, err := os.Stat(workspace.Path(s.dataDir, thread))
+	return err == nil
+}
 
 // eraseWorkspace removes the folder of a thread that an erasure has left nothing of.
 // Files have no owner, so that of a thread which lives on is only named.

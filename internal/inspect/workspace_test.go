@@ -35,3 +35,19 @@ func TestDeleteTakesTheWorkspaceOfAThreadThatIsGone(t *testing.T) {
 		kept("work:C2", true)
 	})
 }
+
+func TestDeleteTakesTheWorkspaceThatAnInterruptedErasureLeft(t *testing.T) {
+	bothWays(t, support, func(f *fixture) {
+		path := workspace.Path(filepath.Dir(f.path), "work:gone")
+		f.ok(os.MkdirAll(path, 0o700))
+		f.fails(Command{Action: DeleteThreads, Thread: "work:gone", User: "work:bob"}, errNoThread)
+		f.expect(Command{Action: DeleteThreads, Thread: "work:gone"}, "threads erased from: 1")
+		if _, err := os.Stat(path); err == nil {
+			f.t.Error("the folder is still there")
+		}
+
+		// That of a terminal's thread may belong to one in the other store.
+		f.ok(os.MkdirAll(workspace.Path(filepath.Dir(f.path), "terminal:default"), 0o700))
+		f.fails(Command{Action: DeleteThreads, Thread: "terminal:default"}, errNoThread)
+	})
+}
