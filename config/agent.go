@@ -47,6 +47,9 @@ type Agent struct {
 	Timeout time.Duration `yaml:"timeout" min:"1"`
 	// OnBusy is "queue", the default, or "steer".
 	OnBusy string `yaml:"on_busy" oneof:"queue steer"`
+	// AfterUntrusted is what becomes of a side effect, or a request to a host of the model's choice,
+	// that follows untrusted text: "approve", "refuse" or "allow", the default.
+	AfterUntrusted string `yaml:"after_untrusted" oneof:"allow approve refuse"`
 
 	// Approval, if set, must be given before the agent is run as a sub-agent.
 	Approval *Approval `yaml:"approval" on:""`

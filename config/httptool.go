@@ -90,6 +90,9 @@ func (h *HTTPTool) check(l *loader, tool *Tool) {
 	if h.URL != nil {
 		h.checkURL(l)
 	}
+	if !l.given(&tool.Untrusted) {
+		tool.Untrusted = h.OpenHost
+	}
 }
 
 func (h *HTTPTool) effect() []any {

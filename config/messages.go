@@ -83,6 +83,8 @@ type Messages struct {
 
 	// Card is the heading of an approval card.
 	Card Message `yaml:"card"`
+	// AfterUntrusted is the reason on the card of a call that follows untrusted text. It is plain text.
+	AfterUntrusted Message `yaml:"after_untrusted"`
 	// CardOpen ends a card that is open.
 	CardOpen Message `yaml:"card_open"`
 	// Approve is the label of a card's button that approves.
@@ -144,19 +146,20 @@ func defaultMessages() Messages {
 		NotYours:      "Only the person who asked, or an admin, can do that here.",
 		HandOff:       "Please take over. I will stay quiet here until I am mentioned.",
 
-		Card:          "**Approval needed:** {tool}, asked by {asker}",
-		CardOpen:      "Approvals: {votes} of {quorum}. Open until {expires}. Use the buttons, or write `!approve {id}` or `!deny {id} reason`.",
-		Approve:       "Approve",
-		Deny:          "Deny",
-		Approved:      "Approved by {who} at {time}.",
-		Denied:        "Denied by {who} at {time}. {reason}",
-		Expired:       "Expired at {time} without a decision.",
-		Withdrawn:     "Withdrawn at {time}: the turn has ended.",
-		Waiting:       "Waiting for approval of {tools}.",
-		Voted:         "Your decision is recorded.",
-		NotApprover:   "You may not decide this request.",
-		UnknownButton: "I do not know that button, so nothing was changed.",
-		WaitingUntil:  "Waiting until {time}. (turn {turn})",
-		NotOpen:       "No open request has that id.",
+		Card:           "**Approval needed:** {tool}, asked by {asker}",
+		AfterUntrusted: "Before this call I read text that a stranger may have written, from: {sources}. Check that the call is what was asked for.",
+		CardOpen:       "Approvals: {votes} of {quorum}. Open until {expires}. Use the buttons, or write `!approve {id}` or `!deny {id} reason`.",
+		Approve:        "Approve",
+		Deny:           "Deny",
+		Approved:       "Approved by {who} at {time}.",
+		Denied:         "Denied by {who} at {time}. {reason}",
+		Expired:        "Expired at {time} without a decision.",
+		Withdrawn:      "Withdrawn at {time}: the turn has ended.",
+		Waiting:        "Waiting for approval of {tools}.",
+		Voted:          "Your decision is recorded.",
+		NotApprover:    "You may not decide this request.",
+		UnknownButton:  "I do not know that button, so nothing was changed.",
+		WaitingUntil:   "Waiting until {time}. (turn {turn})",
+		NotOpen:        "No open request has that id.",
 	}
 }

@@ -28,6 +28,8 @@ type Tool struct {
 	Roles []string `yaml:"roles" min:"1"`
 	// Approval, if set, must be given before a call runs.
 	Approval *Approval `yaml:"approval" on:""`
+	// Untrusted marks the results as text that a stranger may have written. Default: where an expression chooses the host.
+	Untrusted bool `yaml:"untrusted"`
 	// Timeout caps one attempt. Default: 30s.
 	Timeout time.Duration `yaml:"timeout" min:"1"`
 	// Retry is for idempotent tools only. Default: 1 try, 1s.

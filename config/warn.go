@@ -44,6 +44,7 @@ func (c *Config) warn(l *loader) {
 			c.warnOpenEffects(l, ch)
 		}
 	}
+	c.warnUntrusted(l)
 	for _, s := range sorted(c.Schedules) {
 		// A role that it lists was given on purpose.
 		c.warnEffects(l, fmt.Sprintf("the schedule %q", s.Name), []string{s.Agent}, func(roles []string) bool { return len(roles) == 0 })

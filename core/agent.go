@@ -73,7 +73,8 @@ func (r *run) loop(ctx context.Context) error {
 		if r.Structure == nil {
 			r.beside = append(r.beside, message.Text)
 		}
-		results, err := r.offered.Run(ctx, r.in.Scope, step)
+		message.Needs = label.OnlyRoles(r.out.Needs) // The arguments may repeat anything that was read.
+		results, err := r.offered.Run(ctx, r.in.Scope.Having(r.out.Needs), step)
 		r.out.Messages = append(r.out.Messages, message)
 		r.out.Messages = append(r.out.Messages, results...)
 		for _, result := range results {
@@ -129,6 +130,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	step, _ := log.Step(path)
 	r.addUserMessages(step.Images, step.Joined...)
 	if step.Reply != nil {
+		r.out.Needs = label.Join(r.out.Needs, step.Needs)
 		r.tellDate(step.Date)
 		return step, r.offerFiles(ctx)
 	}
@@ -147,6 +149,8 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	if err != nil {
 		return step, err
 	}
+	r.out.Needs = label.Join(r.out.Needs, r.recalled.Needs)
+	step.Needs = r.out.Needs
 	req.ToolsOptional = r.ToolsOptional
 	if req.Preview != nil {
 		req.Preview = r.beside.preview(req.Preview)

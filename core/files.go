@@ -8,6 +8,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // offerFiles looks at the thread's files, ahead of each step. Once there is one, the agent has the tools
@@ -23,10 +24,14 @@ func (r *run) offerFiles(ctx context.Context) error {
 	}
 	list := []string{"[The files of this conversation, newest last. Tools take their keys."}
 	for _, f := range known {
+		if label.FirstSource(f.Needs) != "" {
+			f.Name = "untrusted file" // A stranger may have chosen the name too.
+		}
 		list = append(list, "- "+files.Label(f))
 		question := &r.out.Messages[0]
 		if !r.top() && files.IsPicture(f) && strings.Contains(question.Text, f.Key) {
 			question.Images = append(slices.Clip(question.Images), model.Image{Key: f.Key, Size: min(f.Size, files.MaxPicture)})
+			r.out.Needs = label.Join(r.out.Needs, f.Needs)
 		}
 	}
 	if r.top() {

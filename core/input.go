@@ -47,7 +47,7 @@ type Output struct {
 	Messages []model.Message
 	// Iterations counts the model's replies.
 	Iterations int
-	// Needs lists the roles of everything that the model has read. To be shown the answer, a person must hold a role from each list.
+	// Needs holds the labels of everything that the model has read: the roles that its answer needs, and the sources of untrusted text.
 	Needs [][]string
 }
 

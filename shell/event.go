@@ -55,6 +55,10 @@ type Event struct {
 	Text string
 	// Quote is the text of the message that was replied or reacted to, where the platform gives it.
 	Quote string
+	// Forwarded reports that Text, Quote or Attachments come from a message that was forwarded.
+	Forwarded bool
+	// QuotesBot reports that another bot wrote Quote.
+	QuotesBot bool
 	// Attachments are those of the message, or of the album that it stands for.
 	Attachments []chat.Attachment
 	// Mentioned reports a message that mentions the bot or replies to it.

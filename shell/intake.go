@@ -81,7 +81,7 @@ func (in *intake) decide(ctx context.Context) error {
 	case admission == policy.WrongChat:
 		return in.turnAway(ctx, addressed, "chat:"+in.Address.Channel+":"+in.Address.Chat, in.say.WrongChat.With("id", chat.Literal(in.Address.Chat)))
 	case !addressed:
-		in.change().Heard = []chat.Remark{{Sender: in.Sender, Text: in.Text}}
+		in.change().Heard = []chat.Remark{{Sender: in.Sender, Text: in.Text, Untrusted: in.untrustedSource()}}
 		return nil
 	case in.isCommand("stop"):
 		in.stop()

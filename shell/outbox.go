@@ -169,7 +169,7 @@ func (s *Shell) render(p chat.Post) []Part {
 	if p.Card != nil {
 		parts := s.o.Platform.Render(s.o.Config.Scrub(Card(s.o.Config, p.Card)))
 		parts[len(parts)-1].Buttons = s.buttons(p.Card)
-		return parts
+		return withoutUnfurling(parts)
 	}
 	text := s.o.Config.Scrub(p.Text)
 	parts := s.o.Platform.Render(text)
@@ -177,6 +177,10 @@ func (s *Shell) render(p chat.Post) []Part {
 		parts = []Part{{Plain: blank}}
 	}
 	parts[0].Notify = p.Notify
+	// What a growing answer follows is not known until it is complete.
+	if p.NoUnfurl || p.Preview {
+		parts = withoutUnfurling(parts)
+	}
 	switch {
 	case p.Preview:
 		return parts[:1]
@@ -186,6 +190,13 @@ func (s *Shell) render(p chat.Post) []Part {
 	default:
 		return parts
 	}
+}
+
+func withoutUnfurling(parts []Part) []Part {
+	for i := range parts {
+		parts[i].NoUnfurl = true
+	}
+	return parts
 }
 
 // place makes the post's ith message show a part.

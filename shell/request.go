@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/policy"
 )
 
@@ -24,6 +25,7 @@ func (in *intake) ask(ctx context.Context) {
 		a.Request.ID = in.Call.Turn
 	}
 	a.Request.Origin = in.place().Origin
+	a.Request.Needs = label.Untrusted(in.untrustedSource())
 	a.Request.Attachments = in.attachments()
 	a.Follow = in.traits.Follows && in.Mentioned && !in.Address.Direct && !in.Sender.Bot
 	if in.MidThread && !in.Address.Direct && !in.joined() {
@@ -31,6 +33,18 @@ func (in *intake) ask(ctx context.Context) {
 	}
 	if in.Private && in.Call == nil {
 		in.tell(string(in.say.Received))
+	}
+}
+
+// untrustedSource names what in the event a stranger may have written, or returns "".
+func (e Event) untrustedSource() string {
+	switch {
+	case e.Forwarded:
+		return label.Forwarded
+	case e.Sender.Bot || e.QuotesBot:
+		return label.OtherBot
+	default:
+		return ""
 	}
 }
 
@@ -81,11 +95,13 @@ func (s *Shell) readThread(ctx context.Context, e Event) (heard []chat.Remark, e
 	remarks, err := historian.Before(ctx, e, maxBackstory)
 	for i := 0; i < len(remarks) && err == nil; i++ {
 		r := remarks[i]
-		if !r.Sender.Bot {
+		if r.Sender.Bot {
+			r.Untrusted = label.OtherBot
+		} else {
 			r.Sender, err = s.describe(ctx, r.Sender, e.Server)
 		}
 		if err == nil && r.Text != "" && policy.MayBeRead(s.o.Channel, r.Sender) {
-			heard = append(heard, chat.Remark{Sender: r.Sender, Text: s.o.Config.Scrub(r.Text)})
+			heard = append(heard, chat.Remark{Sender: r.Sender, Text: s.o.Config.Scrub(r.Text), Untrusted: r.Untrusted})
 		}
 	}
 	return heard, err

@@ -144,7 +144,7 @@ func (c *Classifier) report(ctx context.Context, in core.Input, path journal.Pat
 		result.Answer = json.RawMessage(schema.Encode(category.Reply))
 	} else if category.Agent != "" {
 		set := tools.Gather(ctx, in.Scope, c.Tools)
-		call, err := set.Invoke(ctx, in.Scope, path.Named(category.Agent), category.Agent, schema.Encode(map[string]string{"task": in.ChatInput}))
+		call, err := set.Invoke(ctx, in.Scope.Having(in.Needs), path.Named(category.Agent), category.Agent, schema.Encode(map[string]string{"task": in.ChatInput}))
 		out.Needs = label.Join(out.Needs, call.Needs)
 		out.Messages = []model.Message{{Role: model.RoleAssistant, Calls: []model.Call{{Name: category.Agent}}}}
 		if err != nil {

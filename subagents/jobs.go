@@ -11,6 +11,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/policy"
 )
 
@@ -52,7 +53,7 @@ func (j *Jobs) Offer(_ context.Context, scope *tools.Scope) []*tools.Tool {
 
 // starter returns the tool that starts an agent as a job. Any approval is asked for inside the job.
 func (j *Jobs) starter(agent *tools.Tool) *tools.Tool {
-	start := &tools.Tool{Tool: agent.Tool, Effect: tools.Idempotent, Roles: agent.Roles}
+	start := &tools.Tool{Tool: agent.Tool, Effect: tools.Idempotent, Roles: agent.Roles, StartsJob: true}
 	start.Run = func(ctx context.Context, call tools.Call) (tools.Result, error) {
 		if call.Scheduled {
 			return tools.Result{}, tools.Fail("not_allowed", "A scheduled run cannot start background jobs.")
@@ -62,6 +63,7 @@ func (j *Jobs) starter(agent *tools.Tool) *tools.Tool {
 			// The id follows from the call, so that a repeat finds its job.
 			ID: call.Turn + chat.TurnID("j"+strings.ReplaceAll(string(call.Path), ".", "x")),
 			At: time.Now(), Address: call.Address, Origin: call.Origin, Sender: call.Asker.Sender, Agent: j.parent, Job: agent.Name, Input: task,
+			Needs: call.Read, Guard: call.AfterUntrusted(),
 		}
 		if err := j.admit(ctx, call, r.ID, chat.Arrival{Request: r}); err != nil {
 			return tools.Result{}, err
@@ -114,7 +116,9 @@ func (j *Jobs) check(ctx context.Context, call tools.Call) (tools.Result, error)
 	}
 	thread, err := j.listed(ctx, call)
 	entries := []entry{}
+	var labels label.Set
 	for _, job := range thread.Jobs {
+		labels = label.Join(labels, label.Untrusted(job.Untrusted))
 		if p := thread.Turn(job.ID); p != nil && p.Waiting {
 			job.State = "waiting for approval"
 			if !p.Until.IsZero() {
@@ -123,7 +127,7 @@ func (j *Jobs) check(ctx context.Context, call tools.Call) (tools.Result, error)
 		}
 		entries = append(entries, entry{job.ID, job.Agent, job.Task, job.State})
 	}
-	return tools.Result{Text: schema.Encode(entries)}, err
+	return tools.Result{Text: schema.Encode(entries), Needs: labels}, err
 }
 
 func (j *Jobs) cancel(ctx context.Context, call tools.Call) (tools.Result, error) {

@@ -6,7 +6,6 @@ package subagents
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/spool-bot/spool/config"
@@ -14,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 const taskProperty = `"task":{"type":"string","minLength":1,"description":"The whole task, with every detail that it needs: the agent sees nothing else."}`
@@ -60,19 +60,18 @@ func run(ctx context.Context, cfg *config.Agent, agent core.Answerer, call tools
 	}
 	out, err := agent.Run(ctx, in)
 
-	used := []string{}
-	for _, m := range out.Messages {
-		for _, c := range m.Calls {
-			if !slices.Contains(used, c.Name) {
-				used = append(used, c.Name)
-			}
+	used, reason, result := toolsUsed(out), core.Reason(err), tools.Result{Needs: out.Needs}
+	if cfg.AnswersWithoutText() {
+		// Its caller is told nothing that the model has worded, so no untrusted text gets through.
+		used, result.Needs = offeredToolsUsed(call, out.Iterations), label.OnlyRoles(out.Needs)
+		if label.FirstSource(out.Needs) != "" {
+			reason = "it gave no valid answer"
 		}
 	}
-	result := tools.Result{Needs: out.Needs}
 	if tools.Halts(err) {
 		return result, err
 	} else if err != nil {
-		return result, explain(ctx, err, used)
+		return result, explain(ctx, err, reason, used)
 	}
 	output := out.Text
 	if !out.JSON {
@@ -95,8 +94,8 @@ func (unfinished) Temporary() bool { return true }
 func (unfinished) Uncertain() bool { return false }
 
 // explain words a failure for the parent. A provider's own words stay out of the thread's history.
-func explain(ctx context.Context, err error, used []string) tools.Failure {
-	text := "The sub-agent did not finish: " + core.Reason(err)
+func explain(ctx context.Context, err error, reason string, used []string) tools.Failure {
+	text := "The sub-agent did not finish: " + reason
 	if ctx.Err() != nil {
 		text = "The sub-agent did not finish in time"
 	}

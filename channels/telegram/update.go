@@ -52,6 +52,11 @@ type Message struct {
 	SenderChat *Chat `json:"sender_chat"`
 	// AutoForward marks a channel's post that Telegram copied to its discussion group.
 	AutoForward bool `json:"is_automatic_forward"`
+	// Forwarded marks a message that was first written elsewhere, and ViaBot one that an inline bot wrote for its sender.
+	Forwarded present `json:"forward_origin"`
+	ViaBot    present `json:"via_bot"`
+	// ExternalReply marks a reply to a message of another chat, from which Quote is then taken.
+	ExternalReply present `json:"external_reply"`
 
 	// Thread is a topic only if InTopic is set. Chains of replies have one too.
 	Thread  int64 `json:"message_thread_id"`

@@ -1,6 +1,10 @@
 package chat
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/spool-bot/spool/internal/label"
+)
 
 // maxEndedJobs is how many jobs that have ended a thread keeps in view.
 const maxEndedJobs = 20
@@ -26,6 +30,8 @@ type Job struct {
 	// Task is the start of what it was asked.
 	Task  string   `json:"task"`
 	State JobState `json:"state"`
+	// Untrusted names a source of the untrusted text that Task followed, if any.
+	Untrusted string `json:"untrusted,omitempty"`
 }
 
 // Job returns one of the thread's recent jobs, or nil.
@@ -45,7 +51,7 @@ func (t *Thread) EndJob(id TurnID, state JobState) {
 
 func (t *Thread) startJob(r *Request) {
 	const maxTask = 200
-	t.Jobs = append(t.Jobs, Job{ID: r.ID, Asker: r.Sender.Key(), Agent: r.Job, Task: Prefix(r.Input, maxTask), State: JobRunning})
+	t.Jobs = append(t.Jobs, Job{ID: r.ID, Asker: r.Sender.Key(), Agent: r.Job, Task: Prefix(r.Input, maxTask), State: JobRunning, Untrusted: label.FirstSource(r.Needs)})
 	ended := 0
 	for i, j := range slices.Backward(t.Jobs) {
 		if j.State == JobRunning {

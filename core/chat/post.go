@@ -26,6 +26,8 @@ type Post struct {
 	Card *Approval `json:"card,omitempty"`
 	// Preview marks an answer that is still growing.
 	Preview bool `json:"preview,omitempty"`
+	// NoUnfurl keeps the platform from fetching the links in Text, which follows untrusted text.
+	NoUnfurl bool `json:"no_unfurl,omitempty"`
 	// EditOnly marks a post that may revise the messages of an earlier revision, but sends none.
 	EditOnly bool `json:"edit_only,omitempty"`
 	// Loading reports that a loading sign may stand at To, which delivery clears.

@@ -53,9 +53,12 @@ type Request struct {
 
 	// Job, if set, is the sub-agent of Agent that takes Input as its task, in the background.
 	Job string `json:"job,omitempty"`
-	// ReportOf, if set, is the job whose result Input is. Needs then restricts it to some roles.
-	ReportOf TurnID     `json:"report_of,omitempty"`
-	Needs    [][]string `json:"needs,omitempty"`
+	// ReportOf, if set, is the job whose result Input is.
+	ReportOf TurnID `json:"report_of,omitempty"`
+	// Needs holds the labels of Input and Attachments: the roles that they need, and the sources of untrusted text.
+	Needs [][]string `json:"needs,omitempty"`
+	// Guard is the after_untrusted of the turn that made this job, report or reminder. The agent's own counts if it is stricter.
+	Guard string `json:"guard,omitempty"`
 	// Made are the files that the job has sent. They follow the answer to its report.
 	Made []File `json:"made,omitempty"`
 	// Schedule, if set, is the entry under schedules, or the reminder, that has fallen due.
@@ -86,4 +89,6 @@ func (r Request) Unattended() bool { return r.Sender.ID == ScheduleSender("", r.
 type Remark struct {
 	Sender Sender
 	Text   string
+	// Untrusted, if set, names the source of a Text that a stranger may have written.
+	Untrusted string
 }

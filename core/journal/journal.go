@@ -76,6 +76,8 @@ type Step struct {
 	Reply *model.Reply `json:"reply,omitempty"`
 	// Tools holds, for each call in Reply, the fingerprint that its tool had then.
 	Tools []string `json:"tools,omitempty"`
+	// Needs holds the labels of what the model had read when it gave Reply. A turn that is run again may recall other history, but decides by these.
+	Needs [][]string `json:"needs,omitempty"`
 
 	Call   *Call   `json:"call,omitempty"`
 	Upload *Upload `json:"upload,omitempty"`

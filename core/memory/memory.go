@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // MaxRemarks is how many remarks are kept between two turns. Beyond it the oldest go.
@@ -44,6 +45,8 @@ type Span struct {
 type Summary struct {
 	Text string `json:"text"`
 	Upto uint64 `json:"upto"`
+	// Untrusted names the first source of untrusted text that went into the summary, if any did.
+	Untrusted string `json:"untrusted,omitempty"`
 }
 
 // Store holds the memory of all threads. Exchanges enter it in the commit that ends a turn.
@@ -65,5 +68,7 @@ func Said(sender chat.Sender, text string, direct bool) model.Message {
 
 // Overheard returns the exchange that remembers a remark.
 func Overheard(r chat.Remark, at time.Time) Exchange {
-	return Exchange{At: at, Speaker: r.Sender.Key(), Messages: []model.Message{Said(r.Sender, r.Text, false)}}
+	said := Said(r.Sender, r.Text, false)
+	said.Needs = label.Untrusted(r.Untrusted)
+	return Exchange{At: at, Speaker: r.Sender.Key(), Messages: []model.Message{said}}
 }

@@ -35,6 +35,8 @@ type Recollection struct {
 	Summary string
 	// Exchanges are whole, and oldest first.
 	Exchanges [][]model.Message
+	// Needs holds the labels of the summary and of the exchanges.
+	Needs [][]string
 }
 
 // Recall returns what the asker of a turn may see of its thread. Any summarising is charged to meter.
@@ -55,10 +57,11 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, turn chat.Tur
 	}
 	var r Recollection
 	if m.Summarizer != nil {
-		var summary string
+		var summary Summary
 		summary, exchanges = m.fold(ctx, thread, span, exchanges, start, meter)
-		if summary != "" {
-			r.Summary = "[Summary of the conversation before this point]\n" + summary
+		if summary.Text != "" {
+			r.Summary = "[Summary of the conversation before this point]\n" + summary.Text
+			r.Needs = label.Untrusted(summary.Untrusted)
 		}
 	}
 	for i, e := range exchanges {
@@ -66,6 +69,7 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, turn chat.Tur
 		retold := e.Turn != "" && (e.Turn == turn || slices.ContainsFunc(exchanges[i+1:], func(later Exchange) bool { return later.Turn == e.Turn }))
 		if !retold {
 			r.Exchanges = append(r.Exchanges, visible(e.Messages, asker))
+			r.Needs = label.Join(r.Needs, labelsSeen(e, asker))
 		}
 	}
 	return r, nil
@@ -81,20 +85,43 @@ func windowStart(span Span, window int) uint64 {
 	return span.First + (over+block-1)/block*block
 }
 
-// visible replaces, in place, the results that need a role which the asker lacks, and drops their images.
-// The reasoning that follows one goes too: it may quote the result, and no chat has shown it.
-func visible(messages []model.Message, asker chat.Asker) []model.Message {
-	tainted := false
-	for i, m := range messages {
-		if !label.Visible(m.Needs, asker) {
-			messages[i].Text, messages[i].Images = withheld, nil
-			tainted = true
+// labelsSeen returns the labels of what an asker is shown of an exchange.
+// A withheld result still counts as untrusted, since the answer after it may repeat it.
+func labelsSeen(e Exchange, asker chat.Asker) label.Set {
+	var seen label.Set
+	for _, m := range e.Messages {
+		if label.Visible(m.Needs, asker) {
+			seen = label.Join(seen, m.Needs)
+		} else {
+			seen = label.Join(seen, label.OnlyUntrusted(m.Needs))
 		}
-		if tainted {
-			messages[i].Opaque = nil
+	}
+	return seen
+}
+
+// visible replaces, in place, the results that need a role which the asker lacks, and drops their images.
+// The reasoning and the arguments that follow one go too: they may quote the result, and no chat has shown them.
+func visible(messages []model.Message, asker chat.Asker) []model.Message {
+	restricted := false
+	for i, m := range messages {
+		hidden := !label.Visible(m.Needs, asker)
+		if hidden && m.Role != model.RoleAssistant {
+			messages[i].Text, messages[i].Images = withheld, nil
+		}
+		restricted = restricted || hidden
+		if restricted {
+			messages[i].Opaque, messages[i].Calls = nil, withoutArguments(m.Calls)
 		}
 	}
 	return messages
+}
+
+func withoutArguments(calls []model.Call) []model.Call {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		calls[i].Args = "{}"
+	}
+	return calls
 }
 
 // Cleared reports whether someone may see a result with these [model.Message.Needs].

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 const (
@@ -26,7 +28,7 @@ Answer with the summary alone, in at most 300 words.`
 // fold moves the exchanges numbered below start, and any more that there is
 // no room for, into the summary. It returns the summary and the rest. After a
 // failure the turn goes on with the old summary, and the next one tries again.
-func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exchanges []Exchange, start uint64, meter model.Meter) (string, []Exchange) {
+func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exchanges []Exchange, start uint64, meter model.Meter) (Summary, []Exchange) {
 	summary := span.Summary
 	old, rest := splitAt(exchanges, start)
 	if tokens(rest) > m.Room/2 {
@@ -38,15 +40,16 @@ func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exch
 	}
 	for len(old) > 0 {
 		var transcript strings.Builder
-		upto := summary.Upto
+		upto, untrusted := summary.Upto, summary.Untrusted
 		// A byte for each token of room is about a third of the room.
 		for len(old) > 0 && (transcript.Len() < m.Room || old[0].Number < upto) {
 			write(&transcript, old[0])
+			untrusted = cmp.Or(untrusted, label.FirstSource(labelsSeen(old[0], chat.Asker{})))
 			upto, old = old[0].Number+1, old[1:]
 		}
 		next, err := m.extend(ctx, summary.Text, abridge(transcript.String(), m.Room*3/2), meter)
 		if err == nil {
-			summary = Summary{Text: next, Upto: upto}
+			summary = Summary{Text: next, Upto: upto, Untrusted: untrusted}
 			err = m.Store.SaveSummary(ctx, thread, summary)
 		}
 		if err != nil {
@@ -54,7 +57,7 @@ func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exch
 			break
 		}
 	}
-	return summary.Text, rest
+	return summary, rest
 }
 
 func (m *Memory) extend(ctx context.Context, summary, transcript string, meter model.Meter) (string, error) {
@@ -90,7 +93,7 @@ func tokens(exchanges []Exchange) (sum int) {
 	return sum
 }
 
-// write adds an exchange to a transcript. Everyone is shown the summary, so restricted results stay out.
+// write adds an exchange to a transcript. Everyone is shown the summary, so restricted results and arguments stay out.
 func write(transcript *strings.Builder, e Exchange) {
 	for _, m := range visible(e.Messages, chat.Asker{}) {
 		if m.Text != "" {

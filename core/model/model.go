@@ -38,8 +38,8 @@ type Message struct {
 	CallID string `json:"call_id,omitempty"`
 	// Failed marks a tool message that reports an error.
 	Failed bool `json:"failed,omitempty"`
-	// Needs restricts a tool message: it is replayed only for someone who
-	// holds a role from each of these lists. Providers ignore it.
+	// Needs holds the message's labels. Its text, or the arguments of its calls, are replayed only for someone who
+	// holds a role from each list of roles. Other entries mark untrusted text. Providers ignore it.
 	Needs [][]string `json:"needs,omitempty"`
 	// Opaque is what the provider wants back with an assistant message.
 	Opaque *Opaque `json:"opaque,omitempty"`

@@ -11,7 +11,7 @@ import (
 // reasons returns why Spool itself demands an approval of the call, whatever the tool's rule says.
 // Each is a sentence in plain text, from the config's messages.
 func (v *invocation) reasons() []string {
-	var reasons []string
+	reasons := v.untrustedReasons()
 	return reasons
 }
 
@@ -45,6 +45,10 @@ func (v *invocation) applies(rule *config.Approval) bool {
 // approve returns no refusal for a call that needs no approval, or has it.
 // An approval that was opened holds even if the config no longer asks for one.
 func (v *invocation) approve() (refusal Failure, waiting bool) {
+	refusal = v.untrustedRefusal()
+	if refusal != nil {
+		return refusal, false
+	}
 	tool, rule := v.rule(v.reasons())
 	if rule != nil && v.Config.Scrub(v.asked.Args) != v.asked.Args {
 		return Fail("invalid_arguments", "The arguments hold a credential, which cannot be shown for approval."), false

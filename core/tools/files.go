@@ -14,7 +14,7 @@ import (
 
 // fileUse is what one attempt at a call has done with files.
 type fileUse struct {
-	// labels are those of the files that it has read.
+	// labels are those of the files that it has read, and that of an untrusted tool.
 	labels label.Set
 	kept   int
 	sent   []chat.File
@@ -54,7 +54,7 @@ func (c Call) KeepFile(ctx context.Context, name string, data []byte) (chat.File
 	c.use.kept++
 	f.Key = files.Key(c.Key(), c.use.kept)
 	f.Size = int64(len(data))
-	f.Needs = label.Join(c.labels(), c.use.labels)
+	f.Needs = label.Join(c.labels(), c.use.labels, c.Read)
 	f, err := c.Files.Put(context.WithoutCancel(ctx), f, data) // It may have been paid for.
 	if err != nil {
 		return f, Fail("not_stored", "The file could not be stored.")

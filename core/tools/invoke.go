@@ -173,6 +173,7 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 func (v *invocation) attempt(ctx context.Context) (Result, error) {
 	call := v.Call
 	call.Scope = v.restrictedTo(v.tool.Roles)
+	call.use.labels = v.sourceLabel()
 	if v.tool.Timeout == 0 {
 		return v.tool.run(ctx, call)
 	}
@@ -200,7 +201,7 @@ func unknownOutcome(why string) string {
 func (v *invocation) record(outcome journal.Outcome, result string) journal.Call {
 	call := journal.Call{
 		Tool: chat.Prefix(v.asked.Name, 200), Args: chat.Prefix(v.asked.Args, maxArgs),
-		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome, Needs: v.labels(),
+		Effect: v.tool != nil && v.tool.Effect.changes(), Outcome: outcome, Needs: label.Join(v.labels(), v.argumentLabels()),
 	}
 	if outcome != journal.Intended {
 		call.Result, call.Whole = cut(v.Config.Scrub(result), v.Key())
@@ -215,7 +216,7 @@ func (v *invocation) result(outcome journal.Outcome, text string, labels label.S
 	if outcome == journal.Done {
 		call.Files = v.use.sent
 	}
-	call.Needs = label.Join(labels, v.use.labels, label.Roles(v.tool.Roles), call.Needs)
+	call.Needs = label.Join(labels, v.use.labels, label.Roles(v.tool.Roles), v.sourceLabel(), call.Needs)
 	return call
 }
 

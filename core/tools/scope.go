@@ -40,6 +40,10 @@ type Scope struct {
 	Intercept Interceptor
 	// Lineage names the sub-agents through which the turn has come here, outermost first.
 	Lineage []string
+	// Read holds the labels of all that was read before the calls of this scope were chosen. See [Scope.Having].
+	Read [][]string
+	// Guard is the strictest after_untrusted of the agents that led here and that Agent and Lineage may not name, such as a router.
+	Guard string
 
 	// outerLabels are those of the agents and tools through which the turn has come here.
 	outerLabels label.Set
@@ -82,6 +86,7 @@ func (s *Scope) child() *Scope {
 		Turn: s.Turn, Address: s.Address, Origin: s.Origin, Asker: s.Asker, Agent: s.Agent, Scheduled: s.Scheduled, Unattended: s.Unattended,
 		Config: s.Config, Journal: s.Journal, Approver: s.Approver, Waiter: s.Waiter, Files: s.Files, Intercept: s.Intercept,
 		Meter: s.Meter, Results: s.Results, Progress: s.Progress, Lineage: s.Lineage, outerLabels: s.labels(), root: cmp.Or(s.root, s),
+		Read: s.Read, Guard: s.AfterUntrusted(),
 	}
 }
 

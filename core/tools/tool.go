@@ -40,6 +40,8 @@ type Tool struct {
 	Repeatable bool
 	// Alone keeps a Nested tool from running beside others.
 	Alone bool
+	// StartsJob marks a tool that only starts a job. The job inherits the labels, so after_untrusted guards its calls instead.
+	StartsJob bool
 	// Roles, if any, limit the tool and its results to people who hold one.
 	Roles []string
 	// Rule is the name under which [config.Config.ApprovalOf] knows the tool. It is empty for a built-in one.

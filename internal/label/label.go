@@ -8,6 +8,7 @@ import "slices"
 
 // Set is the labels of one thing. Each label is a list of roles, and a person
 // must hold a role from every list to see the thing. The empty set restricts nobody.
+// The exception is the label of [Untrusted] text, which hides nothing.
 // A set is shared freely, so it is never changed in place.
 type Set [][]string
 
@@ -42,7 +43,7 @@ type Viewer interface {
 // Visible reports whether a person may see a thing with these labels.
 func Visible[V Viewer](labels Set, to V) bool {
 	for _, roles := range labels {
-		if !to.May(roles) {
+		if !isUntrusted(roles) && !to.May(roles) {
 			return false
 		}
 	}

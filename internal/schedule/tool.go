@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 )
 
 // ToolName is the built-in tool with which people set, list and cancel their own reminders.
@@ -62,7 +63,7 @@ func (s *Scheduler) Tool(entry *config.Tool) tools.Source {
 		if err != nil {
 			return tools.Result{}, tools.Fail("not_done", err.Error())
 		}
-		return tools.Result{Text: schema.Encode(result)}, nil
+		return tools.Result{Text: schema.Encode(result), Needs: result.labels}, nil
 	})}
 }
 
@@ -80,6 +81,8 @@ type outcome struct {
 	Set       *listing  `json:"set,omitempty"`
 	Cancelled string    `json:"cancelled,omitempty"`
 	Reminders []listing `json:"reminders,omitzero"`
+	// labels are those of the listed reminders' texts.
+	labels label.Set
 }
 
 func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (outcome, error) {
@@ -98,14 +101,16 @@ func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (ou
 		return outcome{Cancelled: args.ID}, s.store.ChangeRecords(ctx, reminders.Delete(args.ID))
 	}
 	listed := []listing{}
+	var labels label.Set
 	for _, r := range own {
 		// What was set in a direct chat is not for others to read.
 		if call.Address.Direct || r.Request.Address.Chat == call.Address.Chat {
 			l, _ := r.describe(time.Now())
 			listed = append(listed, l)
+			labels = label.Join(labels, r.Request.Needs)
 		}
 	}
-	return outcome{Reminders: listed}, nil
+	return outcome{Reminders: listed, labels: labels}, nil
 }
 
 func (s *Scheduler) set(ctx context.Context, call tools.Call, args toolArgs, own []reminder) (listing, error) {
@@ -120,6 +125,7 @@ func (s *Scheduler) set(ctx context.Context, call tools.Call, args toolArgs, own
 	}
 	r := reminder{ID: id, Cron: args.Cron, Zone: cmp.Or(args.Timezone, s.cfg.Timezone.String()), Request: chat.Request{
 		At: now, Address: call.Address, Origin: call.Origin, Sender: call.Asker.Sender, Agent: call.Agent, Input: strings.TrimSpace(args.Text), Schedule: reminderPrefix + id,
+		Needs: call.Read, Guard: call.AfterUntrusted(),
 	}}
 	if err := r.setTime(args, now); err != nil {
 		return listing{}, err

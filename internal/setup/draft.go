@@ -119,6 +119,7 @@ func (d *draft) text() []byte {
 		set("    "+a.key, a.variable)
 	}
 	add("\nagents:\n  assistant:\n    model: main\n    instructions: You are a helpful assistant in a chat. Keep your answers short.")
+	add("    after_untrusted: approve # ask before acting on what a stranger may have written")
 
 	c := d.channel
 	if c.platform == "" {

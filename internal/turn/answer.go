@@ -64,7 +64,7 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 	if err != nil {
 		return core.Output{}, err
 	}
-	in := core.Input{ChatInput: text, Images: images, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending()}
+	in := core.Input{ChatInput: text, Images: images, ThreadID: u.claim.Address.ThreadID(), Scope: u.scope, Context: u.pending(), Needs: u.claim.Needs}
 	if u.scope.Scheduled {
 		in.Context = strings.TrimSpace(in.Context + "\n" + u.scheduleNote())
 	}
@@ -87,6 +87,9 @@ func (u *run) steer(ctx context.Context) (texts []string, images []model.Image, 
 	var joined []chat.TurnID
 	for _, r := range queued {
 		if r.Sender.Key() == u.claim.Sender.Key() && r.Agent == u.claim.Agent && r.Written() {
+			if len(r.Needs) > 0 {
+				break // A joined message keeps no labels, so this one and those after it get turns of their own.
+			}
 			text, pictures, err := u.receive(ctx, r)
 			if err != nil {
 				return nil, nil, err
@@ -111,7 +114,9 @@ func (u *run) pending() string {
 	for _, a := range u.claim.Elsewhere {
 		line := "- " + a.Tool + ", for " + a.Asker.Label()
 		// Others know the arguments only where the card is shown to them.
-		if a.Asker.Key() == u.claim.Sender.Key() || a.To.ThreadID() == u.claim.Address.ThreadID() {
+		shown := a.Asker.Key() == u.claim.Sender.Key() || a.To.ThreadID() == u.claim.Address.ThreadID()
+		// Those of a call with reasons may repeat untrusted text, whose label this turn does not have.
+		if shown && len(a.Reasons) == 0 {
 			line += ": " + chat.Prefix(a.Args, maxArgs)
 		}
 		lines = append(lines, line)

@@ -10,12 +10,14 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/builtin"
+	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/store"
 )
 
 // finish ends the turn with its answer or, given a cause, with a notice of why there is none.
 func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	done, unknown := u.closeJournal()
+	post.NoUnfurl = label.FirstSource(out.Needs) != ""
 	if cause == nil {
 		post.Text, cause = u.present(out)
 	}

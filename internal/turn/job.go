@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -38,11 +39,14 @@ func (u *run) finishJob(post chat.Post, cause error) error {
 
 	now, end := time.Now(), store.Ending{Outcome: store.Answered}
 	end.Report = &chat.Request{ID: chat.NewTurnID(now), At: now, Address: u.claim.Address, Sender: u.claim.Sender, Agent: u.claim.Agent, ReportOf: u.claim.ID}
-	end.Report.Origin = u.claim.Origin
+	end.Report.Origin, end.Report.Guard, end.Report.Needs = u.claim.Origin, u.claim.Guard, u.claim.Needs
+	if agent := u.Config.Agents[u.claim.Job]; agent != nil && agent.AnswersWithoutText() {
+		end.Report.Needs = label.OnlyRoles(u.claim.Needs)
+	}
 	end.Report.Made = u.made()
 	var result string
 	if step, _ := u.Step(jobPath); cause == nil {
-		result, end.Report.Needs = step.Call.Result, step.Call.Needs
+		result, end.Report.Needs = step.Call.Result, label.Join(end.Report.Needs, step.Call.Needs)
 		if step.Call.Outcome != journal.Done {
 			end.Outcome, end.Detail = store.Failed, result
 			end.Failure.Call = jobPath

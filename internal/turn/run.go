@@ -43,7 +43,7 @@ func newRun(life context.Context, r *Runner, setup *Setup, claim store.Claim) *r
 	}
 	u.scope = &tools.Scope{
 		Turn: claim.ID, Address: claim.Address, Config: u.Config, Journal: u, Approver: u, Waiter: u, Meter: u, Results: u, Intercept: u.Intercept,
-		Asker: policy.AskerOf(u.Config, claim.Request), Origin: claim.Origin,
+		Asker: policy.AskerOf(u.Config, claim.Request), Origin: claim.Origin, Read: claim.Needs, Guard: claim.Guard,
 		Agent: claim.Agent, Scheduled: claim.Schedule != "", Unattended: claim.Unattended() || claim.Sender.Program, Progress: Unseen{},
 	}
 	u.scope.Files = tools.NewShelf(r.Files, &r.decoder, u.scope)

@@ -156,6 +156,7 @@ func (up *upload) obtain(ctx context.Context) ([]byte, error) {
 
 // put waits out a store that cannot be written, so that nothing is fetched or paid for twice.
 func (up *upload) put(ctx context.Context, f chat.File, data []byte) (chat.File, error) {
+	f.Needs = up.request.Needs
 	for first := true; ; first = false {
 		stored, err := up.scope.Files.Put(ctx, f, data)
 		if err == nil {

@@ -63,10 +63,11 @@ func (s *Shell) message(ctx context.Context, m *discord.Message) (shell.Event, e
 	}
 	quoted := m.Referenced
 	if len(m.Forwarded) > 0 {
-		quoted = &m.Forwarded[0].Message
+		quoted, e.Forwarded = &m.Forwarded[0].Message, true
 	}
 	if quoted != nil {
 		e.Mentioned = e.Mentioned || quoted.Author.ID == s.client.Self()
+		e.QuotesBot = s.byOtherBot(quoted)
 		e.Quote, _, err = s.read(ctx, quoted, e.Server)
 		if err != nil {
 			return e, err
@@ -88,12 +89,17 @@ func (s *Shell) reaction(ctx context.Context, r *discord.Reaction) (shell.Event,
 	e.Name, e.Sender, e.Address.Message = s.routed(r.Emoji.Name), s.sender(user, r.Member), r.MessageID
 	m, err := s.client.Message(ctx, r.ChannelID, r.MessageID)
 	if err == nil {
+		e.QuotesBot = s.byOtherBot(m)
 		e.Quote, _, err = s.read(ctx, m, e.Server)
 	}
 	if err != nil && !permanent(err) {
 		return e, err
 	}
 	return e, s.enterThread(ctx, &e, m)
+}
+
+func (s *Shell) byOtherBot(m *discord.Message) bool {
+	return s.author(m).Bot && m.Author.ID != s.client.Self()
 }
 
 // routed returns an emoji as the routes spell it, or "" if none asks for it.

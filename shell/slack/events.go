@@ -83,7 +83,7 @@ func (s *Shell) message(ctx context.Context, m slack.Message) shell.Event {
 	}
 	for _, a := range m.Attachments {
 		if a.IsShare {
-			e.Quote = s.typed(ctx, a.Text)
+			e.Quote, e.Forwarded = s.typed(ctx, a.Text), true
 			break
 		}
 	}
@@ -122,7 +122,8 @@ func (s *Shell) reaction(ctx context.Context, r slack.Reaction) (shell.Event, bo
 	return shell.Event{
 		Kind: shell.KindReaction, Key: s.key("reaction", r.Channel, r.TS, r.User, name), At: r.At,
 		Address: s.address(r.Channel, m.ThreadTS, r.TS), Sender: s.person(r.User, ""),
-		Name: name, Quote: s.typed(ctx, body(m)), MidThread: m.ThreadTS != "" && m.ThreadTS != m.TS,
+		QuotesBot: s.writer(m).Bot && !s.client.Self().Wrote(m),
+		Name:      name, Quote: s.typed(ctx, body(m)), MidThread: m.ThreadTS != "" && m.ThreadTS != m.TS,
 	}, true, nil
 }
 

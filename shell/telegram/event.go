@@ -77,6 +77,7 @@ func (s *Shell) read(u *telegram.Update, e *shell.Event) bool {
 	var w parsedText
 	written := false
 	for _, part := range parts {
+		e.Forwarded = e.Forwarded || bool(part.Forwarded || part.ViaBot || part.ExternalReply)
 		if f, ok := part.File(); ok {
 			e.Attachments = append(e.Attachments, chat.Attachment{Ref: f.Ref, Name: f.Name, Size: f.Size})
 		}
@@ -102,6 +103,9 @@ func (s *Shell) read(u *telegram.Update, e *shell.Event) bool {
 	// Every message in a topic that replies to nothing else replies to the topic's creation.
 	if to := m.ReplyTo; to != nil && !to.TopicCreated {
 		e.Mentioned = e.Mentioned || to.From.ID == me.ID
+		e.Forwarded = e.Forwarded || bool(to.Forwarded || to.ViaBot)
+		// A message that was sent as a chat has a bot as its placeholder.
+		e.QuotesBot = to.AutoForward || to.From.IsBot && to.From.ID != me.ID && to.SenderChat == nil
 		if e.Quote == "" {
 			e.Quote, _ = to.Content()
 		}

@@ -40,6 +40,8 @@ type chatMessage struct {
 	User string `json:"user"`
 	Name string `json:"name,omitempty"`
 	Text string `json:"text"`
+
+	labels label.Set
 }
 
 func (b *builtin) context() *tools.Tool {
@@ -53,7 +55,11 @@ func (b *builtin) context() *tools.Tool {
 		id, _ := call.Args["user"].(string)
 		if id == "" {
 			thread, err := b.readThread(ctx, venue, call)
-			return tools.Result{Text: schema.Encode(thread)}, err
+			result := tools.Result{Text: schema.Encode(thread)}
+			for _, m := range thread {
+				result.Needs = label.Join(result.Needs, m.labels)
+			}
+			return result, err
 		}
 		if isID != nil && !isID(id) {
 			return tools.Result{}, tools.Fail("invalid_arguments", "That is not a user's id.")
@@ -75,7 +81,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) 
 	remarks, err := venue.History(ctx, at)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		for _, r := range remarks {
-			thread = append(thread, chatMessage{r.Sender.ID, r.Sender.Name, r.Text})
+			thread = append(thread, chatMessage{r.Sender.ID, r.Sender.Name, r.Text, label.Untrusted(r.Untrusted)})
 		}
 		return thread, err
 	}
@@ -87,7 +93,7 @@ func (b *builtin) readThread(ctx context.Context, venue Venue, call tools.Call) 
 	for _, e := range exchanges {
 		for _, m := range e.Messages {
 			if m.Role == model.RoleUser && label.Visible(m.Needs, call.Asker) {
-				thread = append(thread, chatMessage{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text})
+				thread = append(thread, chatMessage{User: strings.TrimPrefix(e.Speaker, at.Channel+":"), Text: m.Text, labels: m.Needs})
 			}
 		}
 	}
@@ -111,7 +117,8 @@ func (b *builtin) action() *tools.Tool {
 		var err error
 		switch posts := args.Chat != "" && strings.TrimSpace(args.Text) != "" && len(b.entry.Builtin.Chats) > 0; {
 		case posts && args.Emoji == "":
-			err = b.accept(ctx, call, chat.Arrival{Posts: []chat.Post{{ID: call.Key(), To: chat.ParseAddress(args.Chat), Turn: call.Turn, Text: args.Text}}})
+			post := chat.Post{ID: call.Key(), To: chat.ParseAddress(args.Chat), Turn: call.Turn, Text: args.Text, NoUnfurl: label.FirstSource(call.Read) != ""}
+			err = b.accept(ctx, call, chat.Arrival{Posts: []chat.Post{post}})
 		case args.Emoji == "" || posts:
 			err = tools.Fail("invalid_arguments", "Give either emoji, or chat and text.")
 		case call.Address.Message == "":
@@ -135,7 +142,7 @@ func (b *builtin) handOff() tools.Source {
 		summary, _ := call.Args["summary"].(string)
 		return tools.Result{}, b.accept(ctx, call, chat.Arrival{Thread: call.Address.ThreadID(), Mute: true, Posts: []chat.Post{
 			{ID: call.Key(), To: call.Address, Turn: call.Turn, Text: string(call.Config.Messages.HandOff), Notify: call.Config.Summoned(b.entry, call.Address.Channel)},
-			{ID: call.Key() + "+", To: call.Address, Turn: call.Turn, Text: summary},
+			{ID: call.Key() + "+", To: call.Address, Turn: call.Turn, Text: summary, NoUnfurl: label.FirstSource(call.Read) != ""},
 		}})
 	})
 	tool.Effect = tools.Idempotent

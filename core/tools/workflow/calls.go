@@ -103,7 +103,7 @@ func (r *run) invoke(ctx context.Context, step *config.Step, vars config.Vars) (
 		}
 	}
 
-	done, err := set.Invoke(ctx, r.call.Scope, path, name, args)
+	done, err := set.Invoke(ctx, r.call.Having(r.labels), path, name, args)
 	if tools.Halts(err) {
 		return nil, err
 	} else if err != nil {
