@@ -185,6 +185,7 @@ func (c *Config) children(a *Agent) []*string {
 // checkDelegation checks the graph of agents, their sub-agents and their workflows.
 func (c *Config) checkDelegation(l *loader) {
 	c.checkWorkflows(l)
+	c.checkVerifications(l)
 	delegated := map[string]bool{}
 	l.checkNesting("sub-agents", MaxNesting, names(c.Agents), func(name string) []*string {
 		children := c.children(c.Agents[name])

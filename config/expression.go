@@ -91,7 +91,11 @@ func (e *Expression) compile(l *loader, s source, text string) {
 	if l.broken[s.Node] {
 		return
 	}
-	program, err := expr.Compile(bindVariables(text, l.env), language()...)
+	options := language()
+	if slices.Contains(strings.Fields(s.tag.Get("sees")), "result") {
+		options = append(slices.Clip(options), expr.Env(doneVars{}))
+	}
+	program, err := expr.Compile(bindVariables(text, l.env), options...)
 	if err != nil {
 		l.reject(s.Node, "in the expression %q: %s", e.shown, strings.NewReplacer("type config.", "", "Vars", "").Replace(cause(err)))
 		return

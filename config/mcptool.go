@@ -68,6 +68,8 @@ type MCPMember struct {
 	Idempotent *bool `yaml:"idempotent"`
 	// Repeatable is as for a [Tool]. Default: the entry's.
 	Repeatable *bool `yaml:"repeatable"`
+	// Verify is as for a [Tool].
+	Verify *Verify `yaml:"verify"`
 	// Bind is the arguments that the config gives, and a model neither sees nor sets.
 	Bind map[string]*Data `yaml:"bind"`
 }

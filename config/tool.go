@@ -34,6 +34,8 @@ type Tool struct {
 	Timeout time.Duration `yaml:"timeout" min:"1"`
 	// Retry is for idempotent tools only. Default: 1 try, 1s.
 	Retry Retry `yaml:"retry" short:"tries"`
+	// Verify, if set, looks up what became of a call whose outcome is unknown, and runs it again if it had no effect.
+	Verify *Verify `yaml:"verify"`
 	// OnError is "return", the default, which tells the model, or "fail", which ends the turn.
 	OnError string `yaml:"on_error" oneof:"return fail"`
 	// Fingerprint changes with what a call does: its parameters, and where and

@@ -16,6 +16,11 @@ func (c *Config) warn(l *loader) {
 			for _, call := range c.callsOf(entry) {
 				use(entryOf(*call))
 			}
+			if t := c.Tools[entry]; t != nil {
+				for _, verify := range t.Verifications() {
+					use(entryOf(verify.Call))
+				}
+			}
 		}
 	}
 	for name, a := range sorted(c.Agents) {

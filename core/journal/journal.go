@@ -127,6 +127,8 @@ type Call struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// RepeatOf is the path of the call that a [Repeated] one is equal to.
 	RepeatOf Path `json:"repeat_of,omitempty"`
+	// Verification is set if the tool has a rule by which an unknown outcome is looked up.
+	Verification *Verification `json:"verification,omitempty"`
 	// Whole is the result before it was cut, if it was. Stores keep it apart, and load it only on demand.
 	Whole string `json:"-"`
 	// Files are those that the call has added to the answer.
@@ -135,6 +137,16 @@ type Call struct {
 	Images []model.Image `json:"images,omitempty"`
 	// Needs restricts the result to people who hold a role from each of these lists.
 	Needs [][]string `json:"needs,omitempty"`
+}
+
+// Verification is how far the runs of a verified side effect have come. Its waits and lookups are the steps under the call's "verify".
+type Verification struct {
+	// Runs counts the intents that were committed. Each after the first followed a lookup that found no effect.
+	Runs int `json:"runs"`
+	// Timeout is that of the latest run, which a later config cannot shorten.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Wait is the path of the wait that follows the latest run. It is set only if that run gave no answer.
+	Wait Path `json:"wait,omitempty"`
 }
 
 // Failure is why a call was not done, for code to decide by. The wording of [Call.Result] is only for the model.

@@ -25,6 +25,8 @@ type invocation struct {
 	offeredAs string // the tool's fingerprint when the model asked
 	limit     int    // the most bytes of arguments, or zero for maxArgs
 	began     time.Time
+	// verification is that of the latest intent, or nil.
+	verification *journal.Verification
 }
 
 // run takes the call as far as it can go. A finished call stays as it is, and an interrupted
@@ -40,8 +42,12 @@ func (v *invocation) run(ctx context.Context) error {
 	}
 	v.began = time.Now()
 	if started {
-		v.began = step.Began
-		if refusal != nil || v.tool.Effect == SideEffect || step.Call.Tool != v.tool.Name || step.Call.Args != v.asked.Args {
+		v.began, v.verification = step.Began, step.Call.Verification
+		unchanged := refusal == nil && step.Call.Tool == v.tool.Name && step.Call.Args == v.asked.Args
+		if unchanged && v.tool.verifier != nil {
+			return v.verify(ctx, *step.Call)
+		}
+		if !unchanged || v.tool.Effect == SideEffect {
 			call := *step.Call
 			call.Outcome, call.Result = journal.Unknown, Interrupted()
 			call.Failure = &journal.Failure{Code: codeUnknown}
@@ -58,7 +64,7 @@ func (v *invocation) run(ctx context.Context) error {
 		}
 	}
 	if refusal == nil && v.tool.Effect.changes() {
-		intent := v.record(journal.Intended, "")
+		intent := v.intent(1)
 		if err := v.Journal.Commit(ctx, journal.Step{Path: v.Path, Began: v.began, Call: &intent}); err != nil {
 			return Halt(err)
 		}
@@ -150,6 +156,8 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 			return v.finish(ctx, v.result(journal.Done, result.Text, result.Needs))
 		case Halts(err):
 			return err
+		case v.tool.verifier != nil && cutByCaller(ctx):
+			return v.verify(ctx, v.failed(Fail("timeout", "its caller ran out of time"), true, result.Needs))
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		}
@@ -159,7 +167,11 @@ func (v *invocation) execute(ctx context.Context, doubt bool) error {
 		}
 		doubt = doubt || !classified || f.Uncertain()
 		if v.tool.Effect == SideEffect || !f.Temporary() || try >= v.tool.Retry.Tries {
-			return v.finish(ctx, v.failed(f, doubt, result.Needs))
+			call := v.failed(f, doubt, result.Needs)
+			if call.Outcome == journal.Unknown && v.tool.verifier != nil {
+				return v.verify(ctx, call)
+			}
+			return v.finish(ctx, call)
 		}
 		select {
 		case <-time.After(v.tool.Retry.Wait):
@@ -233,6 +245,7 @@ func (v *invocation) failed(f Failure, doubt bool, labels label.Set) journal.Cal
 }
 
 func (v *invocation) finish(ctx context.Context, call journal.Call) error {
+	call.Verification = v.verification
 	if err := v.Journal.Commit(ctx, journal.Step{Path: v.Path, Began: v.began, Ended: time.Now(), Call: &call}); err != nil {
 		return Halt(err)
 	}

@@ -63,6 +63,9 @@ type Tool struct {
 	// Dispatch, if set, stands in for Run: it picks the tool that takes the
 	// arguments, and whose rules then apply. Nil means that there is none.
 	Dispatch func(args map[string]any) *Tool
+
+	// verifier is set by [Verified].
+	verifier *verifier
 }
 
 // Source offers tools. What it offers may depend on who asks, and where.

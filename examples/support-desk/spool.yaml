@@ -45,6 +45,10 @@ tools:
     url: ${SHOP_URL}/orders/{{ args.order }}/refunds
     body: {amount: "{{ args.amount }}", reason: "{{ args.reason }}", asked_by: "{{ user.id }}"}
     approval: {approvers: [finance], self: false, timeout: 8h}
+    verify: # If the shop's answer is lost, look before paying again.
+      call: find_order
+      args: {order: "{{ args.order }}"}
+      done: any(result.refunds, .amount == args.amount && .reason == args.reason)
 
   service_status:
     <<: *shop

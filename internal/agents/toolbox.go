@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spool-bot/spool/config"
@@ -12,6 +13,16 @@ import (
 
 // Entry returns the tools of an entry. Resolve finds the tools and agents that a composite one calls.
 func (b *Builder) Entry(entry *config.Tool, resolve func(name string) tools.Source) tools.Source {
+	source := b.Unverified(entry, resolve)
+	for rule, verify := range entry.Verifications() {
+		lookup, _, _ := strings.Cut(verify.Call, "/")
+		source = tools.Verified(source, rule, verify, b.Unverified(b.Config.Tools[lookup], nil))
+	}
+	return source
+}
+
+// Unverified returns the tools of an entry as its kind makes them, without the entry's verify rules.
+func (b *Builder) Unverified(entry *config.Tool, resolve func(name string) tools.Source) tools.Source {
 	if made := b.made[entry.Name]; made != nil {
 		return made
 	}

@@ -67,6 +67,14 @@ func (r *crashRun) play() bool {
 	}))
 	r.arm()
 	r.start(setup{agent: "subagents: [billing]", agents: billingSubagent("tools: [refund]"), tools: refundTool("approval: true")})
+	r.approveAndFinish(at)
+	r.ask(at, "apple")
+	r.checkPromises(at)
+	return r.crashed > 0
+}
+
+// approveAndFinish starts the turn, approves its card, and returns once its answer is delivered.
+func (r *crashRun) approveAndFinish(at fake.Place) {
 	r.tell(at, "go")
 	for !r.survives(func() bool { return strings.Contains(r.room.Text(at), "!approve") }) {
 		r.wantBodies()
@@ -79,9 +87,6 @@ func (r *crashRun) play() bool {
 		answered = r.survives(func() bool { return strings.Contains(r.room.Text(at), "result:") }) &&
 			r.survivesDraining() && r.survives(r.disarm)
 	}
-	r.ask(at, "apple")
-	r.checkPromises(at)
-	return r.crashed > 0
 }
 
 func (r *crashRun) arm() {

@@ -25,7 +25,6 @@ import (
 	"github.com/spool-bot/spool/internal/fake/faketelegram"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
-	"github.com/spool-bot/spool/internal/store/bolt"
 )
 
 // world is the whole daemon, in this process, between a fake platform, a fake model and a tool's backend.
@@ -170,9 +169,9 @@ func (w *world) resume() {
 // launch runs the daemon, and returns a channel that is closed when it has ended.
 func (w *world) launch() <-chan struct{} {
 	w.Helper()
-	st, err := bolt.Open(app.StorePath(w.cfg))
+	st, err := app.OpenStore(w.Context(), w.cfg, slog.New(slog.DiscardHandler))
 	w.must(err)
-	var used store.Store = st
+	used := st
 	w.store = st
 	if w.wrap != nil {
 		used = w.wrap(st)
@@ -205,9 +204,13 @@ func (w *world) stop() {
 	}
 }
 
-// crash is stop, but leaves a store that was never closed.
+// crash is stop, but leaves a store that was never closed. On PostgreSQL the node hands its claims back, so that nobody waits for its lease.
 func (w *world) crash() {
 	w.Helper()
+	if w.cfg.DatabaseURL.Reveal() != "" {
+		w.stop()
+		return
+	}
 	w.must(w.end())
 	image, err := os.ReadFile(app.StorePath(w.cfg))
 	w.must(err)

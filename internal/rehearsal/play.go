@@ -166,8 +166,8 @@ func (p *testRun) expire(ctx context.Context) error {
 	return err
 }
 
-// settle waits until every turn has ended or waits for a person, and all that is owed has been sent.
-func (p *testRun) settle(ctx context.Context) error {
+// awaitRest waits until no turn can run, and all that is owed has been sent.
+func (p *testRun) awaitRest(ctx context.Context) error {
 	for busy := true; busy; {
 		busy = false
 		for thread, err := range p.store.Threads(ctx) {

@@ -105,7 +105,7 @@ func (r *replayer) stubbed(call *journal.Call) bool {
 
 // stubs returns what each tool gave. Its last stub takes any arguments, so that a live model may word them otherwise.
 func (r *replayer) stubs(whole bool) (stubs mapping) {
-	steps := slices.DeleteFunc(r.calls(), func(s journal.Step) bool { return !r.stubbed(s.Call) })
+	steps := slices.DeleteFunc(eachRun(r.calls()), func(s journal.Step) bool { return !r.stubbed(s.Call) })
 	for i, step := range steps {
 		call, stub := step.Call, mapping{}
 		later := slices.DeleteFunc(slices.Clone(steps[i+1:]), func(s journal.Step) bool { return s.Call.Tool != call.Tool })
@@ -133,6 +133,24 @@ func (r *replayer) stubs(whole bool) (stubs mapping) {
 		}
 	}
 	return stubs
+}
+
+// eachRun lists a verified call once for each time that it ran. A run that was looked up afterwards had lost its answer.
+func eachRun(calls []journal.Step) (runs []journal.Step) {
+	for _, step := range calls {
+		verification := step.Call.Verification
+		if verification == nil {
+			runs = append(runs, step)
+			continue
+		}
+		lost := journal.Step{Call: &journal.Call{Tool: step.Call.Tool, Args: step.Call.Args, Outcome: journal.Intended}}
+		runs = append(runs, slices.Repeat([]journal.Step{lost}, verification.Runs-1)...)
+		if verification.Wait != "" {
+			step = lost
+		}
+		runs = append(runs, step)
+	}
+	return runs
 }
 
 // ownWords returns a tool's message without what is said around each unknown outcome.

@@ -40,7 +40,7 @@ func ListTools(ctx context.Context, kinds kind.Catalog, cfg *config.Config, entr
 	defer func() { err = errors.Join(err, discard()) }()
 	sources := map[string]tools.Source{}
 	for _, name := range names {
-		sources[name] = b.trialSource(name, cfg.DefaultModel(), nil)
+		sources[name] = b.Unverified(cfg.Tools[name], func(called string) tools.Source { return b.trialSource(called, cfg.DefaultModel(), nil) })
 	}
 	defer b.startServices(ctx)()
 

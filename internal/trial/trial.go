@@ -19,7 +19,7 @@ import (
 	"github.com/spool-bot/spool/internal/turn"
 )
 
-// standInTurn is the journal, the approver and the meter of one call, in memory.
+// standInTurn is the journal, the approver, the waiter and the meter of one call, in memory.
 type standInTurn struct {
 	approve bool
 	trace   io.Writer // may be nil
@@ -33,7 +33,7 @@ func (t *standInTurn) scope(cfg *config.Config, asker chat.Asker) *tools.Scope {
 	t.steps = map[journal.Path]journal.Step{}
 	return &tools.Scope{
 		Turn: chat.NewTurnID(time.Now()), Address: chat.Address{Channel: asker.Channel, Chat: asker.ID, Direct: true}, Asker: asker,
-		Config: cfg, Journal: t, Approver: t, Meter: t, Results: t, Progress: turn.Unseen{},
+		Config: cfg, Journal: t, Approver: t, Waiter: t, Meter: t, Results: t, Progress: turn.Unseen{},
 	}
 }
 

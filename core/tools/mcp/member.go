@@ -164,7 +164,7 @@ func (m *member) arguments(call tools.Call) (map[string]any, error) {
 
 // repeatable takes the config's word. Without that, a tool of which nobody has said that it acts may be a poll.
 func repeatable(entry *config.Tool, settings *config.MCPMember, t listed) bool {
-	configSaysItActs := settings.ReadOnly != nil || settings.Idempotent != nil
+	configSaysItActs := settings.ReadOnly != nil || settings.Idempotent != nil || settings.Verify != nil
 	serverSaysItActs := entry.MCP.TrustAnnotations && (t.Idempotent || t.Acts)
 	return *cmp.Or(settings.Repeatable, entry.Repeatable, new(!configSaysItActs && !serverSaysItActs))
 }

@@ -1,7 +1,7 @@
 env: {SPOOL_ALLOW_USERS: "U0CLERK,U0FINANCE", FINANCE_ID: U0FINANCE}
 
 stubs:
-  find_order: {result: {order: A-1001, paid: 40, refunded: 0}}
+  find_order: {result: {order: A-1001, paid: 40, refunds: []}}
   refund_order: {result: {refund: R-7}}
   service_status: {result: [{title: Logins fail, since: "09:10"}]}
 
@@ -11,6 +11,7 @@ x-refund: &refund
   script:
     desk: {say: billing}
     billing:
+      - {result: verified_by, say: The 40 euros are on their way back.}
       - {input: '(?P<order>A-\d+)', result: '"paid"', call: refund_order, args: {order: $order, amount: 40, reason: It came broken.}}
       - {input: '(?P<order>A-\d+)', call: find_order, args: {order: $order}}
       - {result: '"refund":', say: The 40 euros are on their way back.}
@@ -40,6 +41,22 @@ tests:
     expect:
       calls: [{tool: refund_order, error: denied, result: {contains: by phone}}]
       not_called: [refund_order]
+
+  - name: a refund whose answer is lost is looked up, and made again only if it is missing
+    <<: *refund
+    stubs:
+      refund_order: {error: outcome_unknown}
+      find_order:
+        - {once: true, result: {paid: 40, refunds: []}} # The model looks.
+        - {once: true, result: {paid: 40, refunds: []}} # The first run was lost.
+        - {result: {paid: 40, refunds: [{amount: 40, reason: It came broken.}]}}
+    steps:
+      - say: Order A-1001 came broken, please refund it.
+      - press: approve
+        from: U0FINANCE
+        expect:
+          calls: [{tool: refund_order, result: {contains: verified_by}}, find_order, find_order]
+          answer: The 40 euros are on their way back.
 
   - name: technical trouble starts from the status
     script:
