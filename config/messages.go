@@ -32,6 +32,16 @@ type Messages struct {
 	AlreadyDone Message `yaml:"already_done"`
 	// Unknown is said when a side effect was interrupted.
 	Unknown Message `yaml:"unknown_outcome"`
+	// UnknownAlert tells the chat under alerts of a side effect whose outcome is unknown.
+	UnknownAlert Message `yaml:"unknown_alert"`
+	// SettledDone is said when an unknown outcome is settled as done.
+	SettledDone Message `yaml:"settled_done"`
+	// SettledNotDone is said when an unknown outcome is settled as not done.
+	SettledNotDone Message `yaml:"settled_not_done"`
+	// RepeatsUnknown is the reason on the card of a call that equals one whose outcome is unknown.
+	RepeatsUnknown Message `yaml:"repeats_unknown"`
+	// RepeatsSettled is the reason on the card of a call that equals one which was lately settled as done.
+	RepeatsSettled Message `yaml:"repeats_settled"`
 	// BudgetSpent is said when a budget ends a turn.
 	BudgetSpent Message `yaml:"budget_spent"`
 	// CutOff follows an answer that hit the token limit.
@@ -145,6 +155,12 @@ func defaultMessages() Messages {
 		NothingToStop: "Nothing is running here.",
 		NotYours:      "Only the person who asked, or an admin, can do that here.",
 		HandOff:       "Please take over. I will stay quiet here until I am mentioned.",
+
+		UnknownAlert:   "The outcome of {tool} in {thread} is unknown. Check whether it took effect, and settle it in the console, or with `spool audit --done {call}` or `--not-done`.",
+		SettledDone:    "An operator has checked the unknown outcome of {tool}: it was done. (turn {turn})",
+		SettledNotDone: "An operator has checked the unknown outcome of {tool}: it was not done. Ask again if you still want it. (turn {turn})",
+		RepeatsUnknown: "The outcome of an equal call of {tool} is still unknown (turn {turn}). If that one took effect, this would do it twice.",
+		RepeatsSettled: "An operator has found that an equal call of {tool} was done (turn {turn}). This would do it twice.",
 
 		Card:           "**Approval needed:** {tool}, asked by {asker}",
 		AfterUntrusted: "Before this call I read text that a stranger may have written, from: {sources}. Check that the call is what was asked for.",

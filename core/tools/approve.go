@@ -12,6 +12,9 @@ import (
 // Each is a sentence in plain text, from the config's messages.
 func (v *invocation) reasons() []string {
 	reasons := v.untrustedReasons()
+	if v.unknownReason != "" {
+		reasons = append(reasons, v.unknownReason)
+	}
 	return reasons
 }
 

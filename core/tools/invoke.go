@@ -27,6 +27,8 @@ type invocation struct {
 	began     time.Time
 	// verification is that of the latest intent, or nil.
 	verification *journal.Verification
+	// unknownReason is why the call needs approval on account of an equal one whose outcome is unknown, or "".
+	unknownReason string
 }
 
 // run takes the call as far as it can go. A finished call stays as it is, and an interrupted
@@ -57,6 +59,9 @@ func (v *invocation) run(ctx context.Context) error {
 	}
 
 	if refusal == nil {
+		if err := v.findEqualUnknown(ctx); err != nil {
+			return err
+		}
 		var waiting bool
 		refusal, waiting = v.approve()
 		if waiting {

@@ -10,11 +10,13 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/backup"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/schedule"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // cutoffNote holds the time until which the original of a restored store may have dealt with events.
@@ -85,11 +87,21 @@ func cutOff(ctx context.Context, cfg *config.Config, path string, cutoff time.Ti
 		return n, err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
+	var unrecorded error
 	n, err = st.Abandon(ctx, "unfinished in a backup that was restored; it may have been done since", func(turn chat.TurnID) string {
 		const reason = "I was restored from a backup, and cannot tell what became of an earlier request here, so check before you repeat it"
 		return cfg.Messages.Failed.With("reason", reason, "turn", string(turn))
+	}, func(trace store.Trace) (p store.Progress) {
+		for _, step := range trace.Steps {
+			if step.Call != nil && step.Call.Outcome == journal.Intended {
+				step = unknown.CutShort(step)
+				p.Steps = append(p.Steps, step)
+				unrecorded = errors.Join(unrecorded, unknown.Report(&p, cfg, trace.Request, step))
+			}
+		}
+		return p
 	})
-	if err != nil {
+	if err := errors.Join(err, unrecorded); err != nil {
 		return n, err
 	}
 	if err := schedule.Skip(ctx, st, cutoff); err != nil {

@@ -32,7 +32,7 @@ type rootCmd struct {
 	Tool        toolCmd        `cmd:"" help:"List tools, or try one."`
 	Threads     threadsCmd     `cmd:"" help:"Inspect and erase stored conversations."`
 	Usage       usageCmd       `cmd:"" help:"Report tokens and cost."`
-	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran."`
+	Audit       auditCmd       `cmd:"" help:"Print who asked, who decided and what ran, or settle an unknown outcome."`
 	Undelivered undeliveredCmd `cmd:"" help:"List the answers that a platform refused for good."`
 	Backup      backupCmd      `cmd:"" help:"Write a backup, whether or not the daemon runs."`
 	Restore     restoreCmd     `cmd:"" help:"Put a backup back."`

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"os"
+	"os/user"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +16,7 @@ import (
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // source picks the store that a command reads.
@@ -23,6 +28,9 @@ func (s source) run(e *env, c inspect.Command) error {
 	cfg, err := prepare(e, c)
 	if err != nil {
 		return err
+	}
+	if c.Action == inspect.Settle {
+		c.Decision.Notice = unknown.Notice(cfg.Messages, c.Decision.Done)
 	}
 	return s.runWith(e.ctx, cfg, c, e.out)
 }
@@ -64,10 +72,34 @@ type auditCmd struct {
 	byUser
 	bySince
 	Thread chat.ThreadID `help:"Only this thread." placeholder:"ID"`
+
+	Unknown bool    `help:"List only the side effects whose outcome is still unknown." xor:"unknown"`
+	Done    *string `help:"Settle an unknown outcome: the call took effect." placeholder:"CALL" xor:"unknown"`
+	NotDone *string `help:"Settle an unknown outcome: the call did not take effect." placeholder:"CALL" xor:"unknown"`
 }
 
 func (c auditCmd) Run(e *env) error {
-	return c.run(e, inspect.Command{Action: inspect.Audit, Thread: c.Thread, User: c.User, Since: c.Since, JSON: c.JSON})
+	command := inspect.Command{Action: inspect.Audit, Thread: c.Thread, User: c.User, Since: c.Since, JSON: c.JSON}
+	if c.Unknown {
+		command.Action = inspect.Unsettled
+	}
+	if call := cmp.Or(c.Done, c.NotDone); call != nil {
+		if command != (inspect.Command{Action: inspect.Audit}) {
+			return errors.New("--done and --not-done settle one call, and do not go with --thread, --user, --since or --json")
+		}
+		command.Action = inspect.Settle
+		command.Decision = unknown.Decision{Call: *call, Done: c.Done != nil, By: "@cli:" + account()}
+	}
+	return c.run(e, command)
+}
+
+// account returns the name of the operating system's user or, where that has none, as in some containers, its number.
+func account() string {
+	current, err := user.Current()
+	if err != nil {
+		return strconv.Itoa(os.Getuid())
+	}
+	return current.Username
 }
 
 type usageCmd struct {

@@ -1,4 +1,4 @@
-// Package console is the operator's pages: traces, approvals, failures, health, usage and a test chat.
+// Package console is the operator's pages: traces, approvals, unknown outcomes, failures, health, usage and a test chat.
 //
 // Its page is plain modules in the folder page, which ask the JSON routes under /console/api/.
 // Those are the page's own, and no promise to other programs.
@@ -62,6 +62,9 @@ func New(o Options) http.Handler {
 		"GET /threads":           c.threads,
 		"GET /approvals":         c.approvals,
 		"POST /approvals/{id}":   c.decide,
+		"GET /unknown":           c.unknownOutcomes,
+		"GET /unknown/count":     c.countUnknown,
+		"POST /unknown/{id}":     c.settle,
 		"GET /undeliverable":     c.undeliverable,
 		"POST /undeliverable":    c.redeliver,
 	} {
@@ -72,7 +75,7 @@ func New(o Options) http.Handler {
 	mux.Handle("/console/session", c.sameOrigin(http.HandlerFunc(c.session)))
 	mux.HandleFunc("GET /console/static/{name}", c.serveAsset)
 	mux.HandleFunc("GET /console", redirectToSlash)
-	for _, view := range []string{"{$}", "chat", "turns", "turns/{id}", "threads", "approvals", "failures"} {
+	for _, view := range []string{"{$}", "chat", "turns", "turns/{id}", "threads", "approvals", "unknown", "failures"} {
 		mux.HandleFunc("GET /console/"+view, servePage)
 	}
 	return c.guard(mux)

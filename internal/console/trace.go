@@ -56,6 +56,8 @@ type span struct {
 	Calls    []string      `json:"calls,omitempty"`
 	Joined   []string      `json:"joined,omitempty"`
 	Approval *approvalView `json:"approval,omitempty"`
+	// Settled says what became of a call whose outcome was unknown.
+	Settled *store.Settlement `json:"settled,omitempty"`
 }
 
 // load returns the turn that the path names.
@@ -112,6 +114,7 @@ func (c *console) spans(t *store.Trace, status string) []*span {
 				outer.enclose(s)
 			}
 		}
+		s.Settled = t.SettlementOf(s.Path)
 		spans, byPath[s.Path] = append(spans, s), s
 	}
 	for i := range t.Approvals {

@@ -9,6 +9,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // act is one tool call, or one request for approval that has not led to a call.
@@ -26,6 +27,9 @@ type act struct {
 	Outcome  string             `json:"outcome"`
 	Approval chat.ApprovalState `json:"approval,omitempty"`
 	Votes    []vote             `json:"votes,omitempty"`
+	// Call is the id of a call whose outcome is or was unknown, and Settled what a person found out about it.
+	Call    string            `json:"call,omitempty"`
+	Settled *store.Settlement `json:"settled,omitempty"`
 
 	deciders []string
 }
@@ -42,7 +46,11 @@ func (s *session) audit(ctx context.Context) error {
 	t := s.table("TIME", "TURN", "ASKER", "TOOL", "OUTCOME", "APPROVAL", "DECIDED BY", "ARGUMENTS")
 	return t.close(s.eachTurn(ctx, s.Thread, func(trace store.Trace) {
 		for _, a := range acts(trace) {
-			t.row(a, s.time(a.At), string(a.Turn), a.Asker, a.Tool, a.Outcome, string(a.Approval), strings.Join(a.deciders, ","), a.Args)
+			outcome := a.Outcome
+			if a.Settled != nil {
+				outcome = "settled as " + a.Settled.Verdict() + " by " + a.Settled.By
+			}
+			t.row(a, s.time(a.At), string(a.Turn), a.Asker, a.Tool, outcome, string(a.Approval), strings.Join(a.deciders, ","), a.Args)
 		}
 	}))
 }
@@ -52,6 +60,9 @@ func acts(t store.Trace) (all []act) {
 	for _, step := range t.Steps {
 		if c, a := step.Call, blank; c != nil {
 			a.At, a.Path, a.Tool, a.Args, a.Effect, a.Outcome = step.Began, step.Path, c.Tool, c.Args, c.Effect, string(c.Outcome)
+			if store.OutcomeUnknown(step) {
+				a.Call, a.Settled = unknown.ID(t.ID, step.Path), t.SettlementOf(step.Path)
+			}
 			all = append(all, a)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package inspect is the commands that read and erase what a store holds.
+// Package inspect is the commands that read, settle and erase what a store holds.
 // They run on the store directly or, while a daemon has it locked, inside that daemon.
 package inspect
 
@@ -15,8 +15,8 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
-	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // Action is what a [Command] does.
@@ -33,6 +33,9 @@ const (
 	Undelivered   Action = "undelivered"
 	// CountErasedAudit prints the number of audit entries that DeleteThreads would remove.
 	CountErasedAudit Action = "count erased audit"
+	// Unsettled lists the calls whose outcome is unknown, and Settle settles one.
+	Unsettled Action = "audit unknown"
+	Settle    Action = "audit settle"
 	// Record prints a turn's [Recording] as JSON.
 	Record Action = "record"
 )
@@ -43,6 +46,8 @@ type Command struct {
 	Thread chat.ThreadID
 	// Turn is for Record.
 	Turn chat.TurnID
+	// Decision is for Settle.
+	Decision unknown.Decision
 	// User is a [chat.Sender.Key].
 	User string
 	// Since is a date in the config's zone.
@@ -56,7 +61,7 @@ type Command struct {
 // Store is what the commands need of a store.
 type Store interface {
 	store.Archive
-	memory.Store
+	unknown.Store
 	store.Files
 	store.Records
 	// State holds the tools that MCP servers last listed.
@@ -80,6 +85,10 @@ func (c Command) run(ctx context.Context, st Store, dataDir string, zone *time.L
 	switch c.Action {
 	case Audit:
 		return s.audit(ctx)
+	case Unsettled:
+		return s.unsettled(ctx)
+	case Settle:
+		return s.settle(ctx)
 	case Usage:
 		return s.usage(ctx)
 	case ListThreads:

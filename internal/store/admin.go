@@ -21,6 +21,9 @@ type Admin interface {
 	// Retry has a turn that failed in the given round go on from its journal, at the end of its
 	// thread's queue. That begins another round, so a repeat of the call reports false and changes nothing.
 	Retry(ctx context.Context, id chat.TurnID, round int) (bool, error)
+	// Settle records what became of a call whose outcome is unknown. It reports false,
+	// and changes nothing, if there is no such call or it has been settled before.
+	Settle(ctx context.Context, s Settling) (bool, error)
 	// Redeliver makes a refused post owed again, as doubtful and with the parts that had landed. It reports whether there was one.
 	Redeliver(ctx context.Context, thread chat.ThreadID, post string) (bool, error)
 }

@@ -24,6 +24,8 @@ type Turn struct {
 	Waits []Wait `json:"waits,omitempty"`
 	// Approvals are all that it has asked for, open or not.
 	Approvals []chat.Approval `json:"approvals,omitempty"`
+	// Settlements say what became of its calls whose outcome was unknown.
+	Settlements []Settlement `json:"settlements,omitempty"`
 
 	// Outcome is empty until it has ended.
 	Outcome Outcome `json:"outcome,omitempty"`

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // storePatience leaves a scrape, which Prometheus gives ten seconds, the time to say that the store is down.
@@ -19,6 +21,7 @@ const storePatience = 3 * time.Second
 // Store is what a scrape reads of the store.
 type Store interface {
 	store.Gauge
+	record.Reader
 	Health(ctx context.Context) error
 }
 
@@ -60,6 +63,10 @@ func (t *Telemetry) writeStore(ctx context.Context, p *page, st Store) {
 	ctx, cancel := context.WithTimeout(ctx, storePatience)
 	defer cancel()
 	b, err := st.Backlog(ctx)
+	var unsettled []unknown.Call
+	if err == nil {
+		unsettled, err = unknown.Unsettled(ctx, st)
+	}
 	if err != nil {
 		t.log.Warn("cannot measure the queues", "err", err)
 	} else {
@@ -68,6 +75,7 @@ func (t *Telemetry) writeStore(ctx context.Context, p *page, st Store) {
 		p.gauge("spool_turns_running", "Turns that are being run.", float64(b.Running))
 		p.gauge("spool_turns_waiting", "Turns that wait for an approval or a time.", float64(b.Waiting))
 		p.gauge("spool_approvals_open", "Approvals that are yet to be decided.", float64(b.Approvals))
+		p.gauge("spool_outcomes_unknown", "Side effects whose outcome is unknown, and which nobody has settled.", float64(len(unsettled)))
 		p.gauge("spool_outbox_depth", "Posts that are owed.", float64(b.Posts))
 		p.gauge("spool_outbox_oldest_age_seconds", "Age of the post that has been owed longest, or 0.", age(b.OldestPost))
 		err = st.Health(ctx)

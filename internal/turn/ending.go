@@ -8,21 +8,21 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
-	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/core/tools/builtin"
 	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // finish ends the turn with its answer or, given a cause, with a notice of why there is none.
 func (u *run) finish(post chat.Post, out core.Output, cause error) error {
-	done, unknown := u.closeJournal()
+	done, uncertain := u.closeJournal()
 	post.NoUnfurl = label.FirstSource(out.Needs) != ""
 	if cause == nil {
 		post.Text, cause = u.present(out)
 	}
 	if cause != nil {
-		notice, end := u.apologise(out.Messages, done, unknown, cause)
+		notice, end := u.apologise(out.Messages, done, uncertain, cause)
 		post.Text = notice
 		if end.Outcome != store.Stopped {
 			post.Text = afterAnswerSoFar(out, notice)
@@ -46,7 +46,7 @@ func (u *run) finish(post chat.Post, out core.Output, cause error) error {
 	if !silent || len(post.Files) > 0 {
 		return u.end(end, nil, post)
 	}
-	if len(done)+len(unknown) == 0 {
+	if len(done)+len(uncertain) == 0 {
 		end.Messages = nil
 	}
 	return u.end(end, nil)
@@ -86,22 +86,18 @@ func (u *run) end(end store.Ending, cause error, posts ...chat.Post) error {
 }
 
 // closeJournal marks each side effect that was cut short as unknown, and returns the names of the side effects by outcome.
-func (u *run) closeJournal() (done, unknown []string) {
+func (u *run) closeJournal() (done, uncertain []string) {
 	for _, step := range u.sortedSteps() {
 		switch {
 		case step.Call == nil || !step.Call.Effect:
 		case step.Call.Outcome == journal.Done:
 			done = append(done, step.Call.Tool)
 		case step.Call.Outcome == journal.Intended:
-			call := *step.Call
-			call.Outcome, call.Result = journal.Unknown, tools.Interrupted()
-			call.Failure = &journal.Failure{Code: "outcome_unknown"}
-			step.Call, step.Ended = &call, time.Now()
-			u.Note(step)
+			u.Note(unknown.CutShort(step))
 			fallthrough
 		case step.Call.Outcome == journal.Unknown:
-			unknown = append(unknown, step.Call.Tool)
+			uncertain = append(uncertain, step.Call.Tool)
 		}
 	}
-	return done, unknown
+	return done, uncertain
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 // Step implements [journal.Journal].
@@ -23,18 +24,28 @@ func (u *run) Step(path journal.Path) (journal.Step, bool) {
 	return step, ok
 }
 
-// Note implements [journal.Journal]. The thread hears of an unknown outcome in the commit that records it.
+// Note implements [journal.Journal]. An unknown outcome is reported in the commit that records it.
 func (u *run) Note(step journal.Step) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.steps[step.Path] = step
 	u.next.Steps = append(u.next.Steps, step)
-	if step.Call != nil && step.Call.Outcome == journal.Unknown {
-		u.next.Posts = append(u.next.Posts, chat.Post{
-			ID: string(u.claim.ID) + "?" + string(step.Path), To: u.claim.Address, Turn: u.claim.ID,
-			Text: u.Config.Messages.Unknown.With("tool", chat.Literal(step.Call.Tool), "turn", string(u.claim.ID)),
-		})
+	if !store.OutcomeUnknown(step) {
+		return
 	}
+	u.log(slog.LevelWarn, "the outcome of a side effect is unknown", "tool", step.Call.Tool, "call", unknown.ID(u.claim.ID, step.Path))
+	if err := unknown.Report(&u.next, u.Config, u.claim.Request, step); err != nil {
+		u.log(slog.LevelError, "only spool audit will list this call", "err", err)
+	}
+}
+
+// RepeatsUnknown returns why a call needs approval on account of an equal one in another turn, or "".
+func (u *run) RepeatsUnknown(ctx context.Context, tool, args string) (string, error) {
+	reason, err := unknown.Reason(ctx, u.Records, u.Config, u.claim.Request, tool, args)
+	if err != nil {
+		return "", unreadable(err)
+	}
+	return reason, nil
 }
 
 // Commit implements [journal.Journal].

@@ -17,6 +17,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -29,8 +30,9 @@ const (
 
 // Runner runs the turns of one process. Set every exported field, then call Run once.
 type Runner struct {
-	Queue store.Queue
-	Files store.Files
+	Queue   store.Queue
+	Files   store.Files
+	Records record.Reader
 	// Limits hold for as long as it runs. It heeds Turns and FileMB.
 	Limits config.Limits
 	// Hold returns the setup for a turn that starts now, which the turn keeps until it calls release.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
-	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -53,7 +52,9 @@ func turnOf(t store.Trace) *Turn {
 		turn.JoinedTo = chat.TurnID(t.Detail)
 	}
 	for _, step := range t.Steps {
-		if step.Call != nil && step.Call.Outcome == journal.Unknown {
+		if settlement := t.SettlementOf(step.Path); settlement != nil {
+			turn.settled = append(turn.settled, settledCall{step.Call.Tool, settlement.Done})
+		} else if store.OutcomeUnknown(step) {
 			turn.Unknown = append(turn.Unknown, step.Call.Tool)
 		}
 	}

@@ -45,12 +45,19 @@ type Store interface {
 	Subscribe(topic string, receive func(payload string)) (cancel func())
 }
 
+type settledCall struct {
+	tool string
+	done bool
+}
+
 // Turn is a request and what has become of it.
 type Turn struct {
 	chat.Request
 	Approvals []chat.Approval
 	// Unknown names the tools of the calls whose outcome is unknown.
 	Unknown []string
+	// settled are the calls whose outcome was unknown until a person settled it.
+	settled []settledCall
 
 	// Outcome is "answered", "failed", "stopped" or "joined", and empty until it has ended.
 	Outcome string

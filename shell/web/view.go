@@ -66,6 +66,13 @@ func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
 	for _, tool := range t.Unknown {
 		v.Notices = append(v.Notices, x.cfg.Messages.Unknown.With("tool", chat.Literal(tool), "turn", string(t.ID)))
 	}
+	for _, call := range t.settled {
+		notice := x.cfg.Messages.SettledNotDone
+		if call.done {
+			notice = x.cfg.Messages.SettledDone
+		}
+		v.Notices = append(v.Notices, notice.With("tool", chat.Literal(call.tool), "turn", string(t.ID)))
+	}
 	for _, f := range t.Files {
 		v.Files = append(v.Files, fileView{f.Key, f.Name, f.Type, f.Size})
 	}

@@ -9,6 +9,7 @@ import { overview } from "./overview.js";
 import { testChat } from "./testchat.js";
 import { trace } from "./trace.js";
 import { action, alert, box, heading, icon, link, span } from "./ui.js";
+import { unknownOutcomes } from "./unknown.js";
 
 // The base is relative, and must stay where it is as the URL changes.
 const base = new URL((document.querySelector("base").href = document.baseURI));
@@ -20,13 +21,16 @@ const sections = [
   { path: "turns", label: "Turns", view: (page) => (page.id ? trace(page) : turns(page)) },
   { path: "threads", label: "Threads", view: threads },
   { path: "approvals", label: "Approvals", view: approvals },
+  { path: "unknown", label: "Unknown", view: unknownOutcomes },
   { path: "failures", label: "Failures", view: failures },
 ];
 
 const brand = () => span("brand", el("img", { src: "static/logo.svg", alt: "" }), "Spool");
 const main = el("main");
 const undecided = el("span", { className: "count", hidden: true });
-const links = sections.map(({ path, label }) => link(path || "./", icon(path || "overview"), label, path === "approvals" && undecided));
+const unsettled = el("span", { className: "count", hidden: true });
+const counts = { approvals: undecided, unknown: unsettled };
+const links = sections.map(({ path, label }) => link(path || "./", icon(path || "overview"), label, counts[path] ?? false));
 let setup;
 let session = new AbortController();
 let showing = new AbortController();
@@ -57,9 +61,11 @@ function go(path) {
   show(true);
 }
 
-async function countApprovals() {
+async function countOpenItems() {
   const { items, next } = await get("approvals").catch(() => ({ items: [] }));
   Object.assign(undecided, { textContent: `${items.length}${next ? "+" : ""}`, hidden: !items.length });
+  const calls = await get("unknown/count").catch(() => 0);
+  Object.assign(unsettled, { textContent: calls, hidden: !calls });
 }
 
 async function enter() {
@@ -69,8 +75,8 @@ async function enter() {
   const leave = action([icon("leave"), span("", "Sign out")], () => signOut().then(askForToken), "leave");
   document.body.className = "frame";
   document.body.replaceChildren(skip, el("aside", {}, brand(), el("nav", { ariaLabel: "Sections" }, links), box("foot", leave)), main);
-  poll(15000, session.signal, countApprovals);
-  await Promise.all([show(), countApprovals()]);
+  poll(15000, session.signal, countOpenItems);
+  await Promise.all([show(), countOpenItems()]);
 }
 
 /** The URL stays, so that signing in leads to where a link pointed. */
@@ -100,7 +106,7 @@ function askForToken() {
 }
 
 addEventListener("signedout", askForToken);
-addEventListener("acted", countApprovals);
+addEventListener("acted", countOpenItems);
 addEventListener("popstate", () => show(true));
 addEventListener("click", (event) => {
   const a = event.target.closest("a");

@@ -1,7 +1,7 @@
 // A turn's spans as lines that open, each with its bar.
 
 import { card } from "./approvals.js";
-import { cost, count, duration, indented, tokens } from "./format.js";
+import { cost, count, duration, indented, moment, tokens } from "./format.js";
 import { el } from "./markdown.js";
 import { badge, box, icon, span } from "./ui.js";
 
@@ -35,13 +35,16 @@ function gist(s) {
   return s.args?.slice(0, 200).replace(/^\{|\}$/g, "").replace(/(^|,)"(\w+)":/g, (_, comma, key) => `${comma && ", "}${key}: `);
 }
 
-const field = (label, text) => text && box("field", el("h3", {}, label), el("pre", { tabIndex: 0 }, indented(text)));
+export const field = (label, text) => text && box("field", el("h3", {}, label), el("pre", { tabIndex: 0 }, indented(text)));
+
+const verdict = (settled) => `settled as ${settled.done ? "done" : "not done"}`;
 
 function facts(s, setup) {
   const { input, cached, output } = s.usage ?? {};
   const notes = [
     kinds[s.kind],
     s.effect && "has a side effect",
+    s.settled && `${verdict(s.settled)} by ${s.settled.by}, ${moment(s.settled.at)}`,
     s.usage && `${count(input)} tokens in${cached ? ` (${count(cached)} cached)` : ""}, ${count(output)} out`,
     s.usage?.cost && `cost ${cost(s.usage.cost)}`,
     `step ${s.path}`,
@@ -64,7 +67,7 @@ function track(s, { at, pauses }) {
 
 function line(s, axis, setup) {
   const summary = el("summary", {},
-    span("label", icon(s.kind), el("b", { title: kinds[s.kind] }, s.name), s.status !== "done" && badge(s.status), s.approval?.state === "approved" && badge("approved"), span("gist", gist(s))),
+    span("label", icon(s.kind), el("b", { title: kinds[s.kind] }, s.name), s.status !== "done" && badge(s.settled ? verdict(s.settled) : s.status), s.approval?.state === "approved" && badge("approved"), span("gist", gist(s))),
     axis && span("figure", s.usage && count(tokens(s.usage))),
     axis && span("figure", s.usage?.cost && cost(s.usage.cost)),
     span("figure took", s.began && s.ended && duration(Date.parse(s.ended) - Date.parse(s.began))),

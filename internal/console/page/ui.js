@@ -10,6 +10,7 @@ const drawings = {
   turns: "M4 6h9M8 12h10M13 18h7",
   threads: "M9 4 7 20M17 4l-2 16M4 9h17M3 15h17",
   approvals: "M12 3l8 3v6c0 4-3 7-8 9-5-2-8-5-8-9V6zM9 12l2 2 4-4",
+  unknown: "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18zM9.5 9.5a2.5 2.5 0 1 1 2.5 2.5v1.5M12 17v.1",
   failures: "M12 4l9 16H3zM12 10v4M12 17v.1",
   model: "M12 3l2.2 6.8L21 12l-6.8 2.2L12 21l-2.2-6.8L3 12l6.8-2.2z",
   tool: "M13 3 5 14h6l-1 7 9-11h-6z",

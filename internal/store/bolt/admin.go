@@ -125,3 +125,9 @@ func (s *Store) Redeliver(ctx context.Context, thread chat.ThreadID, post string
 	})
 	return found && err == nil, err
 }
+
+// Settle implements [store.Admin].
+func (s *Store) Settle(ctx context.Context, settling store.Settling) (settled bool, err error) {
+	err = s.update(ctx, func(t *tx) { settled = s.rules(t).Settle(t.trace(t.turn(settling.Turn)), settling) })
+	return settled && err == nil, err
+}

@@ -96,7 +96,8 @@ type Abandoned struct{ Turns, Approvals, Posts int }
 // Abandon gives up all that is unfinished in a snapshot, whose original may have gone on to
 // finish it. Turns fail for the reason given, and their threads get a notice. Posts that
 // were owed count as refused. Nothing may have been claimed.
-func (s *Store) Abandon(ctx context.Context, reason string, notice func(chat.TurnID) string) (n Abandoned, err error) {
+// The steps, posts and records that last returns for a turn are committed with its end.
+func (s *Store) Abandon(ctx context.Context, reason string, notice func(chat.TurnID) string, last func(store.Trace) store.Progress) (n Abandoned, err error) {
 	err = s.update(ctx, func(t *tx) {
 		n = Abandoned{}
 		for key, entry := range t.scan(bucketOutbox, "", "") {
@@ -112,6 +113,12 @@ func (s *Store) Abandon(ctx context.Context, reason string, notice func(chat.Tur
 			for _, p := range slices.Clone(thread.Turns) {
 				turn := t.turn(p.ID)
 				n.Turns, n.Approvals = n.Turns+1, n.Approvals+len(turn.OpenApprovals())
+				progress := last(t.trace(turn))
+				for _, step := range progress.Steps {
+					rules.PutStep(turn.ID, step)
+				}
+				rules.ChangeRecords(progress.Records)
+				notices = append(notices, progress.Posts...)
 				end := store.Ending{Outcome: store.Failed, Detail: reason, Reply: notice(turn.ID)}
 				store.Conclusion(end)(rules, thread, turn)
 				rules.PutTurn(turn)

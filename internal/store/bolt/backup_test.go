@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/store"
 )
 
 func TestASnapshotHoldsNoTransactionAndSeesNoLaterWrite(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAbandonLeavesOnlyNoticesToSend(t *testing.T) {
 		Posts: []chat.Post{{ID: "answer", To: to, Text: "Done."}, {ID: "j.0", To: to, Text: "Dig", Preview: true}},
 	}))
 	check(t, s.Accept(ctx, chat.Arrival{Key: "stop", Thread: to.ThreadID(), Stop: []chat.TurnID{"j"}}))
-	n, err := s.Abandon(ctx, "restored", func(id chat.TurnID) string { return "gave up " + string(id) })
+	n, err := s.Abandon(ctx, "restored", func(id chat.TurnID) string { return "gave up " + string(id) }, func(store.Trace) store.Progress { return store.Progress{} })
 	check(t, err)
 	if n != (Abandoned{Turns: 1, Posts: 1}) {
 		t.Errorf("it counts %+v", n)

@@ -57,18 +57,28 @@ func (s *Store) Daily(ctx context.Context, kind string, from store.Day) ([]store
 
 // Retry implements [store.Admin].
 func (s *Store) Retry(ctx context.Context, id chat.TurnID, round int) (retried bool, err error) {
+	return s.changeTurn(ctx, id, func(r store.Rules, trace store.Trace) bool { return r.Retry(trace, round) })
+}
+
+// Settle implements [store.Admin].
+func (s *Store) Settle(ctx context.Context, settling store.Settling) (bool, error) {
+	return s.changeTurn(ctx, settling.Turn, func(r store.Rules, trace store.Trace) bool { return r.Settle(trace, settling) })
+}
+
+// changeTurn reads a turn under its thread's lock, and commits what change does. It reports false if there is no such turn, or change does.
+func (s *Store) changeTurn(ctx context.Context, id chat.TurnID, change func(store.Rules, store.Trace) bool) (changed bool, err error) {
 	err = s.asMember(ctx, func(t *tx) {
 		var thread []byte
-		retried = false
+		changed = false
 		if !t.scan(`SELECT thread FROM turns WHERE id = $1`, args{id}, &thread) {
 			return
 		}
 		t.lock(chat.ThreadID(thread))
 		for _, trace := range t.traces(`id = $1`, id) {
-			retried = t.rules().Retry(trace, round)
+			changed = change(t.rules(), trace)
 		}
 	})
-	return retried && err == nil, err
+	return changed && err == nil, err
 }
 
 // Redeliver implements [store.Admin].

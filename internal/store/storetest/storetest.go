@@ -48,6 +48,7 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 		{"bus", busTests()},
 		{"archive", archiveTests()},
 		{"admin", adminTests()},
+		{"settle", settleTests()},
 		{"gauge", gaugeTests()},
 		{"erase", eraseTests()},
 		{"restart", restartTests()},
