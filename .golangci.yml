@@ -65,6 +65,7 @@ linters:
             - github.com/spool-bot/spool/core/chat$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/policy$
           deny: *project
         platform-shells:
@@ -97,6 +98,7 @@ linters:
             - github.com/spool-bot/spool/core
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
             - github.com/spool-bot/spool/internal/repeat$

@@ -48,6 +48,8 @@ type Channel struct {
 	Settings any `yaml:"-" json:",omitempty"`
 	// Web is Settings for the type web, and otherwise nil.
 	Web *WebChannel `yaml:"-"`
+
+	deniesGroup bool
 }
 
 // Respond says which messages in a shared chat the bot answers.

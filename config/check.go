@@ -75,6 +75,8 @@ func (c *Config) check(l *loader) {
 	c.checkFiles(l)
 	c.checkDelegation(l)
 	c.Roles.check(l)
+	c.checkPeople(l)
+	c.noteDeniedGroups(l)
 	c.checkBudgets(l)
 	l.checkChat(&c.Alerts.To)
 }

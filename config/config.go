@@ -34,6 +34,9 @@ type Config struct {
 	Channels  map[string]*Channel  `yaml:"channels"`
 	Schedules map[string]*Schedule `yaml:"schedules"`
 
+	// People maps a person's name to their accounts, as "channel:id", which count once for an approval's quorum and self.
+	People map[string][]string `yaml:"people"`
+
 	// Transcription names the entry under models that turns voice into text. Empty means none.
 	Transcription string `yaml:"transcription"`
 
@@ -50,6 +53,8 @@ type Config struct {
 	// Warnings are settings that are valid but probably unwise, each with its position.
 	Warnings []string `yaml:"-"`
 
+	// approvers holds the approvers of every approval rule, and cardChats the chats that the rules send cards to.
+	approvers, cardChats []string
 	// solo makes the asker the one approver of everything.
 	solo  bool
 	scrub func(string) string

@@ -115,6 +115,8 @@ type Messages struct {
 	Voted Message `yaml:"voted"`
 	// NotApprover refuses a decision.
 	NotApprover Message `yaml:"not_approver"`
+	// ExtraWords answers "!approve ID" with more words after it.
+	ExtraWords Message `yaml:"extra_words"`
 	// NotOpen answers a decision that finds no request.
 	NotOpen Message `yaml:"not_open"`
 	// UnknownButton answers a press on a button that this version of Spool does not know.
@@ -177,5 +179,6 @@ func defaultMessages() Messages {
 		UnknownButton:  "I do not know that button, so nothing was changed.",
 		WaitingUntil:   "Waiting until {time}. (turn {turn})",
 		NotOpen:        "No open request has that id.",
+		ExtraWords:     "Nothing was approved, as an approval cannot carry conditions or other words. Write `!approve {id}` alone to approve the call as it is shown, or `!deny {id} reason`.",
 	}
 }

@@ -163,13 +163,15 @@ func (a *Approval) check(l *loader) {
 		l.fail(&a.Self, "self: false needs approvers, as without them only the asker may approve")
 	case !l.given(&a.Approvers) && a.Quorum > 1:
 		l.fail(&a.Quorum, "a quorum of %d needs approvers, as without them only the asker may approve", a.Quorum)
-	case l.given(&a.Approvers) && len(people) < a.Quorum && !slices.ContainsFunc(people, l.mayBeGroup):
-		l.fail(&a.Approvers, "the quorum is %d, but the approvers add up to %d", a.Quorum, len(people))
+	case l.given(&a.Approvers) && l.config.countPeople(people) < a.Quorum && !slices.ContainsFunc(people, l.mayBeGroup):
+		l.fail(&a.Approvers, "the quorum is %d, but the approvers add up to %d", a.Quorum, l.config.countPeople(people))
 	}
 	if a.When != nil && !a.When.mayBeBool() {
 		l.fail(&a.When, "when must be true or false, as args.amount > 100 is")
 	}
 	l.checkChat(&a.To)
+	l.config.approvers = append(l.config.approvers, a.Approvers...)
+	l.config.cardChats = append(l.config.cardChats, a.To)
 }
 
 // Embed is the use that a knowledge tool makes of a model.

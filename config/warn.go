@@ -129,6 +129,7 @@ func (c *Config) warnApproval(l *loader, name string, approval *Approval, roles 
 	if approval.To != "" && len(approval.Approvers) == 0 {
 		l.warn(&approval.To, "without approvers only the asker may decide, who may not see this chat")
 	}
+	c.warnUnlinked(l, name, approval)
 	for i := range approval.Approvers {
 		for _, person := range c.Roles.members(approval.Approvers[i : i+1]) {
 			if reason := l.shutsOut(person); reason != "" {

@@ -20,9 +20,14 @@ func (in *intake) place() policy.Place {
 // describe completes a sender with their name and groups, on a platform that can look those up.
 func (s *Shell) describe(ctx context.Context, sender chat.Sender, server string) (chat.Sender, error) {
 	if directory, ok := s.o.Platform.(Directory); ok {
-		return directory.Describe(ctx, sender, server)
+		return directory.Describe(s.forLookup(ctx, sender.ID), sender, server)
 	}
 	return sender, nil
+}
+
+// forLookup returns the context in which the platform looks someone up, or with no id anyone.
+func (s *Shell) forLookup(ctx context.Context, id string) context.Context {
+	return policy.ForLookup(ctx, s.o.Config, s.o.Channel.Name, id)
 }
 
 func (in *intake) asker() chat.Asker { return policy.Identify(in.o.Config, in.Sender) }

@@ -52,7 +52,7 @@ func (s *Shell) Person(ctx context.Context, at chat.Address, id string) (chat.Se
 	if err != nil {
 		return chat.Sender{}, err
 	}
-	return actor.Person(ctx, at, id)
+	return actor.Person(s.forLookup(ctx, id), at, id)
 }
 
 // React adds an emoji to a message, if the platform is an [Actor]. It respects any wait that the platform has asked for.
@@ -79,6 +79,34 @@ func (s *Shell) Groups(ctx context.Context, at chat.Address, id string) ([]strin
 		return nil, err
 	}
 	return person.Groups, nil
+}
+
+// CurrentSender returns the sender of a stored request as the platform knows them now.
+// An error means "try again": what the platform refuses to tell is marked as unknown.
+func (s *Shell) CurrentSender(ctx context.Context, r chat.Request) (chat.Sender, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
+	defer cancel()
+	sender := r.Sender
+	sender.Groups, sender.GroupsUnknown = nil, false
+	_, hasDirectory := s.o.Platform.(Directory)
+	if hasDirectory && r.Origin != nil {
+		if err := s.ready(ctx, r.Address); err != nil {
+			return sender, err
+		}
+		return s.describe(ctx, sender, r.Origin.Server)
+	}
+	person, err := s.Person(ctx, r.Address, sender.ID)
+	if errors.Is(err, errors.ErrUnsupported) {
+		sender.GroupsUnknown = len(r.Sender.Groups) > 0
+		return sender, nil
+	}
+	if err != nil && classify(err).Permanent() {
+		sender.GroupsUnknown = true
+		return sender, nil
+	}
+	sender.Groups, sender.GroupsUnknown, sender.Departed = person.Groups, person.GroupsUnknown, person.Departed
+	sender.Guest = sender.Guest || person.Guest
+	return sender, err
 }
 
 // Resolver is a [Platform] on which the config may name a conversation otherwise than its events do.

@@ -78,6 +78,9 @@ func (in *intake) accept(ctx context.Context) error {
 	if err := in.o.Inbox.Accept(ctx, in.arrival); err != nil {
 		return err
 	}
+	if err := in.retractIfLate(); err != nil {
+		return err
+	}
 	// Another node may have stored the key first.
 	return in.checkDigest(ctx, in.Event)
 }

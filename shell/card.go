@@ -1,18 +1,14 @@
 package shell
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/cardtext"
 )
 
 // Card returns an approval in Markdown. No word of it is a model's but the arguments, which are shown whole.
@@ -23,7 +19,7 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 	for _, v := range a.Deciders() {
 		who, reason = append(who, person(v.By, a.To)), v.Reason
 	}
-	facts := []string{"who", strings.Join(who, ", "), "time", formatTime(cfg, a.Closed), "reason", chat.Literal(defuse(reason))}
+	facts := []string{"who", strings.Join(who, ", "), "time", formatTime(cfg, a.Closed), "reason", chat.Literal(cardtext.Defuse(reason))}
 	var state string
 	switch a.State {
 	case chat.ApprovalOpen:
@@ -38,13 +34,9 @@ func Card(cfg *config.Config, a *chat.Approval) string {
 		state = say.Withdrawn.With(facts...)
 	}
 	for _, why := range slices.Backward(a.Reasons) {
-		state = chat.Literal(defuse(why)) + "\n\n" + state
+		state = chat.Literal(cardtext.Defuse(why)) + "\n\n" + state
 	}
-	var args bytes.Buffer
-	if json.Indent(&args, []byte(a.Args), "", "  ") != nil {
-		args.WriteString(strconv.Quote(a.Args))
-	}
-	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker, a.To)) + "\n\n```\n" + defuse(args.String()) + "\n```\n\n" + state
+	return say.Card.With("tool", chat.Literal(a.Tool), "asker", person(a.Asker, a.To)) + "\n\n```\n" + cardtext.Arguments(a.Args) + "\n```\n\n" + state
 }
 
 // formatTime returns a time as the chat shows it.
@@ -68,23 +60,5 @@ func person(s chat.Sender, shownIn chat.Address) string {
 	if s.Label() == s.ID || s.Visitor() && shownIn.Channel == s.Channel {
 		return chat.Literal(s.Label())
 	}
-	return chat.Literal(defuse(s.Label()) + " (" + s.ID + ")")
-}
-
-// defuse writes as JSON escapes the characters that would hide text, reorder
-// it, or end a code block. JSON that is defused means what it meant before.
-func defuse(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		const blankBraille = '\u2800'
-		hidden := !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-		if r == '\n' || r != '`' && !hidden {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return chat.Literal(cardtext.Defuse(s.Label()) + " (" + s.ID + ")")
 }

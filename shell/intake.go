@@ -72,14 +72,23 @@ func (in *intake) decide(ctx context.Context) error {
 		return fmt.Errorf("look up the sender: %w", err)
 	}
 	admission := policy.Admit(in.o.Channel, in.Sender, in.place())
+	if admission == policy.WrongChat && in.hasVerb() {
+		// A card may be sent to a chat in which the bot takes no questions.
+		cardsHere, err := in.inChatOfCards(ctx)
+		if err != nil {
+			return err
+		}
+		if cardsHere || in.Kind == KindPress {
+			admission = policy.Admitted
+		}
+	}
 	switch {
 	case admission == policy.Stranger:
 		return in.turnAway(ctx, addressed, "stranger:"+in.Sender.Key()+":"+in.Address.Chat, in.say.Stranger.With("id", chat.Literal(in.Sender.ID)))
-	case in.hasVerb():
-		// A card may be sent to a chat in which the bot takes no questions.
-		return in.act(ctx)
 	case admission == policy.WrongChat:
 		return in.turnAway(ctx, addressed, "chat:"+in.Address.Channel+":"+in.Address.Chat, in.say.WrongChat.With("id", chat.Literal(in.Address.Chat)))
+	case in.hasVerb():
+		return in.act(ctx)
 	case !addressed:
 		in.change().Heard = []chat.Remark{{Sender: in.Sender, Text: in.Text, Untrusted: in.untrustedSource()}}
 		return nil

@@ -1,6 +1,10 @@
 package shell
 
-import "context"
+import (
+	"context"
+	"strconv"
+	"time"
+)
 
 // The verbs. A button's data is a verb, a space and the id of what it acts on. Each verb can also be typed, as in "!approve ID".
 const (
@@ -26,6 +30,12 @@ func (in *intake) hasVerb() bool {
 
 // act carries out the event's verb. A press with an unknown verb changes nothing: it never counts as a command or a message.
 func (in *intake) act(ctx context.Context) error {
+	// Verbs are counted apart from messages, so that someone who has written too much can still decide.
+	limit := in.allowances.sender
+	if limit.take(ctx, "verbs:"+in.Sender.Payer(), in.At) == nil {
+		topic := "fast:" + string(in.Address.ThreadID()) + ":" + in.Sender.ID
+		return in.refuse(ctx, topic, time.Minute, in.say.TooFast.With("limit", strconv.Itoa(limit.perMinute)))
+	}
 	handle := verbs()[in.Name]
 	if handle == nil {
 		return in.decline(ReasonClosed, in.say.UnknownButton)

@@ -92,7 +92,7 @@ func (s *Shell) readThread(ctx context.Context, e Event) (heard []chat.Remark, e
 	if !ok {
 		return nil, nil
 	}
-	remarks, err := historian.Before(ctx, e, maxBackstory)
+	remarks, err := historian.Before(s.forLookup(ctx, ""), e, maxBackstory)
 	for i := 0; i < len(remarks) && err == nil; i++ {
 		r := remarks[i]
 		if r.Sender.Bot {

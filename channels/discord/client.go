@@ -35,7 +35,7 @@ type Client struct {
 	recent     *cache.Cache[string, *Message] // messages on which a thread may be opened
 	remembered *cache.Cache[string, bool]     // chats whose note is fresh
 	roles      *cache.Cache[string, []Role]   // by guild
-	members    *cache.Cache[string, []string] // role ids, by guild and user
+	members    *cache.Cache[string, Standing] // by guild and user
 	guilds     *cache.Cache[string, []string] // one entry
 }
 
@@ -49,7 +49,7 @@ func New(cfg *config.Channel, state channels.State, log *slog.Logger) *Client {
 		recent:     cache.New[string, *Message](500, 0),
 		remembered: cache.New[string, bool](50000, 24*time.Hour),
 		roles:      cache.New[string, []Role](1000, 10*time.Minute),
-		members:    cache.New[string, []string](10000, time.Minute),
+		members:    cache.New[string, Standing](10000, time.Minute),
 		guilds:     cache.New[string, []string](1, 10*time.Minute),
 	}
 }

@@ -82,6 +82,21 @@ func (c *Client) Roles(ctx context.Context, guild string) ([]Role, error) {
 // minute ago. For guild "" it asks the servers that the config allows, or else
 // those that the bot is in: the first ten.
 func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string, error) {
+	standing, err := c.Standing(ctx, guild, user)
+	return standing.Roles, err
+}
+
+// Standing is what Discord tells of a user on one server, or on several.
+type Standing struct {
+	Roles []string
+	// Hidden reports that Discord refused to tell, so Roles may lack some.
+	Hidden bool
+	// Absent reports that the user is a member of none of the servers.
+	Absent bool
+}
+
+// Standing asks the servers that [Client.MemberRoles] asks.
+func (c *Client) Standing(ctx context.Context, guild, user string) (Standing, error) {
 	guilds := []string{guild}
 	if guild == "" {
 		var err error
@@ -90,20 +105,21 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 			guilds, err = c.guilds.Load("", func() ([]string, error) { return c.listGuilds(ctx) })
 		}
 		if err != nil {
-			return nil, err
+			return Standing{}, err
 		}
 	}
-	var all []string
+	all := Standing{Hidden: len(guilds) == 0, Absent: len(guilds) > 0}
 	for _, guild := range guilds[:min(len(guilds), maxDirectGuilds)] {
-		roles, err := c.members.Load(guild+"/"+user, func() ([]string, error) {
+		one, err := c.members.Load(guild+"/"+user, func() (Standing, error) {
 			var member Member
 			err := c.get(ctx, path("guilds", guild, "members", user), &member)
-			return member.Roles, ignoreRefusal(err)
+			absent := hasCode(err, discordgo.ErrCodeUnknownMember, discordgo.ErrCodeUnknownUser, discordgo.ErrCodeUnknownGuild)
+			return Standing{Roles: member.Roles, Hidden: err != nil && !absent, Absent: absent}, ignoreRefusal(err)
 		})
 		if err != nil {
-			return nil, fmt.Errorf("look up a member: %w", err)
+			return Standing{}, fmt.Errorf("look up a member: %w", err)
 		}
-		all = append(all, roles...)
+		all = Standing{Roles: append(all.Roles, one.Roles...), Hidden: all.Hidden || one.Hidden, Absent: all.Absent && one.Absent}
 	}
 	return all, nil
 }
@@ -111,7 +127,7 @@ func (c *Client) MemberRoles(ctx context.Context, guild, user string) ([]string,
 // learnMember caches the roles that came with an event.
 func (c *Client) learnMember(guild, user string, member *Member) {
 	if member != nil {
-		c.members.Put(guild+"/"+user, member.Roles)
+		c.members.Put(guild+"/"+user, Standing{Roles: member.Roles})
 	}
 }
 

@@ -18,6 +18,8 @@ const directoryTTL = 5 * time.Minute
 type Profile struct {
 	Name, Email string
 	Bot         bool
+	// Deactivated reports an account that can no longer sign in.
+	Deactivated bool
 	// Restricted reports a guest account.
 	Restricted bool
 	// Foreign reports an account that is at home in another workspace.
@@ -48,18 +50,25 @@ func (c *Client) Profile(ctx context.Context, user string) (*Profile, error) {
 		}
 		team := c.Self().Team
 		return &Profile{
-			Name:       cmp.Or(u.Profile.DisplayName, u.RealName, u.Profile.RealName, u.Name),
-			Email:      u.Profile.Email,
-			Bot:        u.IsBot,
-			Restricted: u.IsRestricted || u.IsUltraRestricted,
-			Foreign:    u.IsStranger || u.TeamID != team,
-			Joined:     slices.Contains(u.Enterprise.Teams, team),
+			Name:        cmp.Or(u.Profile.DisplayName, u.RealName, u.Profile.RealName, u.Name),
+			Email:       u.Profile.Email,
+			Bot:         u.IsBot,
+			Deactivated: u.Deleted,
+			Restricted:  u.IsRestricted || u.IsUltraRestricted,
+			Foreign:     u.IsStranger || u.TeamID != team,
+			Joined:      slices.Contains(u.Enterprise.Teams, team),
 		}, nil
 	})
 }
 
 // Groups returns the ids of the user groups that a user is in: none, if Slack will not show them.
 func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
+	groups, _, err := c.KnownGroups(ctx, user)
+	return groups, err
+}
+
+// KnownGroups is as [Client.Groups], and also reports whether Slack showed them.
+func (c *Client) KnownGroups(ctx context.Context, user string) (ids []string, known bool, err error) {
 	byUser, err := c.groups.Load("", func() (map[string][]string, error) {
 		var groups []slackapi.UserGroup
 		err := c.call(ctx, "usergroups.list", func(ctx context.Context) (err error) {
@@ -67,7 +76,7 @@ func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
 			return err
 		})
 		if channels.Permanent(err) {
-			c.log.Warn("cannot read user groups, so nobody counts as a member of one", "err", err)
+			c.log.Warn("cannot read user groups, so they give no role, and a group under allow.deny shuts everyone out", "err", err)
 			return nil, nil
 		}
 		byUser := map[string][]string{}
@@ -78,7 +87,7 @@ func (c *Client) Groups(ctx context.Context, user string) ([]string, error) {
 		}
 		return byUser, err
 	})
-	return slices.Clone(byUser[user]), err
+	return slices.Clone(byUser[user]), byUser != nil && err == nil, err
 }
 
 // OpenDirect returns the id of the bot's direct chat with a user.

@@ -75,7 +75,11 @@ type Sender struct {
 	Email string `json:"email,omitempty"`
 	// Groups are the ids of the sender's Slack user groups or Discord roles.
 	Groups []string `json:"groups,omitempty"`
-	Bot    bool     `json:"bot,omitempty"`
+	// GroupsUnknown reports that Groups could not be read, or were not asked for, and so may lack some.
+	GroupsUnknown bool `json:"groups_unknown,omitempty"`
+	// Departed reports that a lookup found the account deactivated, or no longer on the server. It is not stored.
+	Departed bool `json:"-"`
+	Bot      bool `json:"bot,omitempty"`
 	// Guest reports a guest account, or a member of another workspace.
 	Guest bool `json:"guest,omitempty"`
 	// Program reports the caller of an API, who cannot confirm a call as a person does.

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"crypto/rand"
-	"slices"
 	"time"
 )
 
@@ -54,6 +53,16 @@ type Vote struct {
 	Reason   string    `json:"reason,omitempty"`
 	// Quorum is what the config asks for at the time of the vote.
 	Quorum int `json:"-"`
+	// PersonOf, if set, maps a [Sender.Key] to its person, by the config at the time of the vote. Otherwise each account is one.
+	PersonOf func(account string) string `json:"-"`
+}
+
+// LateVote says what to do if a vote's approval turns out to have closed before the vote was committed.
+type LateVote struct {
+	// Posts take the place of the arrival's.
+	Posts []Post
+	// Happened is set by the store, before Accept returns.
+	Happened bool
 }
 
 // NewApprovalID returns an id of eight characters.
@@ -71,6 +80,8 @@ func (a *Approval) Cast(v Vote) {
 	if a.State != ApprovalOpen {
 		return
 	}
+	personOf := v.PersonOf
+	v.PersonOf = nil // The approval must not keep a config alive.
 	if !v.At.Before(a.Expires) {
 		a.Close(ApprovalExpired, a.Expires)
 		return
@@ -80,13 +91,28 @@ func (a *Approval) Cast(v Vote) {
 		a.Close(ApprovalDenied, v.At)
 		return
 	}
-	if !slices.ContainsFunc(a.Votes, func(earlier Vote) bool { return earlier.By.Key() == v.By.Key() }) {
-		a.Votes = append(a.Votes, v)
-	}
+	a.Votes = onePerPerson(append(a.Votes, v), personOf)
 	a.Quorum = v.Quorum
 	if len(a.Votes) >= a.Quorum {
 		a.Close(ApprovalGranted, v.At)
 	}
+}
+
+// onePerPerson returns the first vote of each person.
+func onePerPerson(votes []Vote, personOf func(account string) string) []Vote {
+	var first []Vote
+	seen := map[string]bool{}
+	for _, vote := range votes {
+		person := vote.By.Key()
+		if personOf != nil {
+			person = personOf(person)
+		}
+		if !seen[person] {
+			first = append(first, vote)
+		}
+		seen[person] = true
+	}
+	return first
 }
 
 // Close ends an approval, if it is open.

@@ -29,6 +29,8 @@ type Arrival struct {
 	// Reset makes the thread forget what came before.
 	Reset bool
 	Vote  *Vote
+	// IfLate, if set, applies when Vote comes too late to count.
+	IfLate *LateVote
 	// Posts join the outbox.
 	Posts []Post
 	// Records are the changes to records, which are applied in order.

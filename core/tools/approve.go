@@ -6,6 +6,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/cardtext"
 )
 
 // reasons returns why Spool itself demands an approval of the call, whatever the tool's rule says.
@@ -56,8 +57,10 @@ func (v *invocation) approve() (refusal Failure, waiting bool) {
 	if rule != nil && v.Config.Scrub(v.asked.Args) != v.asked.Args {
 		return Fail("invalid_arguments", "The arguments hold a credential, which cannot be shown for approval."), false
 	}
-	if rule != nil && len(v.asked.Args) > maxArgs {
-		return Fail("invalid_arguments", fmt.Sprintf("The arguments are over the %d bytes that can be shown for approval.", maxArgs)), false
+	// An approval that is already open has its card, whatever its size.
+	if rule != nil && !cardtext.Fits(v.asked.Args) && v.Approver.Approval(v.Path, tool, v.asked.Args, nil) == nil {
+		const tooLarge = "This call needs approval, and its arguments are over the %d characters that can be shown for approval. It did not run."
+		return Fail("invalid_arguments", fmt.Sprintf(tooLarge, cardtext.MaxArguments)), false
 	}
 	if rule != nil && v.Unattended && len(rule.Approvers) == 0 {
 		const nobody = "This call needs the approval of whoever asked, and no person did: a schedule or a program started this turn."

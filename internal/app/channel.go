@@ -124,8 +124,8 @@ func (set channelSet) Resolve(ctx context.Context, to chat.Address) chat.Address
 	return set[to.Channel].Resolve(ctx, to)
 }
 
-func (set channelSet) Groups(ctx context.Context, at chat.Address, id string) ([]string, error) {
-	return set[at.Channel].Groups(ctx, at, id)
+func (set channelSet) CurrentSender(ctx context.Context, r chat.Request) (chat.Sender, error) {
+	return set[r.Address.Channel].CurrentSender(ctx, r)
 }
 
 // show shows a turn in its channel. One that has left the config shows nothing, and its answer waits for its return.

@@ -56,11 +56,17 @@ func (c *console) decide(r *http.Request) (any, error) {
 	}
 	now := time.Now()
 	vote, err := policy.Vote(c.Config, a, policy.Decision{By: policy.Operator(), Approve: *decision.Approve, Reason: decision.Reason}, now)
+	closed := refusal(http.StatusConflict, "That approval is no longer open.")
 	if errors.Is(err, policy.ErrClosed) {
-		return nil, refusal(http.StatusConflict, "That approval is no longer open.")
+		return nil, closed
 	}
 	if err != nil {
 		return nil, refusal(http.StatusForbidden, "The approval's rule does not let the console decide it. See console.approves_as.")
 	}
-	return done{true}, c.Store.Accept(r.Context(), chat.Arrival{Key: "console:" + rand.Text(), At: now, Vote: vote})
+	var late chat.LateVote
+	err = c.Store.Accept(r.Context(), chat.Arrival{Key: "console:" + rand.Text(), At: now, Vote: vote, IfLate: &late})
+	if err == nil && late.Happened {
+		return nil, closed
+	}
+	return done{true}, err
 }

@@ -62,7 +62,7 @@ func AdmitRequest(cfg *config.Config, r chat.Request) Admission {
 func AdmitsPerson(channel *config.Channel, sender chat.Sender) bool {
 	allow := &channel.Allow
 	switch {
-	case listsSender(allow.Deny, sender):
+	case denies(channel, sender):
 		return false
 	case listsSender(allow.Users, sender):
 		return true
@@ -74,9 +74,14 @@ func AdmitsPerson(channel *config.Channel, sender chat.Sender) bool {
 // Those of other bots may, such as an alert that someone asks about, unless the bot is denied.
 func MayBeRead(channel *config.Channel, sender chat.Sender) bool {
 	if sender.Bot {
-		return !listsSender(channel.Allow.Deny, sender)
+		return !denies(channel, sender)
 	}
 	return AdmitsPerson(channel, sender)
+}
+
+// denies reports whether allow.deny lists a sender, or may do so through a group that is unknown.
+func denies(channel *config.Channel, sender chat.Sender) bool {
+	return listsSender(channel.Allow.Deny, sender) || sender.GroupsUnknown && channel.DeniesGroup()
 }
 
 func admitsPlace(allow *config.Allow, place Place) bool {

@@ -94,3 +94,41 @@ func TestAVoteFollowsTodaysRule(t *testing.T) {
 		t.Errorf("a long reason gives %+v and %v", vote, err)
 	}
 }
+
+func TestLinkingAccountsOnlyTakesRightsAway(t *testing.T) {
+	phone := chat.Sender{Channel: "phone", ID: "1"}
+	cfg := &config.Config{
+		People: map[string][]string{"ann": {"work:ann", "phone:1"}},
+		Tools: map[string]*config.Tool{
+			"others": {Approval: &config.Approval{Approvers: []string{"phone:1"}}},
+			"listed": {Approval: &config.Approval{Approvers: []string{"work:ann"}, Self: true}},
+			"asker":  {Approval: &config.Approval{Self: true}},
+		},
+	}
+	for rule := range cfg.Tools {
+		if MayVote(cfg, &chat.Approval{Rule: rule, Asker: person("ann")}, phone, true) {
+			t.Errorf("under the rule %q, the asker's other account may approve", rule)
+		}
+	}
+}
+
+func TestOneIDUnderTwoBotsIsOnePerson(t *testing.T) {
+	cfg := &config.Config{
+		Channels: map[string]*config.Channel{"work": {Type: "slack"}, "help": {Type: "slack"}, "club": {Type: "discord"}},
+		Tools:    map[string]*config.Tool{"pay": {Approval: &config.Approval{Approvers: []string{"work:*", "help:*", "club:*"}, Quorum: 2}}},
+	}
+	a := &chat.Approval{Rule: "pay", Asker: person("ann"), State: chat.ApprovalOpen, Expires: time.Now().Add(time.Hour)}
+	if MayVote(cfg, a, chat.Sender{Channel: "help", ID: "ann"}, true) {
+		t.Error("the asker may approve through the other bot")
+	}
+	for _, channel := range []string{"work", "help", "club"} {
+		vote, err := Vote(cfg, a, Decision{By: chat.Sender{Channel: channel, ID: "bob"}, Approve: true}, time.Now())
+		if err != nil {
+			t.Fatal(err)
+		}
+		a.Cast(*vote)
+		if (a.State == chat.ApprovalGranted) != (channel == "club") {
+			t.Errorf("after the vote in %s, it is %s", channel, a.State)
+		}
+	}
+}

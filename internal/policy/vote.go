@@ -34,7 +34,7 @@ func Vote(cfg *config.Config, a *chat.Approval, d Decision, now time.Time) (*cha
 	if !MayVote(cfg, a, d.By, d.Approve) {
 		return nil, ErrNotApprover
 	}
-	vote := &chat.Vote{Approval: a.ID, By: d.By, At: now, Approve: d.Approve, Quorum: RuleOf(cfg, a).Quorum}
+	vote := &chat.Vote{Approval: a.ID, By: d.By, At: now, Approve: d.Approve, Quorum: RuleOf(cfg, a).Quorum, PersonOf: cfg.PersonOf}
 	if !d.Approve {
 		oneLine := strings.Join(strings.Fields(cfg.Scrub(d.Reason)), " ")
 		vote.Reason = chat.Prefix(oneLine, maxReason)
@@ -45,12 +45,12 @@ func Vote(cfg *config.Config, a *chat.Approval, d Decision, now time.Time) (*cha
 // MayVote reports whether the config lets someone approve a call, or deny it.
 func MayVote(cfg *config.Config, a *chat.Approval, by chat.Sender, approve bool) bool {
 	rule := RuleOf(cfg, a)
-	ownCall := a.Asker.Key() == by.Key()
-	if ownCall && approve && !rule.Self {
+	if approve && !rule.Self && cfg.PersonOf(a.Asker.Key()) == cfg.PersonOf(by.Key()) {
 		return false
 	}
 	if len(rule.Approvers) == 0 {
-		return ownCall && !by.Program
+		// Linking accounts grants nothing, so the asker's other accounts do not count here.
+		return a.Asker.Key() == by.Key() && !by.Program
 	}
 	return cfg.Roles.Include(rule.Approvers, by.Keys())
 }

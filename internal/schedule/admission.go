@@ -2,24 +2,33 @@ package schedule
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/policy"
 )
 
 // admitReminder reports whether a reminder's owner would be admitted if they wrote in its chat now.
-// Admission and roles follow from groups, which the owner may have left, so it brings those up to date.
-func (s *Scheduler) admitReminder(ctx context.Context, r *chat.Request) bool {
-	if len(r.Sender.Groups) > 0 && s.cfg.Channels[r.Address.Channel] != nil {
-		groups, err := s.chats.Groups(ctx, r.Address, r.Sender.ID)
-		if err != nil {
-			s.log.Warn("cannot look a reminder's owner up, so it runs without the roles of their groups", "schedule", r.Schedule, "err", err)
-			// The stored groups decide, or a failed lookup would drop the reminder without a word.
-			admitted := policy.AdmitRequest(s.cfg, *r) == policy.Admitted
-			r.Sender.Groups = nil
-			return admitted
-		}
-		r.Sender.Groups = groups
+// It brings the owner up to date, as they may have joined or left a group, or lost their account.
+// Its error means that the answer depends on a lookup that has failed, so the reminder must wait.
+func (s *Scheduler) admitReminder(ctx context.Context, r *chat.Request) (bool, error) {
+	admitted := func() bool { return policy.AdmitRequest(s.cfg, *r) == policy.Admitted }
+	if s.cfg.Channels[r.Address.Channel] == nil {
+		return admitted(), nil
 	}
-	return policy.AdmitRequest(s.cfg, *r) == policy.Admitted
+	owner, err := s.chats.CurrentSender(ctx, *r)
+	if err == nil {
+		r.Sender = owner
+		return !owner.Departed && admitted(), nil
+	}
+	r.Sender.GroupsUnknown = false
+	if !admitted() {
+		return false, nil
+	}
+	r.Sender.Groups, r.Sender.GroupsUnknown = nil, true
+	if !admitted() {
+		return false, fmt.Errorf("look its owner up: %w", err)
+	}
+	s.log.Warn("cannot look a reminder's owner up, so it runs without the roles of their groups", "schedule", r.Schedule, "err", err)
+	return true, nil
 }

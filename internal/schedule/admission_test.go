@@ -28,3 +28,35 @@ func TestAReminderIsSkippedWhereAMessageWouldBeTurnedAway(t *testing.T) {
 		}
 	})
 }
+
+func TestAReminderEndsWhenItsChatIsDenied(t *testing.T) {
+	run(t, func(r *fixture) {
+		r.start("")
+		r.call("t1", "ann", "team", `{"action":"set","text":"Stretch","cron":"@hourly"}`)
+		r.pass(time.Hour)
+		r.channel = "type: telegram, token: x, allow: {users: '*', deny: [team]}"
+		r.start("")
+		r.pass(time.Hour)
+		r.wantRuns("1 01:00")
+	})
+}
+
+func TestAReminderWaitsToLearnWhetherItsOwnerHasJoinedADeniedGroup(t *testing.T) {
+	for group, want := range map[string]int{"banned": 0, "staff": 1} {
+		run(t, func(r *fixture) {
+			r.channel = "type: discord, token: x, allow: {users: '*', deny: [banned]}"
+			r.start("")
+			owner := chat.Request{Sender: chat.Sender{Channel: "c", ID: "ann"}, Address: chat.Address{Channel: "c", Chat: "team"}}
+			due := time.Now().Add(time.Minute)
+			r.must(r.scheduler.saveReminder(r.Context(), reminder{ID: "r", Request: owner, At: due}, due))
+			r.start("")
+			r.pass(2 * time.Minute)
+			r.wantRuns()
+			r.locked(func() { r.groups = []string{group} })
+			r.pass(time.Minute)
+			if len(r.requests()) != want || len(r.storedReminders()) != 0 {
+				r.Errorf("in the group %s, %d ran and %d are left", group, len(r.requests()), len(r.storedReminders()))
+			}
+		})
+	}
+}

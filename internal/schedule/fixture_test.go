@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -36,6 +37,8 @@ type fixture struct {
 	failPuts   int
 	// recordsRead counts the records that the scheduler has been given.
 	recordsRead int
+	// channel, if set, is the settings of the channel at the next start.
+	channel string
 	// groups are everyone's.
 	groups []string
 }
@@ -57,7 +60,7 @@ func run(t *testing.T, test func(*fixture)) {
 func (r *fixture) start(settings string) {
 	r.stop()
 	text := "timezone: Europe/Berlin\nmodels: {main: {provider: ollama, model: m}}\nagents: {a: {tools: [schedule]}}\n" +
-		"channels: {c: {type: telegram, token: x, allow: {users: '*', deny: [banned]}}}\n"
+		"channels: {c: {" + cmp.Or(r.channel, "type: telegram, token: x, allow: {users: '*', deny: [banned]}") + "}}\n"
 	if settings != "" {
 		text += "schedules: {s: {prompt: p, to: 'c:1', " + settings + "}}"
 	}
@@ -192,10 +195,11 @@ func (s failingState) Put(ctx context.Context, key, value string, ttl time.Durat
 
 func (*fixture) Resolve(_ context.Context, to chat.Address) chat.Address { return to }
 
-func (r *fixture) Groups(context.Context, chat.Address, string) (groups []string, err error) {
-	r.locked(func() { groups = r.groups })
-	if groups == nil {
-		return nil, errors.New("the platform is down")
+func (r *fixture) CurrentSender(_ context.Context, request chat.Request) (chat.Sender, error) {
+	sender := request.Sender
+	r.locked(func() { sender.Groups = r.groups })
+	if sender.Groups == nil {
+		return sender, errors.New("the platform is down")
 	}
-	return groups, nil
+	return sender, nil
 }

@@ -140,8 +140,12 @@ func (s *Scheduler) runReminder(ctx context.Context, stored chat.Record, now tim
 		return change, false, nil
 	}
 	request := r.Request
-	if !s.admitReminder(ctx, &request) {
-		s.log.Warn("skipping a reminder, as allow no longer admits its owner or its chat", "schedule", request.Schedule, "user", request.Sender.Key())
+	admitted, err := s.admitReminder(ctx, &request)
+	if err != nil {
+		return change, false, err
+	}
+	if !admitted {
+		s.log.Warn("skipping a reminder, as its owner's account is gone, or allow no longer admits its owner or its chat", "schedule", request.Schedule, "user", request.Sender.Key())
 		return change, false, nil
 	}
 	request.Input = "[A reminder that I set earlier] " + request.Input

@@ -25,8 +25,8 @@ const (
 type Chats interface {
 	// Resolve returns the address by which people's messages in the same conversation arrive.
 	Resolve(ctx context.Context, to chat.Address) chat.Address
-	// Groups returns the groups that someone in a chat is in now.
-	Groups(ctx context.Context, at chat.Address, id string) ([]string, error)
+	// CurrentSender returns the sender of a stored request as the platform knows them now.
+	CurrentSender(ctx context.Context, r chat.Request) (chat.Sender, error)
 }
 
 // Store is what the scheduler needs of the store.

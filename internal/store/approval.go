@@ -32,12 +32,12 @@ func (t *Turn) OpenApprovals() []chat.Approval {
 	return slices.DeleteFunc(slices.Clone(t.Approvals), func(a chat.Approval) bool { return a.State != chat.ApprovalOpen })
 }
 
-// vote counts a vote on an open approval. The vote that decides the approval answers its wait.
-func (r Rules) vote(v chat.Vote) {
+// vote counts a vote on an open approval, and reports whether it came in time. The vote that decides the approval answers its wait.
+func (r Rules) vote(v chat.Vote) (counted bool) {
 	turn := r.Awaiting(v.Approval)
 	wait, open := turn.OpenWait(v.Approval)
 	if !open || wait.Kind != journal.WaitForApproval {
-		return
+		return false
 	}
 	approval := turn.Approval(v.Approval)
 	approval.Cast(v)
@@ -48,9 +48,11 @@ func (r Rules) vote(v chat.Vote) {
 	case chat.ApprovalExpired:
 		r.closeWait(turn, wait, journal.WaitTimedOut, nil, wait.Until)
 		r.wake(turn)
+		return false
 	default:
 		r.answer(turn, wait, json.RawMessage(strconv.Quote(string(approval.State))), approval.Closed)
 	}
+	return true
 }
 
 // closeApproval gives an approval the outcome of its wait, unless votes have decided it, and revises its card.

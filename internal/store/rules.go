@@ -55,7 +55,13 @@ func (r Rules) Accept(a chat.Arrival) {
 		r.changeThread(a)
 	}
 	if a.Vote != nil {
-		r.vote(*a.Vote)
+		counted := r.vote(*a.Vote)
+		if a.IfLate != nil {
+			a.IfLate.Happened = !counted
+		}
+	}
+	if a.IfLate != nil && a.IfLate.Happened {
+		a.Posts = a.IfLate.Posts
 	}
 	for _, p := range a.Posts {
 		r.PutPost(p)

@@ -10,9 +10,13 @@ import (
 	"github.com/spool-bot/spool/channels/discord"
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/shell"
 	"github.com/spool-bot/spool/shell/markdown"
 )
+
+// spareLookupTimeout bounds a lookup of roles that nothing depends on.
+const spareLookupTimeout = time.Second
 
 // Shell is one Discord bot.
 type Shell struct {
@@ -72,7 +76,19 @@ func (s *Shell) Describe(ctx context.Context, sender chat.Sender, server string)
 	if len(sender.Groups) > 0 {
 		return sender, nil
 	}
-	roles, err := s.client.MemberRoles(ctx, server, sender.ID)
-	sender.Groups = roles
-	return sender, err
+	// A role's id looks like any other. So roles are worth a try even if nothing needs them
+	// yet: were they unknown, any id added to allow.deny would end the sender's waiting turns.
+	needed := policy.GroupsNeeded(ctx)
+	if !needed {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, spareLookupTimeout)
+		defer cancel()
+	}
+	standing, err := s.client.Standing(ctx, server, sender.ID)
+	if err != nil && needed {
+		return sender, err
+	}
+	sender.Groups, sender.GroupsUnknown = standing.Roles, standing.Hidden || err != nil
+	sender.Departed = standing.Absent && server != ""
+	return sender, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -27,8 +28,13 @@ func (s *Shell) Describe(ctx context.Context, sender chat.Sender, _ string) (cha
 	} else {
 		sender.Name, sender.Email, sender.Bot = cmp.Or(profile.Name, sender.Name), profile.Email, sender.Bot || profile.Bot
 		sender.Guest = profile.Restricted || (sender.Guest || profile.Foreign) && !profile.Joined
+		sender.Departed = profile.Deactivated
 	}
-	sender.Groups, err = s.client.Groups(ctx, sender.ID)
+	var known bool
+	if policy.GroupsNeeded(ctx) {
+		sender.Groups, known, err = s.client.KnownGroups(ctx, sender.ID)
+	}
+	sender.GroupsUnknown = !known
 	return sender, err
 }
 

@@ -16,7 +16,10 @@ var _ shell.Actor = (*Shell)(nil)
 // Person implements [shell.Actor].
 func (s *Shell) Person(ctx context.Context, at chat.Address, id string) (chat.Sender, error) {
 	user, err := s.client.Member(ctx, at.Chat, id)
-	return chat.Sender{Channel: at.Channel, ID: id, Name: strings.TrimSpace(user.FirstName + " " + user.LastName), Bot: user.IsBot}, err
+	person := chat.Sender{Channel: at.Channel, ID: id, Name: strings.TrimSpace(user.FirstName + " " + user.LastName), Bot: user.IsBot}
+	// Every account has a first name until it is deleted.
+	person.Departed = err == nil && user.FirstName == ""
+	return person, err
 }
 
 // React implements [shell.Actor].

@@ -105,6 +105,24 @@ func approvalTests() []test {
 			r.expire(r.began, time.Time{})
 			r.noTurn()
 		}},
+		{"of two opposite votes at once, the one that came late says so", func(r *fixture) {
+			r.accept(r.question("a", "ann", "first"))
+			h := r.claim("first")
+			x := r.approval(h, "x")
+			r.suspend(h, x)
+			late := map[bool]*chat.LateVote{true: {}, false: {}}
+			accepted := make(chan error)
+			for approve, ifLate := range late {
+				vote := &chat.Vote{Approval: x.ID, By: person("bob"), At: r.began, Approve: approve, Quorum: 1}
+				arrival := chat.Arrival{Key: "vote:" + r.unique(), Vote: vote, IfLate: ifLate}
+				go func() { accepted <- r.Accept(r.ctx, arrival) }()
+			}
+			r.ok(<-accepted)
+			r.ok(<-accepted)
+			granted := r.deliver(x.PostID).Card.State == chat.ApprovalGranted
+			r.equal("the winner came late", late[granted].Happened, false)
+			r.equal("the loser came late", late[!granted].Happened, true)
+		}},
 	}
 }
 
