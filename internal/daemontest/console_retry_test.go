@@ -66,7 +66,7 @@ func TestConsoleRetryAsksAnewForAnotherCall(t *testing.T) {
 		d.model.Script(failingAfter(1, inSteps(calling(refundCall(1)))))
 		turn := d.chat("refund")
 		d.post("api/v1/turns/"+turn.ID+"/approvals/"+d.only("approvals").ID, `{"approve":true}`, http.StatusOK)
-		d.model.Script(inSteps(calling(refundCall(1)), calling(refundCall(1))))
+		d.model.Script(inSteps(calling(refundCall(1)), calling(refundCall(2))))
 		if got := d.retry(turn.ID); got.Status != "waiting" {
 			t.Errorf("the retry gave %s", got.raw)
 		}

@@ -61,14 +61,17 @@ func (r Rules) Retry(trace Trace, round int) bool {
 	for _, path := range trace.Culprits() {
 		r.DeleteStep(turn.ID, path)
 	}
+	thread := r.Thread(turn.Address.ThreadID())
+	forgotten := thread.hasForgotten(turn)
 	turn.Reopen()
 	turn.Retries++
 	turn.Files, turn.Worked, turn.Crashes, turn.AloneAt = nil, 0, 0, 0
 	r.PutTurn(turn)
 
-	thread := r.Thread(turn.Address.ThreadID())
 	// As it has begun, no other turn takes it in and does its work anew.
-	thread.Turns = append(thread.Turns, chat.Pending{ID: turn.ID, Asker: turn.Sender.Key(), Job: turn.Job != "", Schedule: turn.Schedule, Begun: true})
+	thread.Turns = append(thread.Turns, chat.Pending{
+		ID: turn.ID, Asker: turn.Sender.Key(), Job: turn.Job != "", Schedule: turn.Schedule, Begun: true, Forgotten: forgotten,
+	})
 	if job := thread.Job(turn.ID); job != nil {
 		job.State = chat.JobRunning
 	}

@@ -27,8 +27,9 @@ func FailureOf(call *journal.Call) journal.Failure {
 }
 
 // Culprits returns the only steps that a retry takes again: the call whose failure ended the turn,
-// if there is one, and within a workflow the last call if that failed. Left in the journal,
-// they would fail the turn at once. None is a call that was done, or that may have taken effect.
+// if there is one, within a workflow the last call if that failed, and the sub-agents that did not finish.
+// Left in the journal, they would fail the turn at once, or hand a model an old error.
+// None is a call that was done, or that may have taken effect.
 func (t *Trace) Culprits() (paths []journal.Path) {
 	failure := t.Failure
 	if failure == nil {
@@ -36,6 +37,11 @@ func (t *Trace) Culprits() (paths []journal.Path) {
 	}
 	for step := t.step(failure.Call); safeToRepeat(step.Call); step = t.lastChild(step.Path) {
 		paths = append(paths, step.Path)
+	}
+	for _, path := range t.unfinishedSubAgents() {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }

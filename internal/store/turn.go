@@ -34,6 +34,8 @@ type Turn struct {
 	Ended  time.Time `json:"ended,omitzero"`
 	// Failure is set if it failed, unless format 1 stored it.
 	Failure *Failure `json:"failure,omitempty"`
+	// ForgottenAt, if it failed, is the number of its thread's resets from which on a retry is not remembered.
+	ForgottenAt uint64 `json:"forgotten_at,omitempty"`
 	// Reply is the answer or the notice that it ended with, in Markdown.
 	Reply string `json:"reply,omitempty"`
 	// Files are those that follow Reply.
@@ -140,11 +142,28 @@ func (t *ThreadInfo) Conclude(turn *Turn, end Ending, now time.Time) Ending {
 	turn.Files = end.Files
 	if end.Outcome == Failed {
 		turn.Failure = new(end.Failure)
+		turn.ForgottenAt = t.Resets + 1
+		if pending.Forgotten {
+			turn.ForgottenAt = t.Resets
+		}
 	}
 	t.EndJob(turn.ID, state)
 	t.Remove(turn.ID)
 	t.Apply(chat.Arrival{Request: end.Report})
+	// The report of a retried job would tell the thread its forgotten task.
+	if end.Report != nil && pending.Forgotten && turn.Retries > 0 {
+		t.Turn(end.Report.ID).Forgotten = true
+	}
 	return end
+}
+
+// hasForgotten reports whether the thread was reset since a failed turn was asked.
+func (t *ThreadInfo) hasForgotten(turn *Turn) bool {
+	if turn.ForgottenAt == 0 {
+		// Format 1 did not count resets, so any that the thread has had may have come after the turn.
+		return t.First > 0
+	}
+	return t.Resets >= turn.ForgottenAt
 }
 
 // Reopen makes a stopped job's turn, or a failed one, unfinished again. Its waits that were withdrawn will be opened anew.
@@ -164,12 +183,15 @@ type ThreadInfo struct {
 	// FilesPut counts the files that were stored, and FilesHidden those from before the last reset.
 	FilesPut    uint64 `json:"files_put,omitempty"`
 	FilesHidden uint64 `json:"files_hidden,omitempty"`
+	// Resets counts the times that it was made to forget.
+	Resets uint64 `json:"resets,omitempty"`
 	// Active is when it last changed.
 	Active time.Time `json:"active"`
 }
 
 // Reset makes the thread forget what came before, and whatever its unfinished turns will say.
 func (t *ThreadInfo) Reset() {
+	t.Resets++
 	t.FilesHidden = t.FilesPut
 	// Skipping a number leaves the latest remarks behind too.
 	t.Span, t.Remarks = memory.Span{First: t.End + 1, End: t.End + 1}, 0

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -76,6 +77,30 @@ func adminTests() []test {
 			r.equal("a late repeat", r.retry(h.ID, 0), false)
 			r.noTurn()
 			r.equal("a retry of the second failure", r.retry(h.ID, again.Round), true)
+		}},
+		{"a retry does not bring back what a reset forgot, before or after the failure", func(r *fixture) {
+			early := r.begin("a", "fails before the reset")
+			r.fail(early, "the model is down")
+			late := r.begin("a", "fails after it")
+			r.reset("a")
+			r.fail(late, "the model is down")
+			fresh := r.begin("a", "new")
+			r.fail(fresh, "the model is down")
+			for _, h := range []*held{early, late, fresh} {
+				r.equal("the retry", r.retry(h.ID, 0), true)
+				r.finish(r.claim(h.Input))
+			}
+			r.equal("memory", r.remembered("a"), []string{fmt.Sprint(r.span("a").End-1, " new")})
+		}},
+		{"a retry leaves a sub-agent's failure that its parent has replied to", func(r *fixture) {
+			h := r.begin("a", "fails")
+			seen, unseen := failedCall("1.1", "down"), failedCall("2.1", "down")
+			seen.Call.Failure = &journal.Failure{Code: "subagent_failed"}
+			unseen.Call.Failure = seen.Call.Failure
+			kept := []journal.Step{{Path: "1", Reply: &model.Reply{}}, seen, {Path: "2", Reply: &model.Reply{}}}
+			r.fail(h, "the model is down", append(slices.Clip(kept), unseen)...)
+			r.equal("the retry", r.retry(h.ID, 0), true)
+			r.equal("the journal", r.claim("fails").Steps, kept)
 		}},
 		{"a failed job that is retried runs beside its thread, and makes its one call again", func(r *fixture) {
 			job, done := r.beginJob("b", "task"), call("1.1.1", journal.Done)
