@@ -14,7 +14,7 @@ type unknownOutcomes interface {
 }
 
 // findEqualUnknown notes a reason for approval if the call equals one whose outcome is unknown.
-// Only a side effect that must not repeat costs a read.
+// Only a side effect that must not repeat reads the store.
 func (v *invocation) findEqualUnknown(ctx context.Context) (err error) {
 	earlier, known := v.Approver.(unknownOutcomes)
 	if known && v.tool.mustNotRepeat() {

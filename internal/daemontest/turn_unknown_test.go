@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
@@ -67,6 +69,34 @@ func TestUnknownOutcomeGuardsAnEqualCallOfASubagentAfterNew(t *testing.T) {
 		w.wantBodies(`{"amount":40}`, `{"amount":41}`)
 		w.pressApprove(card, 1)
 		w.awaitHits(3)
+	})
+}
+
+func TestUnknownOutcomeGuardsAnEqualCallWhileItIsVerified(t *testing.T) {
+	onOne(t, func(w *world) {
+		w.backend.handle((&shop{lost: 1}).serve)
+		w.model.Script(onWord("go", callThenReport(refundCall(5))))
+		w.start(setup{agent: "tools: [refund]", tools: verifiedRefund("1h", "")})
+		w.tell(fake.DM(1), "go")
+		w.awaitVerifyWait()
+		w.tell(fake.DM(1), "second go")
+		w.see(fake.DM(1), "is still unknown")
+		w.wantBodies(`{"amount":5}`)
+	})
+}
+
+func TestUnknownOutcomeRefusesAnEqualCallWithNobodyToAsk(t *testing.T) {
+	onOne(t, func(w *world) {
+		at := fake.DM(1)
+		w.start(setup{agent: "tools: [refund]", tools: refundTool("")})
+		w.loseRefund(at)
+		request := w.storedTurns()[0].Request
+		request.ID, request.Input = chat.NewTurnID(time.Now()), "second go"
+		request.Sender.Program = true
+		w.must(w.store.Accept(w.Context(), chat.Arrival{Key: "program", Thread: request.Address.ThreadID(), Request: &request}))
+		w.see(at, "is still unknown")
+		w.wantTold(w.latestRequest(), "no_approver")
+		w.wantBodies(`{"amount":40}`)
 	})
 }
 
@@ -158,6 +188,7 @@ func TestUnknownOutcomeIsSettledOnceInTheConsole(t *testing.T) {
 		d.backend.handle(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		d.model.Script(callThenReport(refundCall(40)))
 		turn := d.chat("refund")
+		d.wantMetrics(map[string]float64{"spool_outcomes_unknown": 1})
 		path := "api/unknown/" + d.only("unknown").ID
 		d.post(path, `{}`, http.StatusBadRequest)
 		d.post("api/unknown/"+turn.ID+"-1", `{"done":true}`, http.StatusNotFound)
@@ -165,6 +196,7 @@ func TestUnknownOutcomeIsSettledOnceInTheConsole(t *testing.T) {
 		if second := d.post(path, `{"done":false}`, http.StatusConflict); !strings.Contains(second.raw, "as done, by @console:operator") {
 			t.Errorf("the second is told %s", second.raw)
 		}
+		d.wantMetrics(map[string]float64{"spool_outcomes_unknown": 0})
 		if list := d.get("unknown"); len(list.Items) != 0 {
 			t.Errorf("still listed: %s", list.raw)
 		}

@@ -41,7 +41,7 @@ func (u *run) Note(step journal.Step) {
 
 // RepeatsUnknown returns why a call needs approval on account of an equal one in another turn, or "".
 func (u *run) RepeatsUnknown(ctx context.Context, tool, args string) (string, error) {
-	reason, err := unknown.Reason(ctx, u.Records, u.Config, u.claim.Request, tool, args)
+	reason, err := unknown.Reason(ctx, u.Earlier, u.Config, u.claim.Request, tool, args)
 	if err != nil {
 		return "", unreadable(err)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
-	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/unknown"
 )
 
 const (
@@ -30,9 +30,10 @@ const (
 
 // Runner runs the turns of one process. Set every exported field, then call Run once.
 type Runner struct {
-	Queue   store.Queue
-	Files   store.Files
-	Records record.Reader
+	Queue store.Queue
+	Files store.Files
+	// Earlier is where a turn looks for equal calls of other turns whose outcome is unknown.
+	Earlier unknown.Reader
 	// Limits hold for as long as it runs. It heeds Turns and FileMB.
 	Limits config.Limits
 	// Hold returns the setup for a turn that starts now, which the turn keeps until it calls release.

@@ -82,23 +82,3 @@ func Unsettled(ctx context.Context, from record.Reader) ([]Call, error) {
 	all, err := calls.List(ctx, from, record.Owner{})
 	return slices.DeleteFunc(all, func(c Call) bool { return c.Done }), err
 }
-
-// Reason returns why a turn's call needs approval, if it equals one of another turn in the thread
-// whose outcome is unknown or was lately settled as done. Otherwise it returns "".
-func Reason(ctx context.Context, from record.Reader, cfg *config.Config, turn chat.Request, tool, args string) (string, error) {
-	earlier, err := calls.List(ctx, from, record.Owner{Thread: turn.Address.ThreadID()})
-	if err != nil || len(earlier) == 0 {
-		return "", err
-	}
-	asked, reason := repeat.Identity(tool, args), ""
-	for _, c := range earlier {
-		if c.Turn == turn.ID || c.Identity != asked {
-			continue
-		}
-		if c.Done {
-			return cfg.Messages.RepeatsSettled.With("tool", tool, "turn", string(c.Turn)), nil
-		}
-		reason = cfg.Messages.RepeatsUnknown.With("tool", tool, "turn", string(c.Turn))
-	}
-	return reason, nil
-}
