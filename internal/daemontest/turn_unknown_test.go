@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/app"
+	"github.com/spool-bot/spool/internal/cli"
 	"github.com/spool-bot/spool/internal/fake"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
-	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/unknown"
 )
 
@@ -28,10 +29,14 @@ func (w *world) loseRefund(at fake.Place) {
 	w.backendSays("paid")
 }
 
-func (w *world) inspect(c inspect.Command) string {
+// audit runs spool audit, and returns what it prints.
+func (w *world) audit(flags ...string) string {
 	w.Helper()
 	var out bytes.Buffer
-	w.must(app.Inspect(w.Context(), w.cfg, c, &out))
+	args := append([]string{"-c", filepath.Join(w.dir, "spool.yaml"), "audit"}, flags...)
+	if code := cli.Run(w.Context(), w.kinds, args, strings.NewReader(""), &out, &out); code != 0 {
+		w.Fatalf("spool audit %q exits with %d: %s", flags, code, &out)
+	}
 	return out.String()
 }
 
@@ -39,19 +44,13 @@ func (w *world) inspect(c inspect.Command) string {
 func (w *world) onlyUnsettled() string {
 	w.Helper()
 	var listed struct{ Call string }
-	w.must(json.Unmarshal([]byte(w.inspect(inspect.Command{Action: inspect.Unsettled, JSON: true})), &listed))
+	w.must(json.Unmarshal([]byte(w.audit("--unknown", "--json")), &listed))
 	calls, err := unknown.Unsettled(w.Context(), w.store)
 	w.must(err)
 	if len(calls) != 1 || unknown.ID(calls[0].Turn, calls[0].Path) != listed.Call {
 		w.Fatalf("the audit lists %s, and the records are %+v", listed.Call, calls)
 	}
 	return listed.Call
-}
-
-func (w *world) settle(call string, done bool) {
-	w.Helper()
-	decision := unknown.Decision{Call: call, Done: done, By: "@cli:ann", Notice: unknown.Notice(w.cfg.Messages, done)}
-	w.inspect(inspect.Command{Action: inspect.Settle, Decision: decision})
 }
 
 func TestUnknownOutcomeGuardsAnEqualCallOfASubagentAfterNew(t *testing.T) {
@@ -118,17 +117,17 @@ func TestUnknownOutcomeSettledAsNotDoneWithoutTheDaemonRunsUnasked(t *testing.T)
 		w.see(fake.DM(9), call)
 		w.drain()
 		w.stop()
-		w.settle(call, false)
+		w.audit("--not-done", call)
 		w.resume()
 		w.see(at, "it was not done")
 		w.tell(at, "second go")
 		w.see(at, "paid")
 		w.wantTold(w.latestRequest(), "it did not take effect")
 		w.shown(fake.DM(9), call, 1)
-		if audit := w.inspect(inspect.Command{Action: inspect.Audit}); !strings.Contains(audit, "settled as not done by @cli:ann") {
+		if audit := w.audit(); !strings.Contains(audit, "settled as not done by @cli:") {
 			t.Errorf("the audit is:\n%s", audit)
 		}
-		if left := w.inspect(inspect.Command{Action: inspect.Unsettled, JSON: true}); left != "" {
+		if left := w.audit("--unknown", "--json"); left != "" {
 			t.Errorf("still listed: %s", left)
 		}
 	})
@@ -139,7 +138,7 @@ func TestUnknownOutcomeSettledAsDoneStillAsks(t *testing.T) {
 		at := fake.DM(1)
 		w.start(setup{agent: "tools: [refund]", tools: refundTool("")})
 		w.loseRefund(at)
-		w.settle(w.onlyUnsettled(), true)
+		w.audit("--done", w.onlyUnsettled())
 		w.see(at, "it was done")
 		w.tell(at, "second go")
 		w.see(at, "This would do it twice")
