@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/policy"
+	"github.com/spool-bot/spool/internal/store"
 )
 
 // pastMemory is a thread's memory as it once was. It implements [memory.Store].
@@ -124,6 +125,7 @@ func (r *replayer) stubs(whole bool) (stubs mapping) {
 			stub = stub.with("result", resultValue(result))
 		} else {
 			stub = stub.with("error", code).with("message", ownWords(code, cmp.Or(field(result, "message"), result)))
+			stub = stub.with("turned_away", call.Effect && store.FailureOf(call).TurnedAway)
 		}
 		stubs = stubs.under(call.Tool, stub)
 	}

@@ -135,11 +135,18 @@ func (s *stubs) intercept(ctx context.Context, tool *tools.Tool, call tools.Call
 		return tools.Result{}, s.miss(tool.Name, entry.Name, schema.Encode(args))
 	case stub.Error == outcomeUnknown:
 		return tools.Result{}, errors.New(cmp.Or(stub.Message, "no answer came"))
+	case stub.TurnedAway:
+		return tools.Result{}, turnedAway{tools.Fail(stub.Error, cmp.Or(stub.Message, "The call failed."))}
 	case stub.Error != "":
 		return tools.Result{}, tools.Fail(stub.Error, cmp.Or(stub.Message, "The call failed."))
 	}
 	return tools.Result{Text: resultText(stub.Result)}, nil
 }
+
+// turnedAway is the failure of a call that had no effect.
+type turnedAway struct{ tools.Failure }
+
+func (turnedAway) ChangedNothing() {}
 
 // take records a call, and returns its stub.
 func (s *stubs) take(tool, args string, starter bool) (testfile.Stub, bool) {

@@ -83,6 +83,8 @@ func checkStubs(r Report, stubs *map[string][]Stub) {
 			switch {
 			case stub.Result != nil && stub.Error != "":
 				r.Fail(&stub.Error, "a stub takes result or error, not both")
+			case stub.TurnedAway && stub.Error == "":
+				r.Fail(&stub.TurnedAway, "turned_away needs error: a code such as not_found")
 			case stub.Message != "" && stub.Error == "":
 				r.Fail(&stub.Message, "message needs error: a code such as not_found")
 			}

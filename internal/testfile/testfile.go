@@ -78,6 +78,8 @@ type Stub struct {
 	// Error, if set, is the code with which the call fails, and Message its words.
 	Error   string `yaml:"error"`
 	Message string `yaml:"message"`
+	// TurnedAway says that the failed call had no effect, as after a 4xx, so that a model may make it again.
+	TurnedAway bool `yaml:"turned_away"`
 }
 
 // DeclaredTool is a tool of an MCP server that is not started.

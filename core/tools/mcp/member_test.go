@@ -100,6 +100,20 @@ func TestAnnotationsCountOnlyIfTrusted(t *testing.T) {
 	}
 }
 
+func TestAToolIsRepeatableUnlessItIsKnownToAct(t *testing.T) {
+	p := newPeer()
+	p.add(&sdk.Tool{Name: "drop", Annotations: &sdk.ToolAnnotations{DestructiveHint: new(true)}}, nil)
+	for settings, want := range map[string][2]bool{
+		"":                                  {true, true},
+		"trust_annotations: true":           {false, true},
+		"tools: {echo: {read_only: false}}": {true, false},
+		"repeatable: false, tools: {echo: {read_only: false, repeatable: true}}": {false, true},
+	} {
+		b := p.start(t, settings)
+		equal(t, [2]bool{b.tool("drop").Repeatable, b.tool("echo").Repeatable}, want)
+	}
+}
+
 func TestSettingsOfOneToolReplaceTheEntrys(t *testing.T) {
 	p := newPeer()
 	p.add(&sdk.Tool{Name: "plain", Description: "Logs in with a-secret-token."}, nil)
