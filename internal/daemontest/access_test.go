@@ -168,3 +168,28 @@ func TestAccessAReminderOfADeactivatedAccountIsSkipped(t *testing.T) {
 		w.shown(at, "I set earlier", 0)
 	})
 }
+
+func TestAccessTheConsoleAcceptsOneOfTwoOppositeDecisions(t *testing.T) {
+	onConsole(t, func(d *desk) {
+		d.begin(setup{agent: "tools: [refund]", tools: refundTool("approval: true")})
+		d.model.Script(callThenReport(refundCall(1)))
+		d.chat("refund")
+		url := d.url + "/console/api/approvals/" + d.only("approvals").ID
+		statuses := make(chan int)
+		for _, body := range []string{`{"approve":true}`, `{"approve":false}`} {
+			go func() {
+				resp, err := d.client.Post(url, "application/json", strings.NewReader(body))
+				if err != nil {
+					statuses <- 0
+					return
+				}
+				resp.Body.Close()
+				statuses <- resp.StatusCode
+			}()
+		}
+		first, second := <-statuses, <-statuses
+		if min(first, second) != http.StatusOK || max(first, second) != http.StatusConflict {
+			t.Errorf("the answers are %d and %d", first, second)
+		}
+	})
+}
