@@ -223,6 +223,7 @@ func (r *crashRun) playVerified(kind string, backend *shop) {
 	} else {
 		r.configure(s)
 	}
+	r.Cleanup(r.stop) // The daemon must end before its database is dropped.
 	r.arm()
 	r.resume()
 	r.approveAndFinish(fake.DM(1))

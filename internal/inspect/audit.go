@@ -27,6 +27,8 @@ type act struct {
 	Outcome  string             `json:"outcome"`
 	Approval chat.ApprovalState `json:"approval,omitempty"`
 	Votes    []vote             `json:"votes,omitempty"`
+	// Runs is how often a verified side effect was started. Its lookups are acts of their own.
+	Runs int `json:"runs,omitempty"`
 	// Call is the id of a call whose outcome is or was unknown, and Settled what a person found out about it.
 	Call    string            `json:"call,omitempty"`
 	Settled *store.Settlement `json:"settled,omitempty"`
@@ -60,6 +62,9 @@ func acts(t store.Trace) (all []act) {
 	for _, step := range t.Steps {
 		if c, a := step.Call, blank; c != nil {
 			a.At, a.Path, a.Tool, a.Args, a.Effect, a.Outcome = step.Began, step.Path, c.Tool, c.Args, c.Effect, string(c.Outcome)
+			if c.Verification != nil {
+				a.Runs = c.Verification.Runs
+			}
 			if store.OutcomeUnknown(step) {
 				a.Call, a.Settled = unknown.ID(t.ID, step.Path), t.SettlementOf(step.Path)
 			}
