@@ -73,7 +73,8 @@ func (h History) Original(path journal.Path, identity string) (Original, bool) {
 	for _, call := range h.marked {
 		switch {
 		case call.path == path || Under(path, call.path):
-		case h.sideBySide(call.path, path):
+		// Calls that start jobs run side by side within one reply.
+		case h.sideBySide(call.path, path), Parent(call.path) == Parent(path) && h.pending(call):
 			beside = append(beside, call)
 		default:
 			before = append(before, call)
