@@ -158,7 +158,8 @@ func TestAThreadsJobsAreCapped(t *testing.T) {
 	onOne(t, func(w *world) {
 		at := fake.DM(1)
 		w.startTeam(teamJobs("", "limits: {jobs: 1}"), teamCast{"You bill": inSteps(neverReplying())})
-		if got := w.teamDo(at, "delegate_subagent", teamJob, "delegate_subagent", teamJob); strings.Count(got, "too_many_jobs") != 1 {
+		otherJob := strings.Replace(teamJob, `"task":"`, `"task":"also `, 1)
+		if got := w.teamDo(at, "delegate_subagent", teamJob, "delegate_subagent", otherJob); strings.Count(got, "too_many_jobs") != 1 {
 			w.Errorf("two jobs at once give %s", got)
 		}
 		w.teamStartJob(fake.DM(2))
