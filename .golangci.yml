@@ -30,7 +30,10 @@ linters:
     depguard:
       rules:
         leaves:
+          list-mode: lax
           files: ["**/internal/testfile/*.go", "**/core/chat/*.go", "**/internal/label/*.go", "!$test"]
+          allow:
+            - github.com/spool-bot/spool/internal/label$
           deny: &project
             - pkg: github.com/spool-bot/spool
               desc: see the import rules in docs/architecture.md
@@ -66,6 +69,7 @@ linters:
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
             - github.com/spool-bot/spool/internal/cardtext$
+            - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
           deny: *project
         platform-shells:
