@@ -133,7 +133,8 @@ tests:
 	}
 	want, _ := json.Marshal([]any{suite.Stubs, suite.Tests})
 	got, _ := json.Marshal([]any{frozen.Stubs, frozen.Tests})
-	equal(t, "content", string(got), string(want))
+	// The frozen types lack the keys that came after them.
+	equal(t, "content", string(got), strings.ReplaceAll(string(want), `,"TurnedAway":false`, ""))
 	equal(t, "position of a stub", frozen.Where(&frozen.Stubs["lookup"][0].Result), "t.yaml:2:42")
 	equal(t, "position of a person", frozen.Where(frozen.Tests[0].From), "t.yaml:5:3")
 }

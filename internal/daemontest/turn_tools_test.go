@@ -178,7 +178,7 @@ func TestRolesDecideWhatIsOfferedAndWhatRuns(t *testing.T) {
 		audit := fakemodel.Call{Name: "delegate_subagent", Args: `{"agent":"auditor","task":"check"}`}
 		w.model.Script(byAgent(callThenReport(refundCall(1), billingCall("pay"), audit), callThenReport(refundCall(2))))
 		w.start(setup{
-			top: `roles: {staff: ["chat:USER1"]}`, agent: "tools: [refund], subagents: [billing, auditor]", tools: refundTool("roles: [staff]"),
+			top: `roles: {staff: ["chat:USER1"]}`, agent: "tools: [refund], subagents: [billing, auditor]", tools: refundTool("roles: [staff], repeatable: true"),
 			agents: billingSubagent("tools: [refund]") + ", auditor: {description: Audits books., instructions: You bill too., roles: [staff], tools: [refund]}",
 		})
 		w.tell(fake.DM(2), "go")
@@ -275,7 +275,7 @@ func TestDelegationThatFailsTellsTheParentWhatRan(t *testing.T) {
 func TestMaxIterationsEndsALoopOfCalls(t *testing.T) {
 	onOne(t, func(w *world) {
 		w.model.Script(onWord("go", func(fakemodel.Request) fakemodel.Reply { return calling(refundCall(1)) }))
-		w.start(setup{agent: "tools: [refund], max_iterations: 2", tools: refundTool("")})
+		w.start(setup{agent: "tools: [refund], max_iterations: 2", tools: refundTool("repeatable: true")})
 		w.tell(fake.DM(1), "go")
 		w.see(fake.DM(1), "limit of 2 steps")
 		w.see(fake.DM(1), "Already done: refund, refund")

@@ -191,12 +191,13 @@ func (up *upload) transcript(ctx context.Context, data []byte) (string, error) {
 	}
 	text, err := up.Transcribe(ctx, up.file, data, up.run)
 	text = up.Config.Scrub(text)
-	if tools.Halts(err) {
+	switch {
+	case tools.Halts(err):
 		return "", err
-	} else if err != nil {
+	case err != nil:
 		up.log(slog.LevelWarn, "cannot transcribe a recording", "err", err)
 		return "", failure("I could not transcribe it, as " + core.Reason(err))
-	} else if text == "" {
+	case text == "":
 		return "", failure("I heard no words in it")
 	}
 	key := files.Key(up.file.Key)
