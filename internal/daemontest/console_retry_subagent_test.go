@@ -47,7 +47,7 @@ func TestConsoleRetryGoesOnInsideASubAgent(t *testing.T) {
 				}
 				recovered.Store(true)
 				got := d.retry(turn.ID)
-				if got.Status != "answered" || !strings.Contains(string(got.raw), "RECEIPT") {
+				if got.Status != "answered" || !strings.Contains(got.raw, "RECEIPT") {
 					t.Errorf("the retry gave %s", got.raw)
 				}
 				d.wantBodies(`{"amount":5}`)

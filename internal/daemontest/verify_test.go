@@ -34,11 +34,12 @@ type shop struct {
 
 func (s *shop) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
-		if s.lookup != nil {
+		switch {
+		case s.lookup != nil:
 			s.lookup(w, r)
-		} else if s.refunds.Load() > 0 {
+		case s.refunds.Load() > 0:
 			_, _ = fmt.Fprint(w, `{"state":"refunded","receipt":"receipt-7"}`)
-		} else {
+		default:
 			_, _ = fmt.Fprint(w, `{"state":"paid"}`)
 		}
 		return

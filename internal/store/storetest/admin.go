@@ -82,7 +82,7 @@ func adminTests() []test {
 			early := r.begin("a", "fails before the reset")
 			r.fail(early, "the model is down")
 			late := r.begin("a", "fails after it")
-			r.reset("a")
+			r.reset()
 			r.fail(late, "the model is down")
 			fresh := r.begin("a", "new")
 			r.fail(fresh, "the model is down")

@@ -33,7 +33,7 @@ func fileTests() []test {
 			r.equal("of another thread", r.fileKeys("b", 9), []string{"apart"})
 			r.equal("all", r.fileKeys("a", 9), []string{"y", "x", "z"})
 			r.equal("the newest", r.fileKeys("a", 2), []string{"x", "z"})
-			r.reset("a")
+			r.reset()
 			r.putFile("a", "new", "", nil)
 			r.equal("after a reset", r.fileKeys("a", 9), []string{"new"})
 			kept, err := r.KeptFiles(r.ctx, threadOf("a"))

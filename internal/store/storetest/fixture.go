@@ -149,9 +149,10 @@ func (r *fixture) stop(room string, turns ...chat.TurnID) {
 	r.accept(a)
 }
 
-func (r *fixture) reset(room string, turns ...chat.TurnID) {
+// reset makes the room "a" forget what came before, and stops some of its turns.
+func (r *fixture) reset(turns ...chat.TurnID) {
 	r.t.Helper()
-	a := r.arrival(room, "ann")
+	a := r.arrival("a", "ann")
 	a.Stop, a.Reset = turns, true
 	r.accept(a)
 }
