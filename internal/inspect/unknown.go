@@ -30,6 +30,6 @@ func (s *session) settle(ctx context.Context) error {
 		return fmt.Errorf("settle %.100q: %w", s.Decision.Call, err)
 	}
 	verdict := store.Settlement{Done: s.Decision.Done}.Verdict()
-	_, err = fmt.Fprintf(s.out, "Settled %s as %s. Its thread is told as soon as the daemon runs.\n", s.Decision.Call, verdict)
+	_, err = fmt.Fprintf(s.out, "Settled %s as %s. The daemon tells its thread, now or when it next runs.\n", s.Decision.Call, verdict)
 	return err
 }
