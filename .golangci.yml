@@ -68,6 +68,7 @@ linters:
             - github.com/spool-bot/spool/core/chat$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
@@ -83,6 +84,7 @@ linters:
             - github.com/spool-bot/spool/shell/markdown$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/policy$
           deny: *project
         only-slack-shell:
@@ -102,6 +104,7 @@ linters:
             - github.com/spool-bot/spool/core
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
