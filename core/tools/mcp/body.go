@@ -5,13 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
 	"slices"
 )
-
-var errTooLarge = fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
 
 // rewrittenBody is the body of an HTTP response, whose messages have gone through [preserve].
 type rewrittenBody struct {
@@ -37,45 +33,62 @@ func (b *rewrittenBody) Read(p []byte) (int, error) {
 // preserveBody bounds and rewrites a body that is one message.
 func preserveBody(body io.ReadCloser) io.ReadCloser {
 	return &rewrittenBody{Closer: body, next: func() ([]byte, error) {
-		message, err := io.ReadAll(http.MaxBytesReader(nil, body, maxMessage))
-		return preserve(message), cmp.Or(err, io.EOF)
+		var whole message
+		_, err := io.Copy(&whole, body)
+		return preserve(whole.bytes()), cmp.Or(err, io.EOF)
 	}}
 }
 
 // preserveEvents bounds and rewrites each message in a stream of server-sent events.
 func preserveEvents(body io.ReadCloser) io.ReadCloser {
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, maxMessage)
+	lines := bufio.NewReader(body)
 	return &rewrittenBody{Closer: body, next: func() ([]byte, error) { return nextEvent(lines) }}
 }
 
 // nextEvent returns one event, with its data rewritten and its other fields as they were.
-func nextEvent(lines *bufio.Scanner) ([]byte, error) {
-	var fields, data []byte
-	ended := false
-	for !ended && lines.Scan() {
-		value, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
+func nextEvent(lines *bufio.Reader) ([]byte, error) {
+	var fields []byte
+	var data message
+	var err error
+	for ended := false; !ended && err == nil; {
+		if skipPrefix(lines, "data:") {
+			err = copyLine(&data, lines)
+			continue
+		}
+		var line message
+		err = copyLine(&line, lines)
+		field := bytes.TrimRight(line.data, "\r\n")
 		switch {
-		case len(fields)+len(data)+len(value) > maxMessage:
+		case line.tooLarge || len(fields)+len(field) > maxMessage:
 			return nil, errTooLarge
-		case isData:
-			data = append(append(data, value...), ' ') // Between the tokens of JSON, a space is as good as a new line.
-		case len(value) == 0:
+		case len(field) == 0:
 			ended = true
-		case value[0] != ':': // A comment only keeps the connection open.
-			fields = append(append(fields, value...), '\n')
+		case field[0] != ':': // A comment only keeps the connection open.
+			fields = append(append(fields, field...), '\n')
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, errTooLarge
-	} else if !ended && lines.Err() != nil {
-		return nil, lines.Err()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	if data != nil {
-		fields = slices.Concat(fields, []byte("data: "), preserve(bytes.TrimSpace(data)), []byte("\n"))
+	if sent := data.bytes(); sent != nil {
+		// Between the tokens of JSON, a space is as good as a new line.
+		oneLine := bytes.ReplaceAll(bytes.TrimSpace(sent), []byte("\n"), []byte(" "))
+		fields = slices.Concat(fields, []byte("data: "), preserve(oneLine), []byte("\n"))
 	}
-	if !ended {
-		return fields, io.EOF
+	if err != nil {
+		return fields, err
 	}
 	return append(fields, '\n'), nil
+}
+
+// skipPrefix reads past a prefix if that comes next. It never waits for more than the end of the line.
+func skipPrefix(lines *bufio.Reader, prefix string) bool {
+	for length := 1; length <= len(prefix); length++ {
+		next, _ := lines.Peek(length) // The next read meets the same error.
+		if string(next) != prefix[:length] {
+			return false
+		}
+	}
+	_, _ = lines.Discard(len(prefix)) // It is in the buffer.
+	return true
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,12 +15,8 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 )
 
-const (
-	// connectWait is how long a call waits for a server that is not connected.
-	connectWait = 15 * time.Second
-	// keyField is where in a call's _meta its idempotency key stands.
-	keyField = "spool/idempotency-key"
-)
+// keyField is where in a call's _meta its idempotency key stands.
+const keyField = "spool/idempotency-key"
 
 // run sends a call. It sends it once more, on a new link, only if the first is known not to have got through.
 func (m *member) run(ctx context.Context, call tools.Call) (*sdk.CallToolResult, error) {
@@ -42,6 +37,7 @@ func (m *member) run(ctx context.Context, call tools.Call) (*sdk.CallToolResult,
 		l.calls.Add(1)
 		result, err := m.send(d.track(ctx), l.session, call.Key(), args)
 		l.calls.Add(-1)
+		s.countTimeouts(ctx, l, err)
 		if err == nil {
 			return result, nil
 		}
@@ -65,21 +61,6 @@ func (m *member) send(ctx context.Context, session *sdk.ClientSession, key strin
 
 func (m *member) same(t *tools.Tool) bool {
 	return t.Fingerprint == m.Fingerprint && t.Effect == m.Effect
-}
-
-// await returns the live link. Failing one, it has the next attempt made at once, and waits for that.
-func (s *Server) await(ctx context.Context) (*link, error) {
-	l := s.current()
-	nudge(l.wanted)
-	select {
-	case <-l.live:
-		return l, nil
-	case <-l.retired:
-		return nil, l.failure
-	case <-time.After(connectWait):
-	case <-ctx.Done():
-	}
-	return nil, errors.New("it has not answered yet")
 }
 
 // failure is a [tools.Failure] that another attempt may get past.
@@ -106,7 +87,7 @@ func (s *Server) classify(l *link, d *delivery, err error) error {
 	case rejected(err), d.refused():
 		return tools.Fail("refused", text)
 	}
-	nudge(l.doubted)
+	l.suspect()
 	return failure{code: "server_error", text: text, uncertain: true}
 }
 

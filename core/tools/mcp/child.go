@@ -48,8 +48,7 @@ func (p *childTransport) Connect(ctx context.Context) (sdk.Connection, error) {
 	}
 	defer theirOut.Close()
 
-	c := &child{stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), stray: p.stderr, exited: make(chan struct{})}
-	c.lines.Buffer(nil, maxMessage)
+	c := &child{stdin: stdin, stdout: stdout, lines: bufio.NewReader(stdout), stray: p.stderr, exited: make(chan struct{})}
 	c.cmd = exec.Command(p.cfg.Command[0], p.cfg.Command[1:]...) //nolint:gosec,noctx // The config names it, and Close ends it.
 	c.cmd.Dir, c.cmd.Env, c.cmd.WaitDelay = p.cfg.Dir, environment(p.cfg.Env), grace
 	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = theirIn, theirOut, p.stderr
@@ -83,7 +82,7 @@ func environment(listed map[string]string) []string {
 type child struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
-	lines         *bufio.Scanner
+	lines         *bufio.Reader
 	unread        []byte
 	stray         io.Writer
 	exited        chan struct{}
@@ -106,13 +105,11 @@ func (c *child) run(started chan<- error) {
 // Read passes over the lines that are no message, such as a banner.
 func (c *child) Read(p []byte) (int, error) {
 	for len(c.unread) == 0 {
-		if !c.lines.Scan() {
-			if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-				return 0, errTooLarge
-			}
+		var next message
+		if err := copyLine(&next, c.lines); err != nil && len(next.data) == 0 {
 			return 0, c.blame(errors.New("the process closed its output"))
 		}
-		line := append(bytes.Clone(bytes.TrimSpace(c.lines.Bytes())), '\n')
+		line := append(bytes.TrimSpace(next.bytes()), '\n')
 		if line[0] == '{' && bytes.Contains(line, []byte(`"jsonrpc"`)) {
 			c.unread = append(preserve(line[:len(line)-1]), '\n')
 		} else {

@@ -30,7 +30,14 @@ func TestServerThatFallsSilentIsConnectedAnew(t *testing.T) {
 	defer cancel()
 	_, err := b.run(ctx, echo, "{}")
 	wantFailure(t, err, "server_error", true)
-	<-first.retired
+	// People keep calling. None of their calls is sent, so none ends as unknown.
+	for b.current() == first {
+		_, err = b.runFor(10*time.Second, "echo")
+		if err != nil {
+			wantFailure(t, err, "unavailable", false)
+		}
+	}
+	p.runs.Store(0)
 	contains(t, first.failure, "list the tools: no answer")
 	equal(t, b.call("echo", "{}"), "echo {}")
 	equal(t, p.runs.Load(), 1)

@@ -34,6 +34,11 @@ type link struct {
 	abort  context.CancelCauseFunc
 	calls  atomic.Int32 // that are running
 	stderr tail
+
+	// suspicion is set from when a call ends without a known outcome until the server answers a probe, and is then closed.
+	suspicion atomic.Pointer[chan struct{}]
+	// timeouts counts the calls that have timed out since one was answered.
+	timeouts atomic.Int32
 }
 
 func newLink() *link {

@@ -5,7 +5,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"sync"
@@ -155,10 +154,8 @@ func (s *Server) watch(ctx context.Context, l *link, closing *sync.WaitGroup) er
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		// A server that does one thing at a time is silent while it works on a call.
-		busy := l.calls.Load() > 0
-		if err := s.refresh(ctx, l); err != nil && (!errors.Is(err, errSilent) || !busy && l.calls.Load() == 0) {
-			return fmt.Errorf("list the tools: %w", err)
+		if err := s.probe(ctx, l); err != nil {
+			return err
 		}
 	}
 }
