@@ -10,16 +10,12 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/spool-bot/spool/core/internal/convert"
 )
 
-const (
-	// MaxBytes is the size of the largest file.
-	MaxBytes = 64 << 20
-	// maxText is the most bytes of text that one file may give.
-	maxText = 16 << 20
-)
-
-var errTooMuchText = fmt.Errorf("it has more than %d MiB of text", maxText>>20)
+// MaxBytes is the size of the largest file.
+const MaxBytes = 64 << 20
 
 // Format is a kind of file.
 type Format string
@@ -83,8 +79,8 @@ func Read(ctx context.Context, name string, data []byte) (Document, error) {
 		format = Plain
 	}
 	text, err := decode(data, nil)
-	if len(text) > maxText {
-		err = errTooMuchText
+	if len(text) > convert.MaxContent {
+		err = convert.ErrTooMuchText
 	}
 	if err != nil {
 		return Document{}, err

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"path"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/spool-bot/spool/core/chat"
@@ -24,8 +23,6 @@ const (
 	html = "text/html"
 
 	maxName = 100
-	// maxConverting is how many PDF and HTML files are read at once, each in a process of its own.
-	maxConverting = 8
 )
 
 // extensions holds, for each type that is known by its bytes, the ending that services expect of its name.
@@ -129,24 +126,9 @@ func Impostor(claimed string, f chat.File) bool {
 	}
 }
 
-// Decoder works on one image and a few documents at a time, as each
-// can take hundreds of megabytes. Its zero value is ready.
-type Decoder struct {
-	picture    sync.Mutex
-	once       sync.Once
-	converting chan struct{}
-}
-
-// convert waits for room for one more document.
-func (d *Decoder) convert(ctx context.Context) (done func(), err error) {
-	d.once.Do(func() { d.converting = make(chan struct{}, maxConverting) })
-	select {
-	case d.converting <- struct{}{}:
-		return func() { <-d.converting }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
+// Decoder reads documents and shrinks images. Its zero value is ready. In a program that has called
+// [document.Enter], that is done in child processes, whose limits all decoders share.
+type Decoder struct{}
 
 // Text returns what a text file or a PDF says. An error is the context's, or
 // gives the reason in words that may follow the file's name.
@@ -157,13 +139,6 @@ func (d *Decoder) Text(ctx context.Context, f chat.File, data []byte) (string, e
 	name := "file.txt" // A PDF is known by its bytes.
 	if f.Type == html && document.FormatOf(f.Name) == document.HTML {
 		name = f.Name
-	}
-	if f.Type == pdf || document.FormatOf(name) == document.HTML {
-		done, err := d.convert(ctx)
-		if err != nil {
-			return "", err
-		}
-		defer done()
 	}
 	doc, err := document.Read(ctx, name, data)
 	switch {

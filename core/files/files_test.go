@@ -5,13 +5,20 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spool-bot/spool/core/document"
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/internal/fake/fakemodel"
 )
+
+func TestMain(m *testing.M) {
+	document.Enter(os.Exit)
+	m.Run()
+}
 
 func TestTheTypeComesFromTheBytes(t *testing.T) {
 	for _, c := range []struct{ name, data, wantName, wantType string }{

@@ -22,6 +22,9 @@ type Cache[K comparable, V any] struct {
 
 	mu      sync.Mutex
 	entries *simplelru.LRU[K, entry[V]]
+	// weight is the sum of what weigh gives for each value.
+	weigh             func(V) int
+	weight, maxWeight int
 }
 
 type entry[V any] struct {
@@ -33,11 +36,18 @@ type entry[V any] struct {
 // New returns a cache of at most size entries, each valid for ttl, or for good if ttl is zero.
 // It panics unless size is positive.
 func New[K comparable, V any](size int, ttl time.Duration) *Cache[K, V] {
-	entries, err := simplelru.NewLRU[K, entry[V]](size, nil)
+	return NewWeighted[K](size, ttl, 0, func(V) int { return 0 })
+}
+
+// NewWeighted is [New] for values of very different sizes. It also keeps the sum of their weights within maxWeight.
+func NewWeighted[K comparable, V any](size int, ttl time.Duration, maxWeight int, weigh func(V) int) *Cache[K, V] {
+	c := &Cache[K, V]{ttl: ttl, weigh: weigh, maxWeight: maxWeight}
+	entries, err := simplelru.NewLRU(size, func(_ K, dropped entry[V]) { c.weight -= weigh(dropped.value) })
 	if err != nil {
 		panic(err)
 	}
-	return &Cache[K, V]{ttl: ttl, entries: entries}
+	c.entries = entries
+	return c
 }
 
 // Get returns the value of a key, and whether it has one that is still valid.
@@ -119,5 +129,10 @@ func (c *Cache[K, V]) put(key K, value V, ttl time.Duration) {
 	if ttl > 0 {
 		e.expires = time.Now().Add(ttl)
 	}
+	c.entries.Remove(key) // Add would replace a value without giving its weight back.
 	c.entries.Add(key, e)
+	c.weight += c.weigh(value)
+	for c.weight > c.maxWeight && c.entries.Len() > 0 {
+		c.entries.RemoveOldest()
+	}
 }

@@ -1,11 +1,13 @@
 // Package htmltext writes HTML as Markdown for a model to read.
 //
-// A conversion cannot be canceled and its page may be anyone's, so whatever
-// multiplies its work is bounded. Bounding the page's size is the caller's part.
+// A page may be anyone's, and can take any amount of memory to parse. So the work is done
+// under a [convert.Converter], and what would multiply it for an ordinary page is bounded here.
 package htmltext
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,6 +17,8 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
+
+	"github.com/spool-bot/spool/core/internal/convert"
 )
 
 const (
@@ -24,7 +28,23 @@ const (
 	maxBasePathBytes = 256
 )
 
-// Markdown converts a page. At is its address, from which relative links start, or nil for a file.
+// WebPages converts a page in UTF-8. Its setting is the page's address.
+var WebPages = &convert.Converter{Flag: "--convert-web-page", Work: func(in convert.Input) (convert.Output, error) {
+	at, err := url.Parse(in.Setting)
+	if err != nil {
+		return convert.Output{}, errors.New("its address is not valid")
+	}
+	text, err := Markdown(string(in.Data), at)
+	return convert.Output{Content: text}, err
+}}
+
+// WebPage converts the page at an address, within the limits of a converter.
+func WebPage(ctx context.Context, page string, at *url.URL) (string, error) {
+	out, err := WebPages.RunAnywhere(ctx, convert.Input{Data: []byte(page), Setting: linkBase(at)})
+	return out.Content, err
+}
+
+// Markdown converts a page in the caller's process. At is its address, from which relative links start, or nil for a file.
 func Markdown(page string, at *url.URL) (string, error) {
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
@@ -34,12 +54,12 @@ func Markdown(page string, at *url.URL) (string, error) {
 	t.tidy(root, 0)
 
 	// Escapes only cost a model tokens, and would hide a word from a search and a secret from the scrubber.
-	convert := converter.NewConverter(
+	writer := converter.NewConverter(
 		converter.WithEscapeMode(converter.EscapeModeDisabled),
 		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()),
 	)
-	convert.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
-	data, err := convert.ConvertNode(root, converter.WithDomain(linkBase(at)))
+	writer.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
+	data, err := writer.ConvertNode(root, converter.WithDomain(linkBase(at)))
 	if err != nil {
 		return "", err
 	}

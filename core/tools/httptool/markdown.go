@@ -1,6 +1,7 @@
 package httptool
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"strings"
@@ -8,19 +9,19 @@ import (
 	"github.com/spool-bot/spool/core/internal/htmltext"
 )
 
-// maxPageBytes keeps a conversion small enough for the daemon's own process, so that a call starts no other.
+// maxPageBytes is how much of a page is converted.
 const maxPageBytes = 4 << 20
 
-// markdown converts the page at an address. One that cannot be parsed stays as it is.
-func markdown(page string, at *url.URL) string {
+// markdown converts the page at an address. One that cannot be converted stays as it is, under a note that says why.
+func markdown(ctx context.Context, page string, at *url.URL) string {
 	var note string
 	if len(page) > maxPageBytes {
 		page = strings.ToValidUTF8(page[:maxPageBytes], "")
 		note = fmt.Sprintf("\n\n[The page is cut off here, at %d MiB of HTML.]", maxPageBytes>>20)
 	}
-	text, err := htmltext.Markdown(page, at)
+	text, err := htmltext.WebPage(ctx, page, at)
 	if err != nil {
-		return page + note
+		return fmt.Sprintf("[The page is left as HTML: %v.]\n\n%s%s", err, page, note)
 	}
 	return text + note
 }

@@ -3,6 +3,7 @@ package httptool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/internal/convert"
 )
 
 const (
@@ -25,25 +27,27 @@ const (
 func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars) (string, error) {
 	if resp.StatusCode/100 != 2 {
 		data, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is the news, however little follows
-		text, _ := bodyText(resp, data)
+		text, _ := bodyText(ctx, resp, data)
 		return "", statusFailure(resp.StatusCode, excerpt(text))
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, max(maxResponseBytes, t.maxFile)+1))
 	if err != nil {
 		return "", networkFailure(ctx, err, false)
 	}
-	text, binary := bodyText(resp, data[:min(len(data), maxResponseBytes)])
+	text, binary := bodyText(ctx, resp, data[:min(len(data), maxResponseBytes)])
+	if ctx.Err() != nil {
+		return "", networkFailure(ctx, ctx.Err(), false)
+	}
 	if t.files != nil && len(data) > 0 && (t.cfg.HTTP.SendFile || binary && t.cfg.HTTP.Pick == nil) {
 		return t.keep(ctx, resp, data)
 	}
 	if len(data) > maxResponseBytes {
 		return "", &failure{code: "too_large", text: fmt.Sprintf("the response is larger than %d MiB", maxResponseBytes>>20)}
 	}
-	if pick := t.cfg.HTTP.Pick; pick != nil {
-		vars.Response = config.ResponseVars{Status: resp.StatusCode, Headers: headerVars(resp.Header), Body: bodyVar(resp, text)}
-		text, err = pick.Text(vars)
+	if t.cfg.HTTP.Pick != nil {
+		text, err = t.pick(ctx, resp, text, vars)
 		if err != nil {
-			return "", &failure{code: "bad_response", text: "the response is not of the expected shape: " + excerpt(err.Error())}
+			return "", err
 		}
 		if text == "" {
 			return fmt.Sprintf("[%s, with nothing where the result should be]", status(resp.StatusCode)), nil
@@ -51,6 +55,27 @@ func (t *Tool) result(ctx context.Context, resp *http.Response, vars config.Vars
 	}
 	if strings.TrimSpace(text) == "" {
 		return fmt.Sprintf("[%s, with an empty body]", status(resp.StatusCode)), nil
+	}
+	return text, nil
+}
+
+// pick returns the part of a response that the entry's expression selects.
+func (t *Tool) pick(ctx context.Context, resp *http.Response, body string, vars config.Vars) (string, error) {
+	vars.Response = config.ResponseVars{Status: resp.StatusCode, Headers: headerVars(resp.Header), Body: body}
+	// A body may be JSON also where the server calls it something else.
+	if strings.HasSuffix(mediaType(resp.Header.Get("Content-Type")), "json") || isJSON(body) {
+		release, err := convert.ReserveJSON(ctx, body)
+		if errors.Is(err, convert.ErrTooManyValues) {
+			return "", &failure{code: "too_large", text: "the response cannot be read: " + err.Error()}
+		} else if err != nil {
+			return "", networkFailure(ctx, err, false)
+		}
+		defer release()
+		vars.Response.Body = decodeJSON(body)
+	}
+	text, err := t.cfg.HTTP.Pick.Text(vars)
+	if err != nil {
+		return "", &failure{code: "bad_response", text: "the response is not of the expected shape: " + excerpt(err.Error())}
 	}
 	return text, nil
 }
@@ -76,12 +101,8 @@ func headerVars(header http.Header) map[string]string {
 	return vars
 }
 
-// bodyVar decodes a body that is JSON, also where the server calls it something else.
-func bodyVar(resp *http.Response, text string) any {
-	declared := strings.HasSuffix(mediaType(resp.Header.Get("Content-Type")), "json")
-	if !declared && !isJSON(text) {
-		return text
-	}
+// decodeJSON returns the value of a text, or the text itself if it is not JSON.
+func decodeJSON(text string) any {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var value any

@@ -111,12 +111,12 @@ func TestMarkdownStaysNearThePagesSize(t *testing.T) {
 		"deep quotes":   strings.Repeat("<blockquote>", 400) + strings.Repeat("<p>some words</p>", 1000),
 		"many links":    strings.Repeat(`<a href="#b">some words</a> `, 1000),
 	} {
-		text := markdown(page, &url.URL{Scheme: "http", Host: "h", Path: "/" + strings.Repeat("p", 5000)})
+		text := markdown(t.Context(), page, &url.URL{Scheme: "http", Host: "h", Path: "/" + strings.Repeat("p", 5000)})
 		if text == "" || len(text) > 5*len(page) {
 			t.Errorf("%s: %d bytes became %d", name, len(page), len(text))
 		}
 	}
-	if text := markdown("<p>start<!--"+strings.Repeat("x", maxPageBytes), &url.URL{}); text != "start\n\n[The page is cut off here, at 4 MiB of HTML.]" {
+	if text := markdown(t.Context(), "<p>start<!--"+strings.Repeat("x", maxPageBytes), &url.URL{}); text != "start\n\n[The page is cut off here, at 4 MiB of HTML.]" {
 		t.Errorf("got %.100q", text)
 	}
 }

@@ -3,6 +3,7 @@ package httptool
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"mime"
 	"net/http"
@@ -19,7 +20,7 @@ var (
 )
 
 // bodyText returns a body as UTF-8: HTML as Markdown, and in place of binary data a note.
-func bodyText(resp *http.Response, data []byte) (text string, binary bool) {
+func bodyText(ctx context.Context, resp *http.Response, data []byte) (text string, binary bool) {
 	if len(data) == 0 {
 		return "", false
 	}
@@ -39,7 +40,7 @@ func bodyText(resp *http.Response, data []byte) (text string, binary bool) {
 	case media != "text/html" && media != "application/xhtml+xml", isJSON(text):
 		return text, false
 	}
-	return markdown(text, resp.Request.URL), false
+	return markdown(ctx, text, resp.Request.URL), false
 }
 
 // hasControls reports characters that no text has.

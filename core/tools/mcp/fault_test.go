@@ -58,6 +58,7 @@ func TestOversizedResultCostsOnlyItsCall(t *testing.T) {
 func TestOversizedMessageIsAnsweredWhereverItsIDStands(t *testing.T) {
 	nested := `{"id":9,"text":"\"}\\` + strings.Repeat("x", maxMessage) + `"}`
 	for sent, want := range map[string]string{
+		`{"id":8,"result":[` + strings.Repeat("{},", 400_000) + `{}]}`:    "so many values",
 		`{"result":` + nested + `,"jsonrpc":"2.0","id":7}`:                `"id":7`,
 		`{"jsonrpc":"2.0","id":7,"method":"ask","params":` + nested + `}`: "",
 	} {

@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/spool-bot/spool/core/internal/convert"
 )
 
 // maxEnvelope is the most bytes that are kept of the outer level of a message.
@@ -63,11 +65,16 @@ func (m *message) skim(p []byte) {
 	}
 }
 
-// bytes returns the message. In place of an answer that is too large it returns
+// bytes ends the message and returns it. In place of an answer that is too large it returns
 // an error for the same request, and in place of anything else that is, nil.
 func (m *message) bytes() []byte {
+	problem := errTooLarge
 	if !m.tooLarge {
-		return m.data
+		if convert.JSONFits(m.data) {
+			return m.data
+		}
+		problem = fmt.Errorf("a message cannot be read: %w", convert.ErrTooManyValues)
+		m.skim(m.data)
 	}
 	var sent struct {
 		ID     json.RawMessage `json:"id"`
@@ -76,7 +83,7 @@ func (m *message) bytes() []byte {
 	if json.Unmarshal(m.envelope, &sent) != nil || sent.ID == nil || sent.Method != "" {
 		return nil
 	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, sent.ID, jsonrpc.CodeInternalError, errTooLarge)
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, sent.ID, jsonrpc.CodeInternalError, problem)
 }
 
 // copyLine copies the rest of a line, however long, with its line break. The writer must not fail.

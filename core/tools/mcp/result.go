@@ -12,6 +12,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/files"
+	"github.com/spool-bot/spool/core/internal/convert"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 )
@@ -120,6 +121,9 @@ func repeats(structured, text string) bool {
 
 // canonical returns JSON with sorted keys and without optional spaces or escapes, and any other text as it is.
 func canonical(text string) string {
+	if !convert.JSONFits(text) {
+		return text
+	}
 	value, err := schema.Decode(text)
 	if err != nil {
 		return text
