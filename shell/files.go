@@ -82,10 +82,11 @@ func (c *courier) send(ctx context.Context, key string, part Part) (string, erro
 		return c.o.Platform.Send(ctx, c.To, key, part)
 	}
 	held := min(part.size, c.o.Config.Limits.FileBytes()) // The limit may have been lowered since.
-	if err := c.sending.Acquire(ctx, held); err != nil {
+	release, err := c.sending.Acquire(ctx, held)
+	if err != nil {
 		return "", unsent{unclassified{err}}
 	}
-	defer c.sending.Release(held)
+	defer release()
 	stored, data, err := c.o.Files.File(ctx, c.To.ThreadID(), part.stored)
 	if err != nil {
 		return "", unsent{unclassified{fmt.Errorf("read a file: %w", err)}}

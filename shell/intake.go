@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/fair"
 	"github.com/spool-bot/spool/internal/policy"
 )
 
@@ -101,7 +102,7 @@ func (in *intake) decide(ctx context.Context) error {
 
 // answer takes an admitted event that is meant for the bot.
 func (in *intake) answer(ctx context.Context) error {
-	limits, thread := in.o.Config.Limits, string(in.Address.ThreadID())
+	thread := string(in.Address.ThreadID())
 	reached := in.count(ctx)
 	switch {
 	case in.Sender.Bot && in.thread.BotTurns >= in.o.Channel.AllowBots:
@@ -116,14 +117,30 @@ func (in *intake) answer(ctx context.Context) error {
 		in.post(string(in.say.Greeting))
 	case !in.asker().May(in.o.Config.Agents[in.route.Agent].Roles):
 		return in.refuse(ctx, "role:"+thread+":"+in.Sender.ID, time.Minute, string(in.say.NoRole))
-	case len(in.thread.Turns) >= limits.Backlog:
-		return in.refuse(ctx, "backlog:"+thread+":"+in.Sender.ID, time.Minute, in.say.Backlog.With("limit", strconv.Itoa(limits.Backlog)))
+	case in.backlogFull():
+		return in.refuse(ctx, "backlog:"+thread+":"+in.Sender.ID, time.Minute, in.say.Backlog.With("limit", strconv.Itoa(len(in.thread.Turns))))
 	case in.Kind == KindMessage && in.Text == "" && len(in.Attachments) == 0 && in.Quote == "" && !in.Mentioned:
 		return in.refuse(ctx, "files:"+thread, time.Minute, string(in.say.NoText))
 	default:
 		in.ask(ctx)
 	}
 	return nil
+}
+
+// backlogFull reports whether the thread has no room for another of the sender's turns.
+// In a shared chat, each person leaves a part of the room that they find to the others.
+func (in *intake) backlogFull() bool {
+	free := in.o.Config.Limits.Backlog - len(in.thread.Turns)
+	if free <= 0 || in.Address.Direct {
+		return free <= 0
+	}
+	own := 0
+	for _, turn := range in.thread.Turns {
+		if turn.Asker == in.Sender.Key() {
+			own++
+		}
+	}
+	return own >= fair.Share(own+free)
 }
 
 // change returns the arrival, set to change the event's thread.

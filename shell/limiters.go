@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/spool-bot/spool/internal/backoff"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 // recent is the age up to which an event counts against a cluster's limit. Older ones are being caught up on, by one node.
@@ -34,6 +35,13 @@ type limiters struct {
 	mu      sync.Mutex
 	byKey   map[string]*rate.Limiter
 	pruneAt int
+	queues  map[string]*queue // of the keys that are being waited for
+}
+
+// queue lets one waiter at a time book an event, so that people take turns and nobody books far ahead.
+type queue struct {
+	turn    *fair.Semaphore
+	waiters int
 }
 
 // newLimiters allows one event in every so long, or with zero any number.
@@ -41,7 +49,7 @@ func newLimiters(c sharedLimits, every time.Duration, burst int) *limiters {
 	if every == 0 {
 		c.cluster = nil
 	}
-	return &limiters{sharedLimits: c, every: every, burst: burst, byKey: map[string]*rate.Limiter{}}
+	return &limiters{sharedLimits: c, every: every, burst: burst, byKey: map[string]*rate.Limiter{}, queues: map[string]*queue{}}
 }
 
 func (l *limiters) get(key string) *rate.Limiter {
@@ -69,8 +77,37 @@ func (l *limiters) book(ctx context.Context, key string) (wait time.Duration, bo
 	return reach - time.Duration(l.burst)*l.every, err == nil
 }
 
-// wait returns when an event may happen.
+// join returns a key's queue, which is kept until leave is called.
+func (l *limiters) join(key string) (q *queue, leave func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.queues[key] == nil {
+		l.queues[key] = &queue{turn: fair.NewSemaphore(1, 1)}
+	}
+	q = l.queues[key]
+	q.waiters++
+	return q, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		q.waiters--
+		if q.waiters == 0 {
+			delete(l.queues, key)
+		}
+	}
+}
+
+// wait returns when an event may happen for the context's person.
 func (l *limiters) wait(ctx context.Context, key string) error {
+	if l.every == 0 {
+		return ctx.Err()
+	}
+	q, leave := l.join(key)
+	defer leave()
+	release, err := q.turn.Acquire(ctx, 1)
+	if err != nil {
+		return err
+	}
+	defer release()
 	wait, booked := l.book(ctx, key)
 	if !booked {
 		return l.get(key).Wait(ctx)

@@ -5,14 +5,14 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 // lineage is what a channel's shells share, from one config to the next.
 type lineage struct {
 	latest  atomic.Pointer[Shell]
-	lives   sync.Map            // post id: *live
-	sending *semaphore.Weighted // counts bytes
+	lives   sync.Map        // post id: *live
+	sending *fair.Semaphore // counts bytes
 }
 
 // inherit takes over the state of the previous config's shell, wherever the settings behind it have not changed.

@@ -15,7 +15,7 @@ func (in *intake) post(markdown string) {
 	if in.Call != nil {
 		in.aside = markdown
 	} else if markdown != "" {
-		in.arrival.Posts = append(in.arrival.Posts, chat.Post{ID: in.Key, To: in.Address, Text: markdown})
+		in.arrival.Posts = append(in.arrival.Posts, chat.Post{ID: in.Key, To: in.Address, Asker: in.Sender.Payer(), Text: markdown})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/backoff"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 const (
@@ -61,7 +62,7 @@ type courier struct {
 }
 
 func (c *courier) run(ctx context.Context) {
-	ctx, c.giveUp = context.WithCancel(ctx)
+	ctx, c.giveUp = context.WithCancel(fair.WithPerson(ctx, c.Asker))
 	defer c.giveUp()
 	var refusal string
 	began := time.Now()

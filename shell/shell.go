@@ -7,11 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/backoff"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 // Inbox is where a shell takes events.
@@ -79,7 +78,8 @@ func New(o Options) *Shell {
 		s.inherit(o.Previous)
 		return s
 	}
-	s.lineage = &lineage{sending: semaphore.NewWeighted(filesAtOnce * o.Config.Limits.FileBytes())}
+	fileBytes := filesAtOnce * o.Config.Limits.FileBytes()
+	s.lineage = &lineage{sending: fair.NewSemaphore(fileBytes, fair.Share(fileBytes))}
 	s.latest.Store(s)
 	return s
 }

@@ -16,6 +16,8 @@ type Post struct {
 	To Address `json:"to"`
 	// Turn is the turn that the post belongs to, if any.
 	Turn TurnID `json:"turn,omitempty"`
+	// Asker is the [Sender.Payer] of the person who caused it, if any. People take turns at a platform's pace.
+	Asker string `json:"asker,omitempty"`
 	// Text is Markdown.
 	Text string `json:"text,omitempty"`
 	// Notify holds the ids of people and groups to mention ahead of a short Text. They come from the config alone.

@@ -178,10 +178,11 @@ func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
 
 // attempt asks the model once, and pays for it.
 func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
-	if err := c.acquire(ctx); err != nil {
+	leave, err := c.acquire(ctx)
+	if err != nil {
 		return Reply{}, halted{err}
 	}
-	defer c.release()
+	defer leave()
 	if err := ctx.Err(); err != nil {
 		return Reply{}, halted{err}
 	}
@@ -193,7 +194,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 
 	prompt, shown := c.prompt(f), false
 	afresh := c.chooseReasoning(prompt)
-	release, err := c.loadImages(ctx, prompt.Messages)
+	ctx, release, err := c.loadImages(ctx, prompt.Messages)
 	if err != nil {
 		return Reply{}, halted{err}
 	}

@@ -43,10 +43,11 @@ func (e *Embedder) Embed(ctx context.Context, texts []string, meter Meter) ([][]
 }
 
 func (e *Embedder) attempt(ctx context.Context, texts []string, meter Meter) ([][]float32, error) {
-	if err := e.endpoint.acquire(ctx); err != nil {
+	release, err := e.endpoint.acquire(ctx)
+	if err != nil {
 		return nil, err
 	}
-	defer e.endpoint.release()
+	defer release()
 	began := time.Now()
 	vectors, tokens, err := e.provider.Embed(ctx, texts)
 	if err != nil {

@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/cache"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 const (
@@ -39,7 +38,7 @@ type Endpoint struct {
 	// catalog is nil unless [Endpoint.UseCatalog] was called.
 	catalog Catalog
 	// slots is nil where there is no cap.
-	slots chan struct{}
+	slots *fair.Semaphore
 	// truncates reports that the server cuts a long request instead of refusing it.
 	truncates bool
 	// refusedSchemas is a set of schema texts. They come from the config, which bounds it.
@@ -50,7 +49,7 @@ type Endpoint struct {
 	bindsReasoning atomic.Bool
 	// adaptations holds each tool schema as the provider takes it, by its original text. Nil stands for one that cannot be adapted.
 	adaptations *cache.Cache[string, json.RawMessage]
-	imageBytes  *semaphore.Weighted
+	imageBytes  *fair.Semaphore
 	// toolless reports that the model has refused a request for having tools.
 	toolless atomic.Bool
 
@@ -68,12 +67,13 @@ func NewEndpoint(cfg *config.Model, p Provider, log *slog.Logger) *Endpoint {
 		log = slog.New(slog.DiscardHandler)
 	}
 	base, err := url.Parse(cfg.BaseURL)
-	e := &Endpoint{cfg: cfg, traits: cfg.Traits(), provider: p, log: log, imageBytes: semaphore.NewWeighted(imagesInFlight)}
+	e := &Endpoint{cfg: cfg, traits: cfg.Traits(), provider: p, log: log}
+	e.imageBytes = fair.NewSemaphore(imagesInFlight, fair.Share[int64](imagesInFlight))
 	e.adaptations = cache.New[string, json.RawMessage](maxAdaptations, 0)
 	e.truncates = cfg.Provider == "ollama" || err == nil && base.Port() == ollamaPort
 	e.bindsReasoning.Store(e.traits.BindsReasoning)
 	if cfg.MaxConcurrent > 0 {
-		e.slots = make(chan struct{}, cfg.MaxConcurrent)
+		e.slots = fair.NewSemaphore(int64(cfg.MaxConcurrent), int64(cfg.MaxConcurrent))
 	}
 	return e
 }
@@ -88,23 +88,12 @@ func (e *Endpoint) failure(err error) *Error {
 	return &failure
 }
 
-// acquire waits for a place under the cap on calls at once. Unless it fails, release must follow.
-func (e *Endpoint) acquire(ctx context.Context) error {
+// acquire waits for a place under the cap on calls at once. The next that comes free goes to the person with the fewest.
+func (e *Endpoint) acquire(ctx context.Context) (release func(), err error) {
 	if e.slots == nil {
-		return nil
+		return func() {}, nil
 	}
-	select {
-	case e.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (e *Endpoint) release() {
-	if e.slots != nil {
-		<-e.slots
-	}
+	return e.slots.Acquire(ctx, 1)
 }
 
 // pause waits ahead of another try.

@@ -12,8 +12,6 @@ const (
 	imageTokens = 1600
 	// The most images that a request holds of its own turn, and of earlier ones. The newest count.
 	maxNewImages, maxOldImages = 20, 4
-	// imagesInFlight bounds the bytes of the images that one model is being sent.
-	imagesInFlight = 64 << 20
 	// blindMemory is how long a model that has said that it takes no images is sent none.
 	blindMemory = time.Hour
 )
@@ -110,36 +108,4 @@ func (e *Endpoint) sighted() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.cfg.Vision && time.Now().After(e.blindUntil)
-}
-
-// loadImages gives a prompt's images their bytes, which count as in flight until release is called.
-func (c *call) loadImages(ctx context.Context, messages []Message) (release func(), err error) {
-	var size int64
-	for _, m := range messages {
-		for _, image := range m.Images {
-			size = min(size+max(image.Size, 1), imagesInFlight)
-		}
-	}
-	if size == 0 {
-		return func() {}, nil
-	}
-	if err := c.imageBytes.Acquire(ctx, size); err != nil {
-		return nil, err
-	}
-	for i, m := range messages {
-		messages[i].Images = nil
-		for _, image := range m.Images {
-			image.Type, image.Data, err = c.req.Images.Image(ctx, image.Key)
-			switch {
-			case err != nil:
-				c.imageBytes.Release(size)
-				return nil, err
-			case len(image.Data) == 0:
-				messages[i].Text += unseen(image, "it is no longer available")
-			default:
-				messages[i].Images = append(messages[i].Images, image)
-			}
-		}
-	}
-	return func() { c.imageBytes.Release(size) }, nil
 }

@@ -19,10 +19,11 @@ func (e *Endpoint) Perform(ctx context.Context, meter Meter, once bool, attempt 
 	if err := meter.Allow(ctx); err != nil {
 		return err
 	}
-	if err := e.acquire(ctx); err != nil {
+	release, err := e.acquire(ctx)
+	if err != nil {
 		return err
 	}
-	defer e.release()
+	defer release()
 	return e.retry(ctx, once, func() error {
 		began := time.Now()
 		work, err := attempt()

@@ -58,20 +58,29 @@ func NewSemaphore(capacity, share int64) *Semaphore {
 // Acquire waits until the context's person is given weight, or the context ends.
 // A weight above the capacity takes all of it. Calling release again does nothing.
 func (s *Semaphore) Acquire(ctx context.Context, weight int64) (release func(), err error) {
+	keep, err := s.Hold(ctx, weight)
+	if err != nil {
+		return nil, err
+	}
+	return func() { keep(0) }, nil
+}
+
+// Hold is Acquire for a weight that is given back in parts. A call of keep gives back all but so much.
+func (s *Semaphore) Hold(ctx context.Context, weight int64) (keep func(int64), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if weight <= 0 {
-		return func() {}, nil
+		return func(int64) {}, nil
 	}
 	r := &request{weight: min(weight, s.capacity), granted: make(chan struct{})}
 	a := s.enqueue(Person(ctx), r)
-	release = sync.OnceFunc(func() { s.finish(a, r) })
+	keep = func(kept int64) { s.reduce(a, r, kept) }
 	select {
 	case <-r.granted:
-		return release, nil
+		return keep, nil
 	case <-ctx.Done():
-		release()
+		keep(0)
 		return nil, ctx.Err()
 	}
 }
@@ -92,14 +101,18 @@ func (s *Semaphore) enqueue(person string, r *request) *account {
 	return a
 }
 
-// finish gives back what a request was granted, or withdraws it if it still waits.
-func (s *Semaphore) finish(a *account, r *request) {
+// reduce gives back all but kept of what a request was granted, or withdraws it if it still waits.
+func (s *Semaphore) reduce(a *account, r *request, kept int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if kept >= r.weight {
+		return
+	}
 	select {
 	case <-r.granted:
-		s.held -= r.weight
-		a.held -= r.weight
+		s.held -= r.weight - kept
+		a.held -= r.weight - kept
+		r.weight = kept
 	default:
 		a.requests = without(a.requests, r)
 		if len(a.requests) == 0 {

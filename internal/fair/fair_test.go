@@ -112,3 +112,19 @@ func TestALargeRequestKeepsItsPlaceUntilItIsWithdrawn(t *testing.T) {
 		p.expect(t, "a,c,d")
 	})
 }
+
+func TestAWeightIsGivenBackInParts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &pool{Semaphore: fair.NewSemaphore(4, 4)}
+		keep, err := p.Hold(t.Context(), 4)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.ask(t.Context(), "a", 3)
+		p.ask(t.Context(), "b", 1)
+		keep(1)
+		p.expect(t, "a")
+		keep(0)
+		p.expect(t, "a,b")
+	})
+}

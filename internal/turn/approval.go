@@ -71,6 +71,7 @@ func (u *run) approvalPosts(slot chat.Post) (posts []chat.Post) {
 			slotTaken = true
 		}
 		card := approval.Card()
+		card.Asker = slot.Asker
 		card.Loading = takesSlot && slot.Loading
 		posts = append(posts, card)
 		u.awaited[i] = store.ApprovalWait(approval, now)

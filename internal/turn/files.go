@@ -68,7 +68,7 @@ func (u *run) tell(id, markdown string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if markdown != "" {
-		u.next.Posts = append(u.next.Posts, chat.Post{ID: string(u.claim.ID) + "!" + id, To: u.claim.Address, Turn: u.claim.ID, Text: markdown})
+		u.next.Posts = append(u.next.Posts, chat.Post{ID: string(u.claim.ID) + "!" + id, To: u.claim.Address, Turn: u.claim.ID, Asker: u.claim.Sender.Payer(), Text: markdown})
 	}
 }
 

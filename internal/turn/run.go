@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store"
 )
@@ -58,13 +59,14 @@ func (u *run) log(level slog.Level, msg string, args ...any) {
 
 // slot returns the post that ends this run, without content.
 func (u *run) slot() chat.Post {
-	return chat.Post{ID: u.claim.PostID(), To: u.claim.Address, Turn: u.claim.ID}
+	return chat.Post{ID: u.claim.PostID(), To: u.claim.Address, Turn: u.claim.ID, Asker: u.claim.Sender.Payer()}
 }
 
 // shown reports whether the chat sees the turn at work. Nobody waits for a job, and a scheduled run may turn out to have nothing to say.
 func (u *run) shown() bool { return u.claim.Job == "" && !u.scope.Scheduled }
 
 func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
+	ctx = fair.WithPerson(ctx, u.claim.Sender.Payer())
 	limit := u.timeout()
 	u.clock = startClock(u.claim.Worked, limit, func() { interrupt(failure(fmt.Sprintf("it took longer than %v", limit))) })
 	defer u.clock.stop()

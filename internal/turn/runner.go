@@ -17,6 +17,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/unknown"
 )
@@ -43,7 +44,7 @@ type Runner struct {
 	Log      *slog.Logger
 
 	expiry  *alarm
-	staging *semaphore.Weighted // counts bytes
+	staging *fair.Semaphore // counts bytes
 	decoder files.Decoder
 }
 
@@ -71,7 +72,8 @@ type Setup struct {
 func (r *Runner) Run(ctx, accepting context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	r.expiry, r.staging = newAlarm(), semaphore.NewWeighted(stagedAtOnce*r.Limits.FileBytes())
+	stagedBytes := stagedAtOnce * r.Limits.FileBytes()
+	r.expiry, r.staging = newAlarm(), fair.NewSemaphore(stagedBytes, fair.Share(stagedBytes))
 	running.Go(func() { r.expire(accepting) })
 
 	capacity := int64(r.Limits.Turns)

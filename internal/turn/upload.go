@@ -33,6 +33,8 @@ type upload struct {
 
 	file chat.File // has a key once it is stored
 	held int64     // its bytes of the runner's staging
+	// keep gives back all but so many of those. It is nil until there are some.
+	keep func(int64)
 }
 
 // stage stores the file and reads it. It fails only if the turn must stop.
@@ -89,18 +91,19 @@ func (up *upload) read(ctx context.Context, done *journal.Upload) error {
 // hold waits for so many bytes of memory, in place of those that it has.
 func (up *upload) hold(ctx context.Context, size int64) error {
 	up.release(0) // Two that waited with some in hand could wait for each other.
-	err := up.staging.Acquire(ctx, size)
+	keep, err := up.staging.Hold(ctx, size)
 	if err == nil {
-		up.held = size
+		up.held, up.keep = size, keep
 	}
 	return err
 }
 
 // release gives back all but so many bytes.
 func (up *upload) release(keep int64) {
-	keep = min(keep, up.held)
-	up.staging.Release(up.held - keep)
-	up.held = keep
+	if keep < up.held {
+		up.keep(keep)
+		up.held = keep
+	}
 }
 
 // download holds a file to the size that it claims, so that a slow one takes no more

@@ -118,6 +118,7 @@ func (b *builtin) action() *tools.Tool {
 		switch posts := args.Chat != "" && strings.TrimSpace(args.Text) != "" && len(b.entry.Builtin.Chats) > 0; {
 		case posts && args.Emoji == "":
 			post := chat.Post{ID: call.Key(), To: chat.ParseAddress(args.Chat), Turn: call.Turn, Text: args.Text, NoUnfurl: label.FirstSource(call.Read) != ""}
+			post.Asker = call.Asker.Payer()
 			err = b.accept(ctx, call, chat.Arrival{Posts: []chat.Post{post}})
 		case args.Emoji == "" || posts:
 			err = tools.Fail("invalid_arguments", "Give either emoji, or chat and text.")

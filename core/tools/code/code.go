@@ -18,17 +18,20 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 // Runner runs code tools. All those of a config share one, which caps their children together.
 type Runner struct {
 	log   *slog.Logger
-	slots chan struct{}
+	slots *fair.Semaphore
 }
 
 // NewRunner returns a runner with a child at once for each core, but at least 4 and at most 16.
+// One person's calls leave some of those to the others.
 func NewRunner(log *slog.Logger) *Runner {
-	return &Runner{log, make(chan struct{}, min(max(runtime.GOMAXPROCS(0), 4), 16))}
+	children := int64(min(max(runtime.GOMAXPROCS(0), 4), 16))
+	return &Runner{log, fair.NewSemaphore(children, fair.Share(children))}
 }
 
 // input is what a program is given.
@@ -97,12 +100,11 @@ func (timeoutError) Uncertain() bool { return false }
 
 // run returns once the child has been reaped.
 func (r *Runner) run(ctx context.Context, cfg *config.Tool, req request) (out reply, err error) {
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	case <-ctx.Done():
+	release, err := r.slots.Acquire(ctx, 1)
+	if err != nil {
 		return out, context.Cause(ctx)
 	}
+	defer release()
 	ctx, cancel := context.WithTimeoutCause(ctx, cfg.Timeout, timeoutError(cfg.Timeout))
 	defer cancel()
 

@@ -8,12 +8,15 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 func TestMain(m *testing.M) {
@@ -116,8 +119,10 @@ func TestCheckParsesWithoutRunning(t *testing.T) {
 
 func TestCallsWaitForASlotAndGiveItBack(t *testing.T) {
 	r := quiet()
-	for range cap(r.slots) {
-		r.slots <- struct{}{}
+	r.slots = fair.NewSemaphore(1, 1)
+	release, err := r.slots.Acquire(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
 	}
 	cfg := load(t, "return 1", "timeout: 5m")
 	ctx, cancel := context.WithCancelCause(t.Context())
@@ -125,12 +130,27 @@ func TestCallsWaitForASlotAndGiveItBack(t *testing.T) {
 	if got := call(ctx, r, cfg); got != "unclassified: stopped" {
 		t.Errorf("without a slot: got %s", got)
 	}
-	<-r.slots
+	release()
 	for range 2 {
 		if got := call(t.Context(), r, cfg); got != "1" {
 			t.Errorf("with one slot: got %s", got)
 		}
 	}
+}
+
+func TestOnePersonLeavesASlotToOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := quiet()
+		for range 16 {
+			go func() { _, _ = r.slots.Acquire(fair.WithPerson(t.Context(), "busy"), 1) }()
+		}
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(fair.WithPerson(t.Context(), "newcomer"), time.Minute)
+		defer cancel()
+		if _, err := r.slots.Acquire(ctx, 1); err != nil {
+			t.Errorf("a newcomer got no slot: %v", err)
+		}
+	})
 }
 
 func BenchmarkCall(b *testing.B) {

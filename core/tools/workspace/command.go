@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 // watchEvery is the least time between two checks of the quota while a command runs.
@@ -98,7 +99,7 @@ func (e entry) start(ctx context.Context, f *folder, a executeArgs) (*process, e
 	}
 	p := &process{
 		id: strings.ToLower(rand.Text()[:8]), command: a.Command, background: a.Background,
-		entry: e.cfg.Name, thread: f.thread, lineage: f.lineage, began: time.Now(), done: make(chan struct{}),
+		person: fair.Person(ctx), entry: e.cfg.Name, thread: f.thread, lineage: f.lineage, began: time.Now(), done: make(chan struct{}),
 	}
 	ctx, p.stop = context.WithCancelCause(ctx)
 	if err := e.processes.add(p); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/fair"
 )
 
 const (
@@ -22,7 +23,8 @@ const (
 type process struct {
 	id, command string
 	background  bool
-	// entry, thread and lineage say whose it is.
+	// person, entry, thread and lineage say whose it is.
+	person  string
 	entry   string
 	thread  chat.ThreadID
 	lineage []string
@@ -59,12 +61,15 @@ var errClosed = errors.New("Spool is shutting down") //nolint:staticcheck // It 
 func (t *processTable) add(p *process) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	running, inThread := 0, 0
+	running, inThread, own := 0, 0, 0
 	for _, other := range t.all {
 		if other.running() {
 			running++
 			if other.thread == p.thread {
 				inThread++
+			}
+			if other.person == p.person {
+				own++
 			}
 		}
 	}
@@ -75,6 +80,8 @@ func (t *processTable) add(p *process) error {
 		return tools.Fail("too_many_processes", "Too many commands run in this conversation: kill one first.")
 	case running >= maxRunning:
 		return tools.Fail("too_many_processes", "Too many commands run on this server: try again later.")
+	case own >= fair.Share(own+maxRunning-running):
+		return tools.Fail("too_many_processes", "Too many commands run for this person: kill one first, or try again later.")
 	case len(t.all)-running >= maxEnded:
 		oldest := slices.IndexFunc(t.all, func(p *process) bool { return !p.running() })
 		t.all = slices.Delete(t.all, oldest, oldest+1)

@@ -107,6 +107,7 @@ func (s *Store) SettlePost(ctx context.Context, d chat.Delivery, refusal string)
 		thread, stored := d.To.ThreadID(), t.landed(d)
 		settled := stored.Revision == d.Revision
 		if settled && refusal != "" && !d.Preview {
+			stored.Asker = "" // A refused notice outlasts the erasure of whoever caused it.
 			t.putRefusal(store.Refusal{Delivery: stored, Reason: refusal, At: time.Now()})
 		} else if settled && d.Card != nil { // An earlier revision may have been refused.
 			t.exec(`DELETE FROM refusals WHERE thread = $1 AND id = $2`, thread, d.ID)

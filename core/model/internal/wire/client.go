@@ -18,6 +18,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/model/internal/upload"
 )
 
 const (
@@ -132,12 +133,12 @@ func (c *Client) exchange(ctx context.Context, watch *watchdog, build func() Fie
 	if err != nil || req.URL.Host == "" {
 		return &model.Error{Failure: model.NotFound, Detail: "base_url is not a URL"}
 	}
-	body, err := encode(build())
+	body, err := encodeCall(ctx, build)
 	if err != nil {
 		return &model.Error{Failure: model.Refused, Detail: "encode the request: " + err.Error()}
 	}
 	req.Header, req.Body, req.ContentLength = c.header, body, int64(len(body.data))
-	req.GetBody = func() (io.ReadCloser, error) { return encode(build()) }
+	req.GetBody = func() (io.ReadCloser, error) { return encodeCall(ctx, build) }
 
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
@@ -175,14 +176,33 @@ func (c *Client) scrub(detail string) string {
 }
 
 // payload is a request body that lets go of its bytes once they are sent.
-type payload struct{ data []byte }
+type payload struct {
+	data []byte
+	// sent, if set, is called when the transport closes the body, having sent it or given up.
+	sent func()
+}
+
+// encodeCall encodes a request, after which the body alone holds the bytes of any images.
+func encodeCall(ctx context.Context, build func() Fields) (*payload, error) {
+	images := upload.From(ctx)
+	if images == nil {
+		return encode(build())
+	}
+	// A request that is sent a second time has to read them again.
+	if err := images.Load(ctx); err != nil {
+		return nil, err
+	}
+	body, err := encode(build())
+	body.sent = images.Unload()
+	return body, err
+}
 
 func encode(fields Fields) (*payload, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(fields)
-	return &payload{buf.Bytes()}, err
+	return &payload{data: buf.Bytes()}, err
 }
 
 func (p *payload) Read(b []byte) (int, error) {
@@ -195,4 +215,9 @@ func (p *payload) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-func (*payload) Close() error { return nil }
+func (p *payload) Close() error {
+	if p.sent != nil {
+		p.sent()
+	}
+	return nil
+}

@@ -12,7 +12,7 @@ import (
 // at most limit bytes. The request is never sent twice. Errors are as for [Client.Post].
 func (c *Client) Send(ctx context.Context, contentType string, body []byte, limit int) (data []byte, err error) {
 	err = c.watch(ctx, func(ctx context.Context, watch *watchdog) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, &payload{body})
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, &payload{data: body})
 		if err != nil || req.URL.Host == "" {
 			return &model.Error{Failure: model.NotFound, Detail: "base_url is not a URL"}
 		}
