@@ -108,6 +108,7 @@ linters:
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
+            - github.com/spool-bot/spool/internal/outage$
             - github.com/spool-bot/spool/internal/repeat$
           deny: *project
         internal:

@@ -123,6 +123,10 @@ type Messages struct {
 	UnknownButton Message `yaml:"unknown_button"`
 	// WaitingUntil stands for a turn that waits for a time, in /status and in place of its preview.
 	WaitingUntil Message `yaml:"waiting_until"`
+	// Outage is said once when a turn begins to wait for a model that is down.
+	Outage Message `yaml:"outage"`
+	// OutageStatus stands for such a turn in /status.
+	OutageStatus Message `yaml:"outage_status"`
 }
 
 func defaultMessages() Messages {
@@ -178,6 +182,8 @@ func defaultMessages() Messages {
 		NotApprover:    "You may not decide this request.",
 		UnknownButton:  "I do not know that button, so nothing was changed.",
 		WaitingUntil:   "Waiting until {time}. (turn {turn})",
+		Outage:         "The model is not answering right now. I will keep trying, and reply once it is back. Write !stop to cancel. (turn {turn})",
+		OutageStatus:   "Waiting for the model to come back. Next try: {time}. (turn {turn})",
 		NotOpen:        "No open request has that id.",
 		ExtraWords:     "Nothing was approved, as an approval cannot carry conditions or other words. Write `!approve {id}` alone to approve the call as it is shown, or `!deny {id} reason`.",
 	}

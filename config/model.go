@@ -64,6 +64,9 @@ type Model struct {
 	IdleTimeout time.Duration `yaml:"idle_timeout" min:"1"`
 	// Retry covers failures that may pass. Default: 3 tries, 500ms, doubling.
 	Retry Retry `yaml:"retry" short:"tries"`
+	// Outage is how long a turn waits for this model once its retries and fallbacks are spent on a failure that may pass.
+	// Zero fails the turn at once. Default: 10m, or zero where retry is set.
+	Outage time.Duration `yaml:"outage"`
 	// Cooldown is how long a failed model is passed over for its fallbacks. Default: 30s.
 	Cooldown time.Duration `yaml:"cooldown"`
 	// MaxConcurrent caps calls at once. Zero is no cap.
@@ -113,6 +116,11 @@ const minThinking = 1024
 // cacheWriteFactor is what writing to a provider's cache usually costs, compared with plain input.
 const cacheWriteFactor = 1.25
 
+const (
+	defaultOutage = 10 * time.Minute
+	maxOutage     = 24 * time.Hour
+)
+
 func (m *Model) defaults() {
 	m.IdleTimeout, m.Cooldown = 2*time.Minute, 30*time.Second
 	m.Retry = Retry{Tries: 3, Wait: 500 * time.Millisecond}
@@ -160,6 +168,7 @@ func (m *Model) check(l *loader) {
 		l.fail(&m.ScriptFile, "script is for the provider scripted")
 	}
 	m.checkName(l)
+	m.checkOutage(l)
 	if m.API != "" && !preset.protocol.takesAPI {
 		l.fail(&m.API, "api chooses between OpenAI's protocols, which the provider %s does not speak", m.Provider)
 	}
@@ -167,6 +176,16 @@ func (m *Model) check(l *loader) {
 	m.checkTokens(l, preset.protocol)
 	if check := preset.protocol.Check; check != nil {
 		check(&Checker{l, m}, m)
+	}
+}
+
+// checkOutage gives the default only to a model without retry, which says how long its operator wants it tried.
+func (m *Model) checkOutage(l *loader) {
+	if !l.given(&m.Outage) && !l.given(&m.Retry) {
+		m.Outage = defaultOutage
+	}
+	if m.Outage > maxOutage {
+		l.fail(&m.Outage, "outage can be at most 24h")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/label"
+	"github.com/spool-bot/spool/internal/outage"
 )
 
 // Answerer is an [Agent], or a specialist that stands in for one.
@@ -155,7 +156,7 @@ func (r *run) reply(ctx context.Context, path journal.Path) (journal.Step, error
 	if req.Preview != nil {
 		req.Preview = r.beside.preview(req.Preview)
 	}
-	reply, err := r.Model.Call(ctx, req)
+	reply, err := outage.Call(ctx, r.in.Scope, path, r.Model, req)
 	if err != nil {
 		return step, err
 	}

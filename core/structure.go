@@ -10,6 +10,7 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/outage"
 )
 
 // Structure holds an agent's answer to a JSON Schema.
@@ -43,7 +44,7 @@ func (s *Structure) enforce(ctx context.Context, scope *tools.Scope, step journa
 		if !done {
 			repair = journal.Step{Path: step.Path.Child(try), Began: time.Now()}
 			task := fmt.Sprintf("The answer:\n%s\n\nWhat is wrong with it:\n%v", reply.Message.Text, problem)
-			fixed, err := s.Fixer.Call(ctx, model.Request{
+			fixed, err := outage.Call(ctx, scope, repair.Path, s.Fixer, model.Request{
 				System:  "Repair the form of the answer that you are given. Keep its content, and invent nothing.\n\n" + s.instructions(),
 				Current: []model.Message{{Role: model.RoleUser, Text: task}}, Schema: s.Schema.Source(), Meter: scope.Meter,
 			})

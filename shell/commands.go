@@ -102,7 +102,8 @@ func (in *intake) owns(asker string) bool {
 // underWay reports whether a turn has left the queue, or is about to.
 func (in *intake) underWay(p chat.Pending) bool {
 	running := slices.ContainsFunc(in.thread.Turns, func(q chat.Pending) bool { return q.Begun && !q.Waiting && !q.Job })
-	return p.Begun || !running && p.ID == in.thread.Next().ID
+	next := in.thread.Next()
+	return p.Begun || !running && next != nil && p.ID == next.ID
 }
 
 // stop ends the sender's running and waiting turns. Each says so itself, with what it had done.
@@ -150,6 +151,8 @@ func (in *intake) status() string {
 	queued := 0
 	for _, p := range in.thread.Turns {
 		switch {
+		case p.Outage:
+			timers = append(timers, in.say.OutageStatus.With("time", formatTime(in.o.Config, p.Until), "turn", string(p.ID)))
 		case p.Waiting && !p.Until.IsZero():
 			timers = append(timers, in.say.WaitingUntil.With("time", formatTime(in.o.Config, p.Until), "turn", string(p.ID)))
 		case p.Waiting:

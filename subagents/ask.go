@@ -8,6 +8,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/outage"
 )
 
 // task returns a request without tools or history.
@@ -26,7 +27,7 @@ func ask(ctx context.Context, scope *tools.Scope, caller model.Caller, path jour
 		return model.Reply{}, err
 	}
 	req.Meter = scope.Meter
-	reply, err := caller.Call(ctx, req)
+	reply, err := outage.Call(ctx, scope, path, caller, req)
 	if err != nil {
 		return reply, err
 	}

@@ -3,8 +3,10 @@ package subagents
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/core/tools"
 )
 
 const (
@@ -54,15 +57,27 @@ func (s *Summarizer) Run(ctx context.Context, in core.Input) (core.Output, error
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(mapping)
+		// A part that has to wait cancels no other, as that one may be probing the model.
+		var waiting atomic.Bool
 		for i, part := range parts {
 			group.Go(func() error {
+				if waiting.Load() {
+					return nil
+				}
 				reply, err := summary(ctx, summarize+fmt.Sprintf(condense, min(s.Window/16, 1000)), part)
+				if errors.Is(err, tools.ErrWaiting) {
+					waiting.Store(true)
+					return nil
+				}
 				parts[i] = reply.Message.Text
 				return err
 			})
 		}
 		if err := group.Wait(); err != nil {
 			return core.Output{}, err
+		}
+		if waiting.Load() {
+			return core.Output{}, tools.ErrWaiting
 		}
 		joined := strings.Join(parts, "\n\n")
 		if len(joined) >= len(text) {

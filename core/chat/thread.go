@@ -46,6 +46,8 @@ type Pending struct {
 	Waiting bool `json:"waiting,omitempty"`
 	// Until is when a turn that waits for nothing but a time goes on. It is zero for one that waits for people.
 	Until time.Time `json:"until,omitzero"`
+	// Outage marks a waiting turn that waits for a model to come back.
+	Outage bool `json:"outage,omitempty"`
 	// Stopped marks a turn that has only to say what it had done.
 	Stopped bool `json:"stopped,omitempty"`
 	// Forgotten marks a turn from before a reset, which leaves nothing in memory.
@@ -61,8 +63,10 @@ func (t *Thread) Follows(key string, at time.Time) bool {
 func (t *Thread) Turn(id TurnID) *Pending { return t.first(func(p Pending) bool { return p.ID == id }) }
 
 // Next returns the turn that is to run, jobs apart, or nil.
+// While a message waits for a model, later ones do not begin, so that all are answered in their order.
 func (t *Thread) Next() *Pending {
-	return t.first(func(p Pending) bool { return !p.Waiting && !p.Job })
+	held := slices.ContainsFunc(t.Turns, func(p Pending) bool { return p.Outage && !p.Job && p.Schedule == "" })
+	return t.first(func(p Pending) bool { return !p.Waiting && !p.Job && (!held || p.Begun || p.Stopped) })
 }
 
 // Runnable returns Next, if there is one, and the jobs that are not waiting.
@@ -93,6 +97,7 @@ func (t *Thread) Wake(id TurnID) {
 	if p := t.Turn(id); p != nil && p.Waiting {
 		woken := *p
 		woken.Waiting = false
+		woken.Outage = false
 		woken.Until = time.Time{}
 		t.Remove(id)
 		t.Turns = slices.Insert(t.Turns, 0, woken)

@@ -11,6 +11,9 @@ type WaitKind string
 // WaitForApproval is the kind of wait in which people decide whether a call may run.
 const WaitForApproval WaitKind = "approval"
 
+// WaitForModel is the kind of wait in which a turn sits out part of a model's outage.
+const WaitForModel WaitKind = "outage"
+
 // WaitState is how a [Wait] stands. Only an open one ever changes.
 type WaitState string
 

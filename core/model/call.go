@@ -48,6 +48,8 @@ type call struct {
 	toolNames []string
 	// reminders counts the attempts that followed a tool call written as text.
 	reminders int
+	// accepted reports that the provider had begun to answer the latest attempt.
+	accepted bool
 }
 
 func (c *call) run(ctx context.Context) (Reply, error) {
@@ -103,6 +105,7 @@ func (c *call) run(ctx context.Context) (Reply, error) {
 func (c *call) awaitRetry(ctx context.Context, failure *Error, answersBefore uint64) error {
 	wait, again := c.backoff(failure)
 	if !again {
+		failure.outage = c.showsOutage(failure)
 		if failure.Failure.general() {
 			c.cool(answersBefore, failure.RetryAfter)
 		}
@@ -112,6 +115,16 @@ func (c *call) awaitRetry(ctx context.Context, failure *Error, answersBefore uin
 		return halted{err}
 	}
 	return nil
+}
+
+// showsOutage reports whether the failure of the latest attempt is the provider's being down.
+// A reply that begins and then turns out to be broken is not, unless the provider says so in it.
+func (c *call) showsOutage(failure *Error) bool {
+	if c.traits.Scripted {
+		return false
+	}
+	saysSo := failure.Status != 0 || strings.Contains(strings.ToLower(failure.Detail), "overloaded")
+	return failure.Failure == RateLimited || failure.Failure == Unavailable && (!c.accepted || saysSo)
 }
 
 // adapt changes the request to meet a refusal, and reports whether it could.
@@ -167,7 +180,7 @@ func (c *call) shrink(statedWindow int, sent fitted) bool {
 func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
 	c.tries++
 	slow := failure.Failure == Silent || failure.RetryAfter > maxBackoff
-	if !failure.Failure.transient() || c.tries >= c.cfg.Retry.Tries ||
+	if !failure.Failure.transient() || c.tries >= c.cfg.Retry.Tries || c.req.Once ||
 		slow && c.hasFallback || failure.RetryAfter > maxRetryAfter {
 		return 0, false
 	}
@@ -207,6 +220,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 	}
 	began := time.Now()
 	done, err := c.provider.Complete(ctx, prompt)
+	c.accepted = done.Accepted
 	var usage Usage
 	if err == nil || done.Accepted {
 		usage = c.usage(done, f.tokens)

@@ -68,6 +68,8 @@ type Error struct {
 
 	// model is the model's name in the config.
 	model string
+	// outage reports that the provider is down or overloaded, as opposed to having given a bad reply.
+	outage bool
 	// next is the failure of the model that was tried after this one.
 	next *Error
 }
@@ -85,6 +87,17 @@ func (e *Error) Error() string {
 		text += "; then " + e.next.Error()
 	}
 	return text
+}
+
+// Outage reports whether any model that was tried was unreachable, failing or rate limited,
+// so that the same request may be answered later. It returns the shortest wait that those asked for.
+func (e *Error) Outage() (retryAfter time.Duration, found bool) {
+	for ; e != nil; e = e.next {
+		if e.outage && (!found || e.RetryAfter < retryAfter) {
+			retryAfter, found = max(e.RetryAfter, 0), true
+		}
+	}
+	return retryAfter, found
 }
 
 // Reason returns a short phrase that is safe to show in a chat.

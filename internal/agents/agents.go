@@ -49,12 +49,13 @@ func (b *Builder) addRouted(agents map[string]core.Answerer, router *config.Agen
 	}
 }
 
-func (b *Builder) chain(name string) model.Chain {
+// chain returns a model with its fallbacks, as agents call it.
+func (b *Builder) chain(name string) model.Caller {
 	chain := model.Chain{b.endpoint(name)}
 	for _, fallback := range b.Config.Models[name].Fallback {
 		chain = append(chain, b.endpoint(fallback))
 	}
-	return chain
+	return b.waitingOut(name, chain)
 }
 
 // Answerer returns an agent of any kind, with its prompt and context.

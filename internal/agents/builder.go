@@ -31,6 +31,8 @@ type Options struct {
 	Offline func(entry *config.Tool) bool
 	// Declared holds the tools of offline entries that only a server could list, by the entry's name.
 	Declared map[string]tools.Set
+	// Patience says which models' outages turns wait out.
+	Patience Patience
 }
 
 // Builder makes agents from a config. They share one endpoint for each model.

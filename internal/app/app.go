@@ -11,6 +11,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
@@ -26,6 +27,8 @@ type app struct {
 	telemetry *telemeter
 	// watchesModels is set in the daemon, which looks out for their shutdown.
 	watchesModels bool
+	// patience says which models' outages turns wait out.
+	patience agents.Patience
 	// offline and declared are set in a conversation test. See [agents.Options].
 	offline  func(entry *config.Tool) bool
 	declared map[string]tools.Set

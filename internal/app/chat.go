@@ -15,6 +15,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/store/bolt"
@@ -69,12 +70,19 @@ func Chat(ctx context.Context, kinds kind.Catalog, cfg *config.Config, o ChatOpt
 			if err != nil || len(thread.Runnable()) > 0 {
 				return false, err
 			}
+			// An earlier chat may have left a turn that waits for the model. It ends at its next try, and holds up a pipe's lines until then.
+			if !o.Interactive && slices.ContainsFunc(thread.Turns, func(p chat.Pending) bool { return p.Outage }) {
+				return false, nil
+			}
 			return true, st.Drained(ctx, config.Terminal)
 		},
 	})
 	began := time.Now()
 	a := newApp(kinds, st, log)
 	a.announce = o.note
+	if o.Interactive {
+		a.patience = agents.WaitForReached
+	}
 	err = a.runOn(ctx, cfg.ForTerminal(agent), map[string]shell.Platform{config.Terminal: platform})
 	if err != nil || o.Interactive {
 		return err

@@ -50,7 +50,7 @@ func (a *app) build(cfg *config.Config, platforms map[string]shell.Platform, pre
 	g := &generation{cfg: cfg, loaded: cfg, channels: channelSet{}, former: channelSet{}, started: make(chan struct{})}
 	b := agents.NewBuilder(agents.Options{
 		Kinds: a.kinds, Config: cfg, Store: a.store, Log: a.log, Alert: a.alert, Announce: a.announce, Venue: g.channels.venue,
-		Offline: a.offline, Declared: a.declared,
+		Offline: a.offline, Declared: a.declared, Patience: a.patience,
 	})
 	g.builder = b
 	if previous != nil {

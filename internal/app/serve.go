@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
@@ -68,6 +69,7 @@ type daemon struct {
 // ServeOn is [Serve] on a store that is open.
 func ServeOn(ctx context.Context, kinds kind.Catalog, cfg *config.Config, st store.Store, log *Log, reloads <-chan Reload) (err error) {
 	d := daemon{newApp(kinds, st, log.Logger), log}
+	d.patience = agents.WaitForAll
 	d.watchesModels = true
 	d.telemetry = newTelemeter(d.app, cfg)
 	defer d.telemetry.close()

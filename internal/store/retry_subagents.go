@@ -41,7 +41,7 @@ func (t *Trace) movedOnFrom(path journal.Path) bool {
 		return false // The calls of one reply do not see each other's results.
 	}
 	return slices.ContainsFunc(t.Steps, func(other journal.Step) bool {
-		taken := other.Reply != nil || other.Call != nil || other.Wait != nil
+		taken := other.Reply != nil || other.Call != nil || other.Wait != nil && other.Wait.Kind != journal.WaitForModel
 		return taken && numberUnder(parent, other.Path) > numberUnder(parent, path)
 	})
 }

@@ -28,6 +28,9 @@ func (w Wait) Step() journal.Step {
 	return journal.Step{Path: w.Path, Began: w.Began, Wait: &journal.Wait{Kind: w.Kind, Until: w.Until, State: journal.WaitOpen}}
 }
 
+// ForModel reports whether the wait is part of a model's outage.
+func (w Wait) ForModel() bool { return w.Kind == journal.WaitForModel }
+
 // OpenWaits returns the turn's open waits. A turn that was written in format 1
 // has no Waits, so those of its open approvals are worked out here.
 func (t *Turn) OpenWaits() []Wait {
@@ -72,6 +75,7 @@ func Suspension(c Claim, awaited []Wait) Change {
 		}
 		if pending.Waiting {
 			pending.Until = timerOf(awaited)
+			pending.Outage = !pending.Until.IsZero() && slices.ContainsFunc(awaited, Wait.ForModel)
 		}
 		turn.Round++
 	}

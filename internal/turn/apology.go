@@ -10,6 +10,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/outage"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -47,7 +48,8 @@ func (u *run) apologise(messages []model.Message, done, unknown []string, cause 
 		messages = withoutLatest(messages)
 	}
 	// A question that only made the model fail is forgotten, or it could do so in every later turn.
-	if end.Outcome == store.Stopped || u.claim.ReportOf != "" || len(done)+len(unknown) > 0 || slices.ContainsFunc(messages, isResult) {
+	blameless := end.Outcome == store.Stopped || outage.Outlasted(cause)
+	if blameless || u.claim.ReportOf != "" || len(done)+len(unknown) > 0 || slices.ContainsFunc(messages, isResult) {
 		if len(messages) == 0 {
 			messages = []model.Message{memory.Said(u.claim.Sender, u.claim.Input, u.claim.Address.Direct)}
 			messages[0].Needs = u.claim.Needs

@@ -13,14 +13,14 @@ import (
 	"github.com/spool-bot/spool/internal/store"
 )
 
-// outage is a queue that takes no commit until a time.
-type outage struct {
+// failingQueue is a queue that takes no commit until a time.
+type failingQueue struct {
 	store.Queue
 	until time.Time
 	steps int
 }
 
-func (o *outage) Record(_ context.Context, _ store.Claim, p store.Progress) error {
+func (o *failingQueue) Record(_ context.Context, _ store.Claim, p store.Progress) error {
 	if time.Now().Before(o.until) {
 		return errors.New("no space left on device")
 	}
@@ -28,14 +28,14 @@ func (o *outage) Record(_ context.Context, _ store.Claim, p store.Progress) erro
 	return nil
 }
 
-func runDuring(life context.Context, o *outage) *run {
+func runDuring(life context.Context, o *failingQueue) *run {
 	return newRun(life, &Runner{Queue: o, Log: slog.New(slog.DiscardHandler)}, &Setup{Config: &config.Config{Timezone: time.UTC}}, store.Claim{})
 }
 
 func TestDeadlineCountsEarlierRunsButNoOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began, expired := time.Now(), make(chan time.Time, 1)
-		o := &outage{until: began.Add(time.Hour)}
+		o := &failingQueue{until: began.Add(time.Hour)}
 		u := runDuring(t.Context(), o)
 		u.clock = startClock(40*time.Second, time.Minute, func() { expired <- time.Now() })
 		if err := u.Commit(t.Context(), journal.Step{Path: "1"}); err != nil || o.steps != 1 {
@@ -51,7 +51,7 @@ func TestDeadlineCountsEarlierRunsButNoOutage(t *testing.T) {
 func TestNoCommitSucceedsAfterOneIsGivenUp(t *testing.T) {
 	life, shutDown := context.WithCancel(t.Context())
 	shutDown()
-	o := &outage{until: time.Now().Add(time.Hour)}
+	o := &failingQueue{until: time.Now().Add(time.Hour)}
 	u := runDuring(life, o)
 	u.clock = startClock(0, 0, nil)
 	u.Note(journal.Step{Path: "1.1", Call: &journal.Call{Outcome: journal.Intended}})

@@ -58,7 +58,16 @@ func (u *run) await(path journal.Path, create func() store.Wait) store.Wait {
 func (u *run) suspend(slot chat.Post) error {
 	u.awaited = slices.DeleteFunc(u.awaited, u.abandoned)
 	posts := u.approvalPosts(slot)
-	if len(posts) == 0 && slot.Loading && u.shown() {
+	forModel := slices.ContainsFunc(u.awaited, store.Wait.ForModel)
+	outageIsNews := forModel && !u.waitedForModel()
+	switch {
+	case len(posts) > 0 || !u.shown():
+	case forModel && (outageIsNews || slot.Loading):
+		// The asker is told once. Later, the notice only takes the place of a preview or a loading sign.
+		slot.Text = u.Config.Messages.Outage.With("turn", string(u.claim.ID))
+		slot.EditOnly = !outageIsNews
+		posts = append(posts, slot)
+	case slot.Loading:
 		// Nothing is to be said, but a preview or a loading sign must not go on showing work.
 		slot.Text = u.Config.Messages.WaitingUntil.With("time", u.firstDeadline(), "turn", string(u.claim.ID))
 		slot.EditOnly = true
@@ -75,10 +84,21 @@ func (u *run) suspend(slot chat.Post) error {
 	}
 	if called := u.awaitedTools(); len(called) > 0 {
 		u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
+	} else if outageIsNews {
+		u.log(slog.LevelWarn, "turn waits for a model that is down")
+	} else if forModel {
+		u.log(slog.LevelDebug, "the model is still down", "until", u.firstDeadline())
 	} else {
 		u.log(slog.LevelInfo, "turn waits", "until", u.firstDeadline())
 	}
 	return nil
+}
+
+// waitedForModel reports whether the turn has waited for a model before this run.
+func (u *run) waitedForModel() bool {
+	return slices.ContainsFunc(u.claim.Steps, func(step journal.Step) bool {
+		return step.Wait != nil && step.Wait.Kind == journal.WaitForModel
+	})
 }
 
 // firstDeadline returns when the first of the awaited waits times out, as the chat shows a time.
