@@ -9,12 +9,13 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// runFor makes a call with a timeout.
-func (b *bench) runFor(timeout time.Duration, name string) (string, error) {
+// runFor makes a call with a timeout, and returns its error.
+func (b *bench) runFor(timeout time.Duration, name string) error {
 	tool := b.tool(name)
 	ctx, cancel := context.WithTimeout(b.t.Context(), timeout)
 	defer cancel()
-	return b.run(ctx, tool, "{}")
+	_, err := b.run(ctx, tool, "{}")
+	return err
 }
 
 func TestServerThatListsItsToolsButAnswersNoCallIsConnectedAnew(t *testing.T) {
@@ -30,7 +31,7 @@ func TestServerThatListsItsToolsButAnswersNoCallIsConnectedAnew(t *testing.T) {
 	b.offered()
 	first := b.current()
 	for attempt := 0; attempt < 50 && b.current() == first; attempt++ {
-		_, _ = b.runFor(200*time.Millisecond, "stuck")
+		_ = b.runFor(200*time.Millisecond, "stuck")
 	}
 	contains(t, first.failure, "3 calls in a row")
 	equal(t, b.call("echo", "{}"), "echo {}")

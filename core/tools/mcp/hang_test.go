@@ -32,7 +32,7 @@ func TestServerThatFallsSilentIsConnectedAnew(t *testing.T) {
 	wantFailure(t, err, "server_error", true)
 	// People keep calling. None of their calls is sent, so none ends as unknown.
 	for b.current() == first {
-		_, err = b.runFor(10*time.Second, "echo")
+		err = b.runFor(10*time.Second, "echo")
 		if err != nil {
 			wantFailure(t, err, "unavailable", false)
 		}
