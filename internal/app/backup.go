@@ -116,6 +116,7 @@ func openBolt(ctx context.Context, cfg *config.Config, log *slog.Logger) (store.
 	if err != nil {
 		return nil, err
 	}
+	st.LogDamageTo(log)
 	note, err := st.State().Get(ctx, cutoffNote)
 	if err != nil {
 		return nil, errors.Join(err, st.Close())

@@ -20,6 +20,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/tools/code"
 	"github.com/spool-bot/spool/internal/app"
 	"github.com/spool-bot/spool/internal/catalog"
@@ -258,6 +259,15 @@ func TestTheFileStoreIsNeitherMadeNorChanged(t *testing.T) {
 	if after, _ := os.ReadFile(path); string(after) != string(before) {
 		t.Error("the store has changed")
 	}
+
+	st, err = bolt.Open(path)
+	p.must(err)
+	to := chat.Address{Channel: "work", Chat: "C1"}
+	p.must(st.Accept(t.Context(), chat.Arrival{Key: "k", Thread: to.ThreadID(), Request: &chat.Request{ID: "t", Address: to, Input: "hello"}}))
+	p.must(st.Close())
+	sound, _ := os.ReadFile(path)
+	p.write("data/spool.db", strings.ReplaceAll(string(sound), `"hello"`, `?hello"`))
+	p.examine("", 1, "is damaged", `"turns"`, "spool restore")
 
 	p.write("data/spool.db", strings.Repeat("not a store ", 4000))
 	p.examine("", 1, "spool restore")

@@ -76,6 +76,7 @@ func File(path string) Probe {
 				r.Fail(fmt.Sprintf("%s is locked, and no daemon answers for it: %v", path, err), "run this as the daemon's user, or end the process that holds the file")
 			} else {
 				r.OK(path + " is held by a running daemon, which answers")
+				reportScan(ctx, r, path, inspect.Verify(ctx, path))
 			}
 		case errors.Is(err, fs.ErrPermission):
 			r.Fail(err.Error(), "run Spool as the user who owns the file")
@@ -83,10 +84,24 @@ func File(path string) Probe {
 			r.Fail(fmt.Sprintf("%s cannot be used: %v", path, err), "set another data_dir, or move the file away and put a backup in its place with spool restore")
 		case exists:
 			r.OK(path + " can be opened")
+			_, err := bolt.Verify(ctx, path)
+			reportScan(ctx, r, path, err)
 		default:
 			r.OK(path + " will be made at the first start")
 		}
 	}}
+}
+
+// reportScan reports what came of reading the whole store at path.
+func reportScan(ctx context.Context, r *Report, path string, err error) {
+	switch {
+	case err == nil:
+		r.OK("every record in it can be read")
+	case ctx.Err() != nil:
+		r.Warn("there was no time to read all of "+path, "spool backup reads all of it, and fails if it is damaged")
+	default:
+		r.Fail(fmt.Sprintf("%s cannot be read whole: %v", path, err), "if it is damaged, stop Spool and put a backup in its place with spool restore --replace")
+	}
 }
 
 // Database tries a PostgreSQL store.

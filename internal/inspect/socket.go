@@ -31,6 +31,24 @@ const (
 // snapshot is the action behind [Snapshot].
 const snapshot Action = "backup"
 
+// verify is the action behind [Verify].
+const verify Action = "verify"
+
+// Verify has the daemon that holds the store at path read every record.
+func Verify(ctx context.Context, path string) error {
+	daemon, st, err := reach(ctx, path)
+	if err != nil {
+		return err
+	} else if st != nil {
+		return errors.Join(st.VerifyRecords(ctx), st.Close())
+	}
+	resp, err := Command{Action: verify}.send(ctx, daemon)
+	if err != nil {
+		return err
+	}
+	return relay(resp, io.Discard)
+}
+
 // Run runs a command on the store at path, and writes its output.
 func Run(ctx context.Context, path string, zone *time.Location, c Command, out io.Writer) error {
 	daemon, st, err := reach(ctx, path)
@@ -120,9 +138,14 @@ func Handler(st Store, dataDir string, zone *time.Location) http.Handler {
 		w.Header().Set("Trailer", errorTrailer)
 		var c Command
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<16)).Decode(&c)
-		if source, ok := st.(snapshotter); err == nil && ok && c.Action == snapshot {
-			err = serveSnapshot(w, source)
-		} else if err == nil {
+		file, isFile := st.(fileStore)
+		switch {
+		case err != nil:
+		case isFile && c.Action == snapshot:
+			err = serveSnapshot(w, file)
+		case isFile && c.Action == verify:
+			err = file.VerifyRecords(r.Context())
+		default:
 			err = c.run(r.Context(), st, dataDir, zone, w)
 		}
 		if err != nil {
@@ -131,12 +154,14 @@ func Handler(st Store, dataDir string, zone *time.Location) http.Handler {
 	})
 }
 
-type snapshotter interface {
+// fileStore is what only a store in a file can do.
+type fileStore interface {
+	VerifyRecords(ctx context.Context) error
 	Snapshot() (file io.ReadCloser, size int64, err error)
 }
 
 // serveSnapshot states its length in place of a trailer. That shows the reader one which was cut short.
-func serveSnapshot(w http.ResponseWriter, st snapshotter) error {
+func serveSnapshot(w http.ResponseWriter, st fileStore) error {
 	file, size, err := st.Snapshot()
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 // Snapshot returns a store file with what the store holds now, and nothing that was erased. It is written beside
 // the store first, at the disk's pace: a transaction that waited for a slow reader
 // would keep freed pages from reuse, and hold up every write once the file must be mapped anew.
+// The copy is verified as a restore will verify it.
 func (s *Store) Snapshot() (file io.ReadCloser, size int64, err error) {
 	f, err := os.CreateTemp(filepath.Dir(s.db.Path()), ".snapshot-*")
 	if err != nil {
@@ -35,7 +35,10 @@ func (s *Store) Snapshot() (file io.ReadCloser, size int64, err error) {
 	}
 	copied, size, err := copyLiveData(f, s.db)
 	if err != nil {
-		return nil, 0, errors.Join(err, removeName())
+		return nil, 0, errors.Join(s.condition.note(err), removeName())
+	}
+	if _, err := verify(context.Background(), copied, format); err != nil {
+		return nil, 0, errors.Join(s.condition.note(err), copied.Close(), removeName())
 	}
 	return snapshotFile{io.NewSectionReader(f, 0, size), copied, removeName}, size, nil
 }
@@ -48,47 +51,6 @@ type snapshotFile struct {
 }
 
 func (f snapshotFile) Close() error { return errors.Join(f.db.Close(), f.removeName()) }
-
-// Verify reads every page and record of the store at path, changes none, and counts the records.
-func Verify(ctx context.Context, path string) (census store.Census, err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer reportDamage(&err)
-	version, err := examine(path)
-	if err != nil {
-		return nil, err
-	}
-	if version == 0 {
-		return nil, errors.New("it is empty")
-	}
-	db, err := lock(path, bbolt.Options{ReadOnly: true})
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	s := &Store{db: db, buckets: bucketsOf(version)}
-	// The records come first, as Check reads on a goroutine where no fault is caught.
-	for _, err := range s.Dump(ctx) {
-		if err != nil {
-			return nil, err
-		}
-	}
-	err = s.view(func(t *tx) {
-		for err := range t.btx.Check() {
-			t.fail(fmt.Errorf("it is damaged: %w", err))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s.Census(ctx)
-}
-
-// reportDamage is deferred to turn a panic into an error. bbolt panics or faults on a page that makes no sense.
-func reportDamage(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("it is damaged: %v", cause)
-	}
-}
 
 // Abandoned counts what [Store.Abandon] gave up.
 type Abandoned struct{ Turns, Approvals, Posts int }

@@ -32,6 +32,8 @@ type Store struct {
 	writer  *writer
 	resumed atomic.Bool
 
+	condition *condition
+
 	turns *lanes
 	// inheritedTurns and inheritedPosts describe what Resume found: the turn
 	// at the head of each thread, and the last sequence number of the outbox.
@@ -53,10 +55,11 @@ var _ store.Store = (*Store)(nil)
 func Open(path string) (*Store, error) {
 	db, err := openFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("open the store %s: %w", path, err)
+		return nil, fmt.Errorf("open the store %s: %w", path, withRemedy(err))
 	}
+	condition := &condition{path: path}
 	s := &Store{
-		db: db, buckets: bucketsOf(format), writer: startWriter(db), turns: newLanes(),
+		db: db, buckets: bucketsOf(format), writer: startWriter(db, condition), condition: condition, turns: newLanes(),
 		claims: map[chat.ThreadID]claim{}, postFences: map[chat.ThreadID]uint64{}, posts: map[string]*lanes{},
 	}
 	s.fence.Store(uint64(max(time.Now().UnixNano(), 0)))
@@ -99,8 +102,11 @@ func (s *Store) Publish(_ context.Context, topic, payload string) error {
 	return nil
 }
 
-// Health implements [store.Store]. After a failed commit it tries another.
+// Health implements [store.Store]. After a failed commit it tries another. Damage that was met once stays.
 func (s *Store) Health(ctx context.Context) error {
+	if err := s.condition.err(); err != nil {
+		return err
+	}
 	if !s.writer.failing.Load() {
 		return nil
 	}

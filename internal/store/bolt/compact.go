@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 
 	"go.etcd.io/bbolt"
 )
@@ -33,7 +32,7 @@ func Compact(ctx context.Context, path string) (before, after int64, err error) 
 	}
 	db, err := openFile(path)
 	if err != nil {
-		return 0, 0, err
+		return 0, 0, withRemedy(err)
 	}
 	defer db.Close()
 
@@ -47,7 +46,7 @@ func Compact(ctx context.Context, path string) (before, after int64, err error) 
 	}
 	if err != nil {
 		removeDraft(path)
-		return 0, 0, err
+		return 0, 0, withRemedy(err)
 	}
 	return original.Size(), after, nil
 }
@@ -120,6 +119,9 @@ func copyLiveData(f *os.File, from *bbolt.DB) (to *bbolt.DB, size int64, err err
 			err = errors.Join(err, to.Close())
 		}
 	}
+	if errors.Is(err, ErrDamaged) {
+		return nil, 0, err
+	}
 	if err != nil {
 		return nil, 0, fmt.Errorf("copy the store within %s, which needs free space of up to the store's size: %w", filepath.Dir(f.Name()), err)
 	}
@@ -127,9 +129,8 @@ func copyLiveData(f *os.File, from *bbolt.DB) (to *bbolt.DB, size int64, err err
 }
 
 func copyBuckets(to, from *bbolt.DB) (size int64, err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer reportDamage(&err)
-	if err := bbolt.Compact(to, from, copyBatch); err != nil {
+	err = catchDamage(func() error { return bbolt.Compact(to, from, copyBatch) })
+	if err != nil {
 		return 0, err
 	}
 	err = to.View(func(btx *bbolt.Tx) error {

@@ -51,7 +51,7 @@ func TestADaemonThatOpenedTheFileBeforeACompactionWritesToTheNewOne(t *testing.T
 	}
 	db, err := lock(path, bbolt.Options{OpenFile: openThenCompact})
 	check(t, err)
-	s := &Store{db: db, writer: startWriter(db)}
+	s := &Store{db: db, writer: startWriter(db, nil)}
 	check(t, s.State().Put(t.Context(), "note", "written", 0))
 	check(t, s.Close())
 

@@ -13,6 +13,9 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
+// metaPages is how many pages at the start of a file describe it.
+const metaPages = 2
+
 func openFile(path string) (*bbolt.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -34,7 +37,7 @@ func openFile(path string) (*bbolt.DB, error) {
 	if version == format {
 		return db, nil
 	}
-	err = upgrade(db)
+	err = transact(db, upgrade)
 	if err == nil && version == 0 {
 		err = syncFolder(filepath.Dir(path))
 	}
@@ -66,10 +69,19 @@ func lock(path string, options bbolt.Options) (*bbolt.DB, error) {
 		return f, nil
 	}
 	for {
-		db, err := bbolt.Open(path, 0o600, &options)
-		if errors.Is(err, bolterrors.ErrTimeout) {
+		var db *bbolt.DB
+		err := catchDamage(func() (err error) {
+			db, err = bbolt.Open(path, 0o600, &options)
+			return err
+		})
+		switch {
+		case errors.Is(err, bolterrors.ErrTimeout):
 			return nil, ErrLocked
-		} else if err != nil {
+		case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+			return nil, fmt.Errorf("%w, or is no store: %w", ErrDamaged, err)
+		case err != nil && opened != nil && opened.Size() > 0 && opened.Size() < int64(metaPages*os.Getpagesize()):
+			return nil, fmt.Errorf("%w: the file was cut short: %w", ErrDamaged, err)
+		case err != nil:
 			return nil, err
 		}
 		current, err := os.Stat(path)
@@ -97,13 +109,17 @@ func examine(path string) (version int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = db.View(func(btx *bbolt.Tx) error {
+	inspect := func(btx *bbolt.Tx) error {
 		if info.Size() < btx.Size() {
-			return fmt.Errorf("the file was cut short: it has %d of %d bytes", info.Size(), btx.Size())
+			return fmt.Errorf("%w: the file was cut short: it has %d of %d bytes", ErrDamaged, info.Size(), btx.Size())
 		}
 		version, err = formatOf(btx)
-		return err
-	})
+		if err != nil {
+			return err
+		}
+		return checkFreelist(btx)
+	}
+	err = catchDamage(func() error { return db.View(inspect) })
 	return version, err
 }
 

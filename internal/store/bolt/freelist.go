@@ -23,10 +23,10 @@ func skipLongList(btx *bbolt.Tx) {
 }
 
 // writeList writes the list, if the last commit did not.
-func writeList(db *bbolt.DB) error {
-	if !db.NoFreelistSync {
+func (w *writer) writeList() error {
+	if !w.db.NoFreelistSync {
 		return nil
 	}
-	db.NoFreelistSync = false
-	return db.Update(func(*bbolt.Tx) error { return nil })
+	w.db.NoFreelistSync = false
+	return w.transact(func(*bbolt.Tx) error { return nil })
 }

@@ -24,6 +24,8 @@ type tx struct {
 	err   error
 	after []func()
 	open  map[bucket]*bbolt.Bucket
+	// lastUsed is the bucket that was used last, and so where damage was met.
+	lastUsed bucket
 	// ended are the fences of the claims that this transaction ends. Until it is committed, they are still registered.
 	ended []uint64
 }
@@ -31,8 +33,8 @@ type tx struct {
 func (s *Store) view(read func(*tx)) error {
 	return s.db.View(func(btx *bbolt.Tx) error {
 		t := tx{btx: btx}
-		read(&t)
-		return t.err
+		t.run(read)
+		return s.condition.note(t.err)
 	})
 }
 
@@ -109,6 +111,7 @@ func (t *tx) holds(fence, registered uint64) bool {
 }
 
 func (t *tx) bucket(b bucket) *bbolt.Bucket {
+	t.lastUsed = b
 	if t.open == nil {
 		t.open = map[bucket]*bbolt.Bucket{}
 	}
@@ -167,7 +170,7 @@ func decode[T any](t *tx, data []byte) (record T) {
 func (t *tx) decodeInto(record any, data []byte) {
 	if data != nil {
 		if err := fastjson.Unmarshal(data, record); err != nil {
-			t.fail(fmt.Errorf("damaged %s in the store: %w", reflect.TypeOf(record).Elem(), err))
+			t.fail(fmt.Errorf("%w: a damaged %s in the bucket %q: %w", ErrDamaged, reflect.TypeOf(record).Elem(), t.lastUsed, err))
 		}
 	}
 }

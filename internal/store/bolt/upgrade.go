@@ -12,26 +12,24 @@ import (
 )
 
 // upgrade brings a file of an earlier format, or an empty one, to the current format.
-// It is one transaction, so a crash leaves the file as it was.
-func upgrade(db *bbolt.DB) error {
-	return db.Update(func(btx *bbolt.Tx) error {
-		from, err := formatOf(btx)
-		if err != nil {
+// It takes one transaction, so a crash leaves the file as it was.
+func upgrade(btx *bbolt.Tx) error {
+	from, err := formatOf(btx)
+	if err != nil {
+		return err
+	}
+	for _, name := range bucketsOf(format) {
+		if _, err := btx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
-		for _, name := range bucketsOf(format) {
-			if _, err := btx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
-		}
-		t := &tx{btx: btx}
-		if from == 1 {
-			t.moveApprovals()
-			t.moveReminders()
-		}
-		t.put(bucketMeta, metaFormat, []byte(strconv.Itoa(format)))
-		return t.err
-	})
+	}
+	t := &tx{btx: btx}
+	if from == 1 {
+		t.moveApprovals()
+		t.moveReminders()
+	}
+	t.put(bucketMeta, metaFormat, []byte(strconv.Itoa(format)))
+	return t.err
 }
 
 // moveApprovals lists the open approvals of format 1 as waits. Their turns stay as they are.

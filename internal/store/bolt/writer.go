@@ -31,13 +31,17 @@ type writer struct {
 	writes  chan write
 	failing atomic.Bool
 
+	condition *condition
+	// broken is the damage that interrupted a commit. bbolt's account of free pages is not to be trusted after that, so no other follows.
+	broken error
+
 	quit     chan struct{}
 	quitOnce sync.Once
 	running  sync.WaitGroup
 }
 
-func startWriter(db *bbolt.DB) *writer {
-	w := &writer{db: db, writes: make(chan write), quit: make(chan struct{})}
+func startWriter(db *bbolt.DB, condition *condition) *writer {
+	w := &writer{db: db, condition: condition, writes: make(chan write), quit: make(chan struct{})}
 	w.running.Go(w.run)
 	return w
 }
@@ -47,7 +51,7 @@ func (w *writer) stop() (err error) {
 		close(w.quit)
 		w.running.Wait()
 		w.failing.Store(true)
-		err = writeList(w.db)
+		err = w.writeList()
 	})
 	return err
 }
@@ -68,12 +72,12 @@ func (s *Store) update(ctx context.Context, change func(*tx)) error {
 func (w *writer) run() {
 	for {
 		var quiet <-chan time.Time
-		if w.db.NoFreelistSync {
+		if w.db.NoFreelistSync && w.broken == nil {
 			quiet = time.After(listAfter)
 		}
 		select {
 		case <-quiet:
-			_ = writeList(w.db) // Without it, the next start is only slower.
+			_ = w.writeList() // Without it, the next start is only slower.
 		case first := <-w.writes:
 			w.commit(w.gather(first))
 		case <-w.quit:
@@ -96,17 +100,48 @@ func (w *writer) gather(first write) []write {
 	return group
 }
 
+// transact is [bbolt.DB.Update], but survives a damaged page. Update would roll back by reading the file again, and keep its lock if that panics too.
+func transact(db *bbolt.DB, change func(*bbolt.Tx) error) error {
+	btx, err := db.Begin(true)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = btx.Rollback() }() // It fails only after a commit.
+	return catchDamage(func() error {
+		if err := change(btx); err != nil {
+			return err
+		}
+		return btx.Commit()
+	})
+}
+
+// transact commits a change, and notes any damage that it meets.
+func (w *writer) transact(change func(*bbolt.Tx) error) error {
+	if w.broken != nil {
+		return w.broken
+	}
+	var refused error
+	err := w.condition.note(transact(w.db, func(btx *bbolt.Tx) error {
+		refused = change(btx)
+		return refused
+	}))
+	if refused == nil && errors.Is(err, ErrDamaged) {
+		w.broken = err
+	}
+	return err
+}
+
 // commit applies a group. A write that fails spoils the transaction, so it is
 // answered alone and the others are applied again.
 func (w *writer) commit(group []write) {
 	for len(group) > 0 {
 		var t tx
 		failed := -1
-		err := w.db.Update(func(btx *bbolt.Tx) error {
+		err := w.transact(func(btx *bbolt.Tx) error {
 			skipLongList(btx)
 			t.btx = btx
 			for i, each := range group {
-				each.change(&t)
+				t.run(each.change)
 				if t.err != nil {
 					failed = i
 					break
