@@ -110,6 +110,7 @@ linters:
             - github.com/spool-bot/spool/internal/policy$
             - github.com/spool-bot/spool/internal/outage$
             - github.com/spool-bot/spool/internal/repeat$
+            - github.com/spool-bot/spool/internal/storewait$
           deny: *project
         internal:
           files: ["**/internal/**", "!**/internal/app/**", "!**/internal/catalog/**", "!**/internal/kind/**", "!$test"]

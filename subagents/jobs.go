@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/schema"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/policy"
+	"github.com/spool-bot/spool/internal/storewait"
 )
 
 // Queue is where jobs are kept. A job is a turn of its own, in the thread that started it.
@@ -75,23 +77,37 @@ func (j *Jobs) starter(agent *tools.Tool) *tools.Tool {
 
 // admit commits an arrival that makes a job run, if the thread has room for it.
 func (j *Jobs) admit(ctx context.Context, call tools.Call, id chat.TurnID, a chat.Arrival) error {
-	j.starting.Lock()
-	defer j.starting.Unlock()
-	thread, err := j.queue.Thread(ctx, call.Address.ThreadID())
-	if err != nil {
-		return tools.Fail("not_stored", err.Error())
-	}
-	others := slices.DeleteFunc(thread.Jobs, func(job chat.Job) bool { return job.State != chat.JobRunning || job.ID == id })
-	if limit := call.Config.Limits.Jobs; len(others) >= limit {
+	limit := call.Config.Limits.Jobs
+	var full bool
+	err := waitForStore(ctx, func() error {
+		j.starting.Lock()
+		defer j.starting.Unlock()
+		thread, err := j.queue.Thread(ctx, call.Address.ThreadID())
+		if err != nil {
+			return err
+		}
+		others := slices.DeleteFunc(thread.Jobs, func(job chat.Job) bool { return job.State != chat.JobRunning || job.ID == id })
+		full = len(others) >= limit
+		if full {
+			return nil
+		}
+		return j.accept(ctx, call, id, a)
+	})
+	if full {
 		return tools.Fail("too_many_jobs", fmt.Sprintf("This thread already has %d jobs running, which is its limit.", limit))
 	}
-	return j.accept(ctx, call, id, a)
+	return err
 }
 
 func (j *Jobs) accept(ctx context.Context, call tools.Call, id chat.TurnID, a chat.Arrival) error {
 	a.Key, a.At, a.Thread = "call:"+call.Key()+":"+string(id), time.Now(), call.Address.ThreadID()
-	if err := j.queue.Accept(ctx, a); err != nil {
-		return tools.Fail("not_stored", err.Error())
+	return j.queue.Accept(ctx, a)
+}
+
+// waitForStore runs a write until the store takes it. An error is worded for the model.
+func waitForStore(ctx context.Context, write func() error) error {
+	if err := storewait.Write(ctx, write); err != nil {
+		return tools.Fail("not_stored", "The change to the job could not be stored.")
 	}
 	return nil
 }
@@ -100,7 +116,7 @@ func (j *Jobs) accept(ctx context.Context, call tools.Call, id chat.TurnID, a ch
 func (j *Jobs) listed(ctx context.Context, call tools.Call) (chat.Thread, error) {
 	thread, err := j.queue.Thread(ctx, call.Address.ThreadID())
 	if err != nil {
-		return thread, tools.Fail("not_stored", err.Error())
+		return thread, tools.Halt(fmt.Errorf("%w: %w", memory.ErrStore, err))
 	}
 	admin := policy.IsAdmin(call.Asker)
 	thread.Jobs = slices.DeleteFunc(thread.Jobs, func(job chat.Job) bool { return job.Asker != call.Asker.Key() && !admin })
@@ -142,7 +158,8 @@ func (j *Jobs) cancel(ctx context.Context, call tools.Call) (tools.Result, error
 	case job.State == chat.JobDone || job.State == chat.JobFailed:
 		return tools.Result{}, tools.Fail("ended", "That job has already ended.")
 	}
-	return tools.Result{}, j.accept(ctx, call, job.ID, chat.Arrival{Stop: []chat.TurnID{job.ID}, Cancel: true})
+	stop := chat.Arrival{Stop: []chat.TurnID{job.ID}, Cancel: true}
+	return tools.Result{}, waitForStore(ctx, func() error { return j.accept(ctx, call, job.ID, stop) })
 }
 
 // resume is for the asker's own jobs, even an admin's: a job runs with the rights of whoever started it.

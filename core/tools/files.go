@@ -10,6 +10,7 @@ import (
 	"github.com/spool-bot/spool/core/files"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/label"
+	"github.com/spool-bot/spool/internal/storewait"
 )
 
 // fileUse is what one attempt at a call has done with files.
@@ -55,7 +56,10 @@ func (c Call) KeepFile(ctx context.Context, name string, data []byte) (chat.File
 	f.Key = files.Key(c.Key(), c.use.kept)
 	f.Size = int64(len(data))
 	f.Needs = label.Join(c.labels(), c.use.labels, c.Read)
-	f, err := c.Files.Put(context.WithoutCancel(ctx), f, data) // It may have been paid for.
+	err := storewait.Write(ctx, func() (err error) {
+		f, err = c.Files.Put(context.WithoutCancel(ctx), f, data) // It may have been paid for.
+		return err
+	})
 	if err != nil {
 		return f, Fail("not_stored", "The file could not be stored.")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/record"
+	"github.com/spool-bot/spool/internal/storewait"
 )
 
 // reminders holds a record for each reminder, under its id, owned by the person who set it and by its thread.
@@ -72,7 +73,16 @@ func (s *Scheduler) saveReminder(ctx context.Context, r reminder, due time.Time)
 	if err != nil {
 		return err
 	}
-	return s.store.ChangeRecords(ctx, put)
+	return s.changeReminder(ctx, put)
+}
+
+// changeReminder commits what the tool was asked for, and waits for a store that takes no writes. An error is worded for the model.
+func (s *Scheduler) changeReminder(ctx context.Context, change chat.RecordChange) error {
+	err := storewait.Write(ctx, func() error { return s.store.ChangeRecords(ctx, change) })
+	if err != nil {
+		return errors.New("the change could not be stored")
+	}
+	return nil
 }
 
 // decodeReminder returns the reminder in a record and, if it repeats, the function that gives its next occurrence.

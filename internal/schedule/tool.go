@@ -98,7 +98,7 @@ func (s *Scheduler) act(ctx context.Context, call tools.Call, args toolArgs) (ou
 		if !slices.ContainsFunc(own, func(r reminder) bool { return r.ID == args.ID }) {
 			return outcome{}, errors.New("the user has no reminder with that id")
 		}
-		return outcome{Cancelled: args.ID}, s.store.ChangeRecords(ctx, reminders.Delete(args.ID))
+		return outcome{Cancelled: args.ID}, s.changeReminder(ctx, reminders.Delete(args.ID))
 	}
 	listed := []listing{}
 	var labels label.Set

@@ -13,6 +13,8 @@ type clock struct {
 	mu     sync.Mutex
 	before time.Duration
 	since  time.Time
+	// pauses counts those under way, as calls that run side by side may each wait for the store.
+	pauses int
 }
 
 // startClock goes on from the time worked so far, and calls expired at the limit, unless that is zero.
@@ -27,19 +29,28 @@ func startClock(worked, limit time.Duration, expired func()) *clock {
 func (c *clock) worked() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.pauses > 0 {
+		return c.before
+	}
 	return c.before + time.Since(c.since)
 }
 
 // pause stops the clock until the returned function is called.
 func (c *clock) pause() (resume func()) {
-	worked := c.worked()
-	c.stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pauses == 0 {
+		c.before += time.Since(c.since)
+		c.stop()
+	}
+	c.pauses++
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.before, c.since = worked, time.Now()
-		if c.timer != nil {
-			c.timer.Reset(c.limit - worked)
+		c.pauses--
+		c.since = time.Now()
+		if c.pauses == 0 && c.timer != nil {
+			c.timer.Reset(c.limit - c.before)
 		}
 	}
 }

@@ -102,16 +102,22 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 		}
 		return err
 	}
-	err := try()
+	u.lost = u.outwaitStore(u.life, try)
+	return u.lost
+}
+
+// outwaitStore runs a write until it succeeds, with the turn's clock paused.
+// It gives up when the claim is lost, or when ctx or the runner ends.
+func (u *run) outwaitStore(ctx context.Context, write func() error) error {
+	err := write()
 	if err == nil {
 		return nil
 	}
 	u.log(slog.LevelError, "cannot write to the store; the turn waits until it can", "err", err)
 	defer u.clock.pause()()
-	for err != nil && !errors.Is(err, store.ErrNotClaimed) && pause(u.life) {
-		err = try()
+	for err != nil && !errors.Is(err, store.ErrNotClaimed) && ctx.Err() == nil && pause(u.life) {
+		err = write()
 	}
-	u.lost = err
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/internal/fair"
 	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store"
+	"github.com/spool-bot/spool/internal/storewait"
 )
 
 // run is one claim on a turn, from where its journal stands to its end or its next wait.
@@ -70,6 +71,7 @@ func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 	limit := u.timeout()
 	u.clock = startClock(u.claim.Worked, limit, func() { interrupt(failure(fmt.Sprintf("it took longer than %v", limit))) })
 	defer u.clock.stop()
+	ctx = storewait.With(ctx, u.outwaitStore)
 	if u.shown() {
 		preview := u.slot()
 		// Otherwise a turn that polls would leave a message behind at each wait.

@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/label"
 	"github.com/spool-bot/spool/internal/policy"
+	"github.com/spool-bot/spool/internal/storewait"
 )
 
 // maxRecalled is how many turns back a thread is read from memory.
@@ -155,8 +156,9 @@ func (b *builtin) handOff() tools.Source {
 // accept commits what a call causes, once however often the call is made.
 func (b *builtin) accept(ctx context.Context, call tools.Call, a chat.Arrival) error {
 	a.Key, a.At = "call:"+call.Key(), time.Now()
-	if err := b.store.Accept(ctx, a); err != nil {
-		return tools.Fail("not_stored", err.Error())
+	err := storewait.Write(ctx, func() error { return b.store.Accept(ctx, a) })
+	if err != nil {
+		return tools.Fail("not_stored", "It could not be stored.")
 	}
 	return nil
 }
