@@ -42,7 +42,7 @@ func (s *Store) takeLease(ctx context.Context, sql string) (granted bool, err er
 }
 
 func (s *Store) join(ctx context.Context) error {
-	_, err := s.takeLease(ctx, `INSERT INTO nodes VALUES ($1, now() + $2) ON CONFLICT (id) DO UPDATE SET expires = excluded.expires RETURNING true`)
+	_, err := s.takeLease(ctx, `INSERT INTO nodes VALUES ($1, now() + $2, $2) ON CONFLICT (id) DO UPDATE SET expires = excluded.expires RETURNING true`)
 	return err
 }
 
@@ -139,6 +139,9 @@ func (s *Store) evict(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, max(s.lease, connectTimeout))
 	defer cancel()
 	return s.run(ctx, ctx, s.own, func(t *tx) {
+		// After the server's clock has stepped back, a dead node's lease would last for the length of the step.
+		t.exec(`UPDATE nodes SET expires = clock_timestamp() + lease
+			WHERE id IN (SELECT id FROM nodes WHERE expires > clock_timestamp() + lease FOR UPDATE SKIP LOCKED)`)
 		var gone []int64
 		t.scan(`WITH gone AS (DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE expires < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING id)
 			SELECT ARRAY(TABLE gone)`, args{s.node}, &gone)

@@ -30,13 +30,14 @@ func (t *tx) delivery(sql string, arguments ...any) (d chat.Delivery, found bool
 }
 
 // PutPost implements [store.Tx]. The card that has taken a preview's place keeps its home until it is delivered.
+// It is dated by this node's clock, as that is what its age is measured by.
 func (t *tx) PutPost(p chat.Post) {
-	t.exec(`INSERT INTO outbox AS o (thread, id, channel, place, post, loading, home, home_until)
-		VALUES ($1, $2, $3, nextval('outbox_places'), $4, $5, $6, now() + $7)
+	t.exec(`INSERT INTO outbox AS o (thread, id, channel, place, post, loading, home, home_until, queued)
+		VALUES ($1, $2, $3, nextval('outbox_places'), $4, $5, $6, now() + $7, $8)
 		ON CONFLICT (thread, id) DO UPDATE SET
 			post = $4, revision = o.revision + 1, place = coalesce(o.place, excluded.place), loading = $5 OR o.loading AND o.place IS NOT NULL,
 			home = CASE WHEN o.place IS NOT NULL AND o.loading AND NOT $5 THEN o.home ELSE $6 END, home_until = excluded.home_until`,
-		p.To.ThreadID(), p.ID, p.To.Channel, t.encode(p), p.Loading, t.s.node, homeFor)
+		p.To.ThreadID(), p.ID, p.To.Channel, t.encode(p), p.Loading, t.s.node, homeFor, time.Now())
 	t.then(func() {
 		t.s.wakeups.notify(postsEvent(p.To.Channel))
 		if !t.s.resumed.Load() {

@@ -97,6 +97,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	s.own, err = pgxpool.NewWithConfig(s.life, own)
 	if err == nil {
+		err = refuseSharedSessions(ctx, cfg.ConnConfig)
+	}
+	if err == nil {
 		err = s.migrate(ctx, !o.Existing)
 	}
 	if err == nil {

@@ -31,6 +31,9 @@ func isBehind(ctx context.Context, url string) (bool, error) {
 		return false, nil // Open words this error without quoting the URL.
 	}
 	cfg.ConnConfig.ConnectTimeout = cmp.Or(cfg.ConnConfig.ConnectTimeout, connectTimeout)
+	if err := refuseSharedSessions(ctx, cfg.ConnConfig); err != nil {
+		return false, err
+	}
 	conn, err := pgx.ConnectConfig(ctx, cfg.ConnConfig)
 	if err != nil {
 		return false, err

@@ -48,10 +48,15 @@ func (t *tx) eachNote(prefix string, visit func(key, value string)) {
 		func() { visit(string(key), string(value)) }, &key, &value)
 }
 
+// bookedUntil is where the reservations in the row b end. Those from before the server's clock stepped back are forgotten,
+// as they would hold for the length of the step. It reads the clock anew, since now() may be older than the row.
+const bookedUntil = `(CASE WHEN b.until <= clock_timestamp() + b.reach THEN greatest(b.until, now()) ELSE now() END)`
+
 // Book implements [store.Cluster].
 func (s *Store) Book(ctx context.Context, key string, span time.Duration) (time.Duration, error) {
 	return fetch(ctx, s, func(t *tx) (reach time.Duration) {
-		t.scan(`INSERT INTO bookings AS b VALUES ($1, now() + $2) ON CONFLICT (key) DO UPDATE SET until = greatest(b.until, now()) + $2 RETURNING until - now()`,
+		t.scan(`INSERT INTO bookings AS b VALUES ($1, now() + $2, $2) ON CONFLICT (key) DO UPDATE
+			SET (until, reach) = (SELECT ending, ending - now() FROM (SELECT `+bookedUntil+` + $2 AS ending) next) RETURNING until - now()`,
 			args{key, span}, &reach)
 		return reach
 	})
@@ -60,7 +65,8 @@ func (s *Store) Book(ctx context.Context, key string, span time.Duration) (time.
 // Block implements [store.Cluster].
 func (s *Store) Block(ctx context.Context, key string, span time.Duration) error {
 	return s.read(ctx, func(t *tx) {
-		t.exec(`INSERT INTO bookings AS b VALUES ($1, now() + $2) ON CONFLICT (key) DO UPDATE SET until = greatest(b.until, excluded.until)`, key, span)
+		t.exec(`INSERT INTO bookings AS b VALUES ($1, now() + $2, $2) ON CONFLICT (key) DO UPDATE
+			SET (until, reach) = (SELECT ending, ending - now() FROM (SELECT greatest(`+bookedUntil+`, excluded.until) AS ending) next)`, key, span)
 	})
 }
 
@@ -69,7 +75,7 @@ func (s *Store) Booked(ctx context.Context, keys ...string) ([]time.Duration, er
 	reach := make([]time.Duration, len(keys))
 	return reach, s.read(ctx, func(t *tx) {
 		for i, key := range keys {
-			t.each(`SELECT until - now() FROM bookings WHERE key = $1 AND until > now()`, args{key}, func() {}, &reach[i])
+			t.each(`SELECT `+bookedUntil+` - now() FROM bookings b WHERE key = $1`, args{key}, func() {}, &reach[i])
 		}
 	})
 }

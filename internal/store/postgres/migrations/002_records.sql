@@ -19,3 +19,7 @@ CREATE INDEX ON records (expires) WHERE expires IS NOT NULL;
 ALTER TABLE approvals RENAME TO waits;
 ALTER TABLE waits ADD kind bytea NOT NULL DEFAULT 'approval';
 ALTER TABLE waits ALTER kind DROP DEFAULT;
+
+-- How far ahead a time lay when it was written. If it lies further ahead now, the server's clock has stepped back.
+ALTER TABLE bookings ADD reach interval NOT NULL DEFAULT '0';
+ALTER TABLE nodes ADD lease interval;
