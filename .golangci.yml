@@ -59,6 +59,7 @@ linters:
             - github.com/spool-bot/spool/config$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/descriptors$
           deny: *project
         shell:
           list-mode: lax
@@ -104,6 +105,7 @@ linters:
             - github.com/spool-bot/spool/core
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/descriptors$
             - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$

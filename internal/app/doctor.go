@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/descriptors"
 	"github.com/spool-bot/spool/internal/doctor"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/trial"
@@ -30,7 +31,7 @@ func Probes(kinds kind.Catalog, cfg *config.Config) []doctor.Probe {
 	if clustered(cfg) {
 		file, st = "", doctor.Database(databaseOptions(cfg, slog.New(slog.DiscardHandler)))
 	}
-	probes = append(append(probes, doctor.Tools(kinds, cfg)...), doctor.DataDir(cfg.DataDir), st)
+	probes = append(append(probes, doctor.Tools(kinds, cfg)...), doctor.Descriptors(descriptors.Limit()), doctor.DataDir(cfg.DataDir), st)
 	if cfg.HTTP.Listen != "" {
 		probes = append(probes, doctor.Listener(cfg.HTTP.Listen, file))
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/internal/agents"
+	"github.com/spool-bot/spool/internal/descriptors"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/kind"
 	"github.com/spool-bot/spool/internal/store"
@@ -97,10 +98,11 @@ func ServeOn(ctx context.Context, kinds kind.Catalog, cfg *config.Config, st sto
 	log.Info("serving", "channels", slices.Sorted(maps.Keys(cfg.Channels)), "config", cfg.Hash)
 
 	ctx, stop := context.WithCancel(ctx)
-	var reloading sync.WaitGroup
-	defer reloading.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	defer stop()
-	reloading.Go(func() { d.follow(ctx, reloads) })
+	background.Go(func() { d.follow(ctx, reloads) })
+	background.Go(func() { descriptors.LogShortages(ctx, log.Logger) })
 	return d.run(ctx)
 }
 

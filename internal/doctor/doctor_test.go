@@ -300,6 +300,15 @@ func TestTheDatabaseIsNeitherLaidOutNorJoined(t *testing.T) {
 	p.examine(fmt.Sprintf("database_url: %q", url+"&dbname=spool_has_no_such_database"), 1, "spool_has_no_such_database")
 }
 
+func TestALowLimitOnOpenFilesIsNamed(t *testing.T) {
+	var out strings.Builder
+	probes := []doctor.Probe{doctor.Descriptors(64), doctor.Descriptors(65536)}
+	tally, err := doctor.Run(t.Context(), probes, time.Minute, func(text string) string { return text }, &out)
+	if err != nil || tally.Warnings != 1 || !strings.Contains(out.String(), "the limit is 64") || !strings.Contains(out.String(), "ulimit -n") {
+		t.Errorf("got %+v, %v:\n%s", tally, err, &out)
+	}
+}
+
 func TestListener(t *testing.T) {
 	p := newPatient(t)
 	at := func(url string) string { return fmt.Sprintf("http: {listen: %q}", strings.TrimPrefix(url, "http://")) }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/descriptors"
 	"github.com/spool-bot/spool/internal/inspect"
 	"github.com/spool-bot/spool/internal/store/bolt"
 	"github.com/spool-bot/spool/internal/store/postgres"
@@ -64,6 +65,23 @@ func DataDir(dir string) Probe {
 			return
 		}
 		r.OK(fact)
+	}}
+}
+
+// fewDescriptors is the limit on open files below which a busy daemon soon runs out.
+const fewDescriptors = 1024
+
+// Descriptors reports the limit on open files, which is 0 where there is none to read.
+func Descriptors(limit uint64) Probe {
+	return Probe{"open files", func(_ context.Context, r *Report) {
+		switch {
+		case limit == 0:
+			r.OK("no limit is known")
+		case limit < fewDescriptors:
+			r.Warn(fmt.Sprintf("the limit is %d file descriptors, and calls beyond it wait for one", limit), descriptors.Remedy)
+		default:
+			r.OK(fmt.Sprintf("the limit is %d file descriptors", limit))
+		}
 	}}
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"github.com/spool-bot/spool/internal/descriptors"
 )
 
 const (
@@ -49,7 +51,7 @@ func newTransport(idempotent bool, control dialControl) *http.Transport {
 	}
 	transport.Protocols.SetHTTP1(true)
 	transport.Protocols.SetHTTP2(idempotent)
-	return transport
+	return descriptors.Patient(transport)
 }
 
 // send makes one round trip. It uses no [http.Client], which would follow redirects by its own rules.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/descriptors"
 )
 
 const (
@@ -42,6 +43,7 @@ func newHTTPClient(ctx context.Context, cfg *config.MCPTool, issued *issuedToken
 		DisableKeepAlives: true, Protocols: new(http.Protocols),
 	}}
 	o.transport.Protocols.SetHTTP1(true)
+	o.transport = descriptors.Patient(o.transport)
 	o.address, _ = url.Parse(cfg.URL) // The config has checked it.
 	if oauth := cfg.Auth.OAuth; oauth != nil {
 		grant := &clientcredentials.Config{

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"github.com/spool-bot/spool/internal/descriptors"
 )
 
 const connectTimeout = 30 * time.Second
@@ -28,7 +30,7 @@ type downloader struct {
 func newDownloader(baseURL string, limit int64) *downloader {
 	own, _ := url.Parse(baseURL) // The config has checked it.
 	transport := func(dialer *net.Dialer) *http.Transport {
-		return &http.Transport{DialContext: dialer.DialContext, TLSHandshakeTimeout: connectTimeout, DisableKeepAlives: true}
+		return descriptors.Patient(&http.Transport{DialContext: dialer.DialContext, TLSHandshakeTimeout: connectTimeout, DisableKeepAlives: true})
 	}
 	d := &downloader{own: own, limit: limit, trusted: transport(&net.Dialer{Timeout: connectTimeout})}
 	d.trusted.Proxy = http.ProxyFromEnvironment

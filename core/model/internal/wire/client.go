@@ -19,6 +19,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/model/internal/upload"
+	"github.com/spool-bot/spool/internal/descriptors"
 )
 
 const (
@@ -79,7 +80,7 @@ func NewClient(cfg *config.Model, path string, header http.Header) *Client {
 		c.secrets = append(c.secrets, strings.TrimPrefix(value.Reveal(), "Bearer "))
 	}
 	// A bare transport follows no redirect, which could take the key elsewhere.
-	c.transport = &http.Transport{
+	c.transport = descriptors.Patient(&http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
@@ -90,7 +91,7 @@ func NewClient(cfg *config.Model, path string, header http.Header) *Client {
 		IdleConnTimeout:     50 * time.Second,
 		ReadBufferSize:      2 << 10,
 		WriteBufferSize:     1 << 10,
-	}
+	})
 	return c
 }
 
@@ -108,6 +109,8 @@ func (c *Client) watch(ctx context.Context, exchange func(context.Context, *watc
 	defer cancel()
 	watch := newWatchdog(c.idle, cancel)
 	defer watch.timer.Stop()
+	// The wait for a descriptor is not the model's silence.
+	attempt = descriptors.WhileWaiting(attempt, func() { watch.timer.Reset(watch.idle) })
 
 	err := exchange(attempt, watch)
 	if err == nil {
