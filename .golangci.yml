@@ -73,6 +73,7 @@ linters:
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
             - github.com/spool-bot/spool/internal/policy$
+            - github.com/spool-bot/spool/internal/record$
           deny: *project
         platform-shells:
           list-mode: lax

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/spool-bot/spool/internal/cache"
 )
 
 const (
@@ -14,8 +16,10 @@ const (
 	cursorEvery = 30 * time.Second
 	// cursorMargin is read again after a gap, for clock skew and events that were under way.
 	cursorMargin = 2 * time.Minute
-	// readers is how many chats are caught up at once, besides those with a live message waiting.
-	readers = 2
+	// firstConnectionBy is how soon a bot's very first connection must stand, for it to have missed nothing.
+	firstConnectionBy = 10 * time.Second
+	// maxVisits bounds the chats whose last use is remembered.
+	maxVisits = 10000
 )
 
 // History reads what a bot missed. Errors that are not [Permanent] are tried again.
@@ -27,7 +31,8 @@ type History interface {
 }
 
 // Feed orders one bot's messages across gaps in its connection: within a
-// chat, what was missed is handled before anything that arrives live.
+// chat, what was missed is handled before anything that arrives live,
+// unless reading it takes more than a few seconds.
 //
 // Its cursor is the time up to which every message has been handled. The
 // cursor lags, so some messages are replayed twice; the inbox drops those.
@@ -41,27 +46,24 @@ type Feed struct {
 	lanes   *Lanes
 	first   time.Time // the bot's first start, before which nothing is read
 	sweeps  sync.WaitGroup
+	visits  *cache.Cache[string, visit]
 
 	mu      sync.Mutex
 	cursor  time.Time
 	gap     *gap              // the latest, until it is closed
 	serial  int               // of the latest job
-	pending map[int]time.Time // when each unfinished job arrived
-}
-
-// gap is a span of time in which messages may have been missed.
-type gap struct {
-	since    time.Time
-	replayed map[string]bool
-	cancel   context.CancelFunc
+	pending map[int]time.Time // where each unfinished job holds the cursor
+	// firstConnection reports that the bot has never been connected.
+	firstConnection bool
 }
 
 // OpenFeed loads the cursor of the bot whose keys start with prefix. On a
 // first start it stores the present, so call it before connecting.
 func OpenFeed(ctx context.Context, state State, prefix string, maxAge time.Duration, history History, log *slog.Logger) (*Feed, error) {
 	f := &Feed{state: state, key: prefix + "cursor", maxAge: maxAge, history: history, log: log, lanes: NewLanes(log), pending: map[int]time.Time{}}
+	f.visits = cache.New[string, visit](maxVisits, 0)
 	var err error
-	f.first, _, err = FirstStart(ctx, state, prefix)
+	f.first, f.firstConnection, err = FirstStart(ctx, state, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +87,11 @@ func FirstStart(ctx context.Context, state State, prefix string) (at time.Time, 
 func (f *Feed) Connected(ctx context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	missedNothing := f.firstConnection && time.Since(f.first) < firstConnectionBy
+	f.firstConnection = false
+	if missedNothing {
+		return
+	}
 	since := f.first
 	if rewound := f.cursor.Add(-cursorMargin); rewound.After(since) {
 		since = rewound
@@ -99,7 +106,7 @@ func (f *Feed) Connected(ctx context.Context) {
 		f.gap.cancel()
 	}
 	sweep, cancel := context.WithCancel(ctx)
-	g := &gap{since: since, replayed: map[string]bool{}, cancel: cancel}
+	g := &gap{since: since, reads: map[string]*chatRead{}, cancel: cancel}
 	f.gap = g
 	f.sweeps.Go(func() {
 		defer cancel()
@@ -107,27 +114,43 @@ func (f *Feed) Connected(ctx context.Context) {
 	})
 }
 
-// Message queues the job for a live message in a chat, behind whatever the chat has missed.
+// Message queues the job for a live message in a chat. It waits a few seconds at most for what the chat has missed.
 func (f *Feed) Message(ctx context.Context, chat string, job Job) {
 	f.mu.Lock()
 	g := f.gap
-	f.serial++
-	serial := f.serial
-	f.pending[serial] = time.Now()
+	finished := f.holdCursor(time.Now())
 	f.mu.Unlock()
 
+	var missed *chatRead
+	if g != nil {
+		missed = f.read(ctx, g, chat)
+	}
 	f.lanes.Go(ctx, chat, func(ctx context.Context) error {
-		if err := f.replay(ctx, g, chat); err != nil {
+		if missed != nil {
+			missed.await(ctx)
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := job(ctx); err != nil {
 			return err
 		}
+		f.visits.Put(chat, visit{heard: time.Now()})
+		finished()
+		return nil
+	})
+}
+
+// holdCursor keeps the cursor from passing a time until release is called. The caller holds mu, and that of release does not.
+func (f *Feed) holdCursor(at time.Time) (release func()) {
+	f.serial++
+	serial := f.serial
+	f.pending[serial] = at
+	return func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.pending, serial)
-		return nil
-	})
+	}
 }
 
 // Urgent queues the job for a press or native command in a chat, which waits for no catching up.
@@ -162,77 +185,6 @@ func (f *Feed) Alive(ctx context.Context) {
 func (f *Feed) Wait() {
 	f.sweeps.Wait()
 	f.lanes.Wait()
-}
-
-// close catches up on what every chat received during a gap. It gives up if the context sweep ends first.
-func (f *Feed) close(ctx, sweep context.Context, g *gap) {
-	var backoff Backoff
-	chats, err := f.history.Chats(sweep, g.since)
-	for err != nil && !Permanent(err) {
-		if !backoff.Wait(sweep, err) {
-			return
-		}
-		f.log.Warn("cannot list chats to catch up on; trying again", "err", err)
-		chats, err = f.history.Chats(sweep, g.since)
-	}
-	if err != nil {
-		f.log.Warn("cannot list chats, so missed messages are answered only where someone writes again", "err", err)
-		return // The gap stays open, so that a chat's next message has it read.
-	}
-	reading := make(chan struct{}, readers)
-	take := func() bool {
-		select {
-		case reading <- struct{}{}:
-			return sweep.Err() == nil
-		case <-sweep.Done():
-			return false
-		}
-	}
-	for _, chat := range chats {
-		if !take() {
-			return
-		}
-		f.lanes.Go(ctx, chat, func(ctx context.Context) error {
-			err := f.replay(ctx, g, chat)
-			if err == nil {
-				<-reading
-			}
-			return err
-		})
-	}
-	for range readers {
-		if !take() {
-			return
-		}
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.gap == g {
-		f.gap = nil
-	}
-}
-
-// replay reads a chat once for a gap. It runs in that chat's lane.
-func (f *Feed) replay(ctx context.Context, g *gap, chat string) error {
-	f.mu.Lock()
-	done := g == nil || g.replayed[chat]
-	f.mu.Unlock()
-	if done {
-		return nil
-	}
-	since := g.since
-	if oldest := time.Now().Add(-f.maxAge); oldest.After(since) {
-		since = oldest // The gap has been open for long.
-	}
-	if err := f.history.Replay(ctx, chat, since); Permanent(err) {
-		f.log.Warn("cannot read what a chat missed", "chat", chat, "err", err)
-	} else if err != nil {
-		return fmt.Errorf("catch up: %w", err)
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	g.replayed[chat] = true
-	return nil
 }
 
 func loadTime(ctx context.Context, state State, key string) (time.Time, error) {

@@ -62,7 +62,12 @@ func (b *bot) restartAfter(downtime time.Duration) {
 	b.connect()
 }
 
-func (b *bot) connect() { b.feed.Connected(b.ctx); synctest.Wait() }
+// connect makes a connection that follows a gap, which the very first one does not.
+func (b *bot) connect() {
+	b.feed.firstConnection = false
+	b.feed.Connected(b.ctx)
+	synctest.Wait()
+}
 
 func (b *bot) beatAfter(d time.Duration) time.Time {
 	time.Sleep(d)
@@ -282,4 +287,43 @@ func TestOpenFeedNamesADamagedCursor(t *testing.T) {
 	if _, err := OpenFeed(t.Context(), b, "bot/", catchUp, b, nil); err == nil || !strings.Contains(err.Error(), "bot/cursor") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestFeedReadsNothingOnAFirstStart(t *testing.T) {
+	withBot(t, []string{"a"}, func(_ *testing.T, b *bot) {
+		b.feed.Connected(b.ctx)
+		b.say("a")
+		b.want("a", "live")
+		b.feed.Connected(b.ctx)
+		b.want("a", "live", "missed")
+	})
+}
+
+func TestFeedReadsWhatASlowFirstConnectionMissed(t *testing.T) {
+	withBot(t, []string{"a"}, func(_ *testing.T, b *bot) {
+		time.Sleep(time.Minute)
+		b.feed.Connected(b.ctx)
+		b.want("a", "missed")
+	})
+}
+
+func TestFeedLetsLiveMessagesPassAStalledReadAndLosesNothing(t *testing.T) {
+	withBot(t, nil, func(_ *testing.T, b *bot) {
+		first := time.Now()
+		b.hold("a")
+		b.onList = func() error { time.Sleep(time.Second); return nil }
+		b.connect()
+		b.say("a")
+		time.Sleep(3 * time.Second)
+		b.want("a", "live")
+		b.say("a")
+		b.want("a", "live", "live")
+
+		b.beatAfter(10 * time.Minute)
+		b.stop()
+		b.chats, b.onList, b.onReplay = []string{"a"}, nil, nil
+		b.restartAfter(0)
+		b.want("a", "live", "live", "missed")
+		b.wantSince(first)
+	})
 }

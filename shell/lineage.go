@@ -10,9 +10,10 @@ import (
 
 // lineage is what a channel's shells share, from one config to the next.
 type lineage struct {
-	latest  atomic.Pointer[Shell]
-	lives   sync.Map        // post id: *live
-	sending *fair.Semaphore // counts bytes
+	latest   atomic.Pointer[Shell]
+	lives    sync.Map        // post id: *live
+	sending  *fair.Semaphore // counts bytes
+	clearing sync.WaitGroup  // the loading signs that are being cleared
 }
 
 // inherit takes over the state of the previous config's shell, wherever the settings behind it have not changed.
@@ -21,7 +22,7 @@ func (s *Shell) inherit(previous *Shell) {
 	if s.o.Platform == previous.o.Platform {
 		s.connection = previous.connection
 	} else if s.traits == previous.traits && s.o.Channel.Pacing == previous.o.Channel.Pacing {
-		s.pacer, s.signs = previous.pacer, previous.signs // A retry-after outlasts the connection.
+		s.pacer, s.signs, s.edits = previous.pacer, previous.signs, previous.edits // A retry-after outlasts the connection.
 	}
 	s.allowances.inherit(previous.allowances)
 }

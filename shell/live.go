@@ -109,9 +109,15 @@ func (l *live) Stop() bool {
 	l.stopped = true
 	l.timer.Stop()
 	if !l.busy {
-		l.lives.Delete(l.post.ID)
+		l.forget()
 	}
 	return l.shown
+}
+
+// forget ends the showing, once it has stopped and no tick is running.
+func (l *live) forget() {
+	l.lives.Delete(l.post.ID)
+	l.edits.releaseAfter(l.post.ID, reservationGrace)
 }
 
 // landed tells where the preview's first post is.
@@ -161,7 +167,7 @@ func (l *live) tick() {
 	defer l.mu.Unlock()
 	l.busy = false
 	if l.stopped {
-		l.lives.Delete(l.post.ID)
+		l.forget()
 	} else {
 		l.timer.Reset(tickEvery)
 	}
@@ -199,14 +205,16 @@ func (l *live) preview(ctx context.Context) {
 	switch {
 	case part.Plain == l.previewed:
 		return
-	case l.previewed == "" && l.pacer.spare(ctx, post.To) && l.current():
+	case l.previewed == "" && l.mayOpenPreview(ctx, post) && l.current():
 		err = l.o.Outbox.PutPreview(ctx, post)
-	case messageID != "" && l.pacer.allowEdit(ctx, post.To) && l.current():
+	case messageID != "" && l.mayGrowPreview(ctx, post.To) && l.current():
 		err = l.o.Platform.Edit(ctx, post.To, messageID, part)
 	default:
 		return
 	}
-	l.report(l.pacer, err)
+	if !l.edits.heed(ctx, err) {
+		l.report(l.pacer, err)
+	}
 	switch {
 	case err == nil:
 		l.previewed = part.Plain

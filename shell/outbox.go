@@ -25,7 +25,9 @@ const (
 // One call serves the shell's successors too.
 func (s *Shell) Deliver(ctx context.Context) {
 	var couriers sync.WaitGroup
+	defer s.clearing.Wait()
 	defer couriers.Wait()
+	s.clearing.Go(func() { s.clearLeftSigns(ctx) })
 	for s.awaitUsable(ctx) != nil {
 		var d chat.Delivery
 		if s.persist(ctx, func() (err error) {
@@ -62,6 +64,7 @@ type courier struct {
 }
 
 func (c *courier) run(ctx context.Context) {
+	background := ctx
 	ctx, c.giveUp = context.WithCancel(fair.WithPerson(ctx, c.Asker))
 	defer c.giveUp()
 	var refusal string
@@ -87,15 +90,18 @@ func (c *courier) run(ctx context.Context) {
 		}
 		c.o.Tried("retried")
 		c.o.Log.Warn("cannot deliver yet; trying again", "thread", c.To.ThreadID(), "turn", c.Turn, "err", err)
-		if !c.pacer.heed(ctx, c.To, err) {
+		if !errors.Is(err, errEditsHeld) && !c.pacer.heed(ctx, c.To, err) {
 			backoff.Sleep(ctx, retryDelays.Delay(try))
 		}
 		if c.pacer.outwait(ctx, c.To) != nil || !c.save(ctx) {
 			return
 		}
 	}
+	if !c.Preview {
+		c.edits.releaseAfter(c.ID, 0)
+	}
 	// A refusal is settled even at shutdown, so that it is never tried again.
-	if c.Loading && !c.clearLoading(ctx) && refusal == "" {
+	if c.Loading && !c.clearLoading(ctx, background) && refusal == "" {
 		return
 	}
 	// What has landed is recorded even at shutdown.
@@ -228,7 +234,7 @@ func (c *courier) place(ctx context.Context, i int, part Part) error {
 	if part.File != nil || c.traits.NoEdits {
 		return nil
 	}
-	err := c.write(ctx, part, func(part Part) error { return c.o.Platform.Edit(ctx, c.To, landing.ID, part) })
+	err := c.edit(ctx, landing.ID, part)
 	if err == nil || !classify(err).Gone() {
 		return err
 	}
@@ -280,30 +286,4 @@ func (c *courier) write(ctx context.Context, part Part, call func(Part) error) e
 		return c.write(ctx, part, call)
 	}
 	return err
-}
-
-// clearLoading tries a few times: a sign that stays is not worth holding up
-// the thread for long. It reports false if ctx ended first, and the post then
-// stays owed. Before any wait it records what has landed, lest that be sent again.
-func (c *courier) clearLoading(ctx context.Context) bool {
-	const tries = 4
-	if showing := c.live(c.ID); showing != nil || c.signs.held(ctx, c.To) > 0 || ctx.Err() != nil {
-		c.record(ctx)
-		showing.awaitTick(ctx)
-	}
-	for try := 0; c.signs.outwait(ctx, c.To) == nil; try++ {
-		err := c.o.Platform.ClearLoading(ctx, c.To)
-		if err == nil {
-			return true
-		}
-		if classify(err).Permanent() || try == tries-1 {
-			c.o.Log.Warn("cannot clear the loading sign", "thread", c.To.ThreadID(), "err", err)
-			return true
-		}
-		c.record(ctx)
-		if !c.signs.heed(ctx, c.To, err) {
-			backoff.Sleep(ctx, retryDelays.Delay(try))
-		}
-	}
-	return false
 }

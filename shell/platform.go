@@ -93,6 +93,9 @@ type Traits struct {
 	SignsApart bool
 	// PreviewPace is the least average time between two preview edits by the bot anywhere.
 	PreviewPace time.Duration
+	// EditsPerMinute is the platform's limit on the edits in all chats together, where it counts those
+	// apart from sends. Previews then get what answers can spare. Zero means no such limit.
+	EditsPerMinute int
 }
 
 // Command is an entry of a platform's command menu.

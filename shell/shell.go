@@ -92,6 +92,7 @@ type connection struct {
 	dropped  atomic.Bool // it has failed for good, or left the config
 	pacer    *pacer
 	signs    *pacer // holds back loading signs; it is pacer unless they count apart
+	edits    *editBudget
 }
 
 func newConnection(common sharedLimits, o Options) *connection {
@@ -100,6 +101,7 @@ func newConnection(common sharedLimits, o Options) *connection {
 	if o.Channel.Pacing {
 		l.pacer = newPacer(common, l.traits)
 	}
+	l.edits = newEditBudget(common.within("edits"), l.traits, o.Channel.Pacing)
 	l.signs = l.pacer
 	if l.traits.SignsApart {
 		l.signs = newPacer(common.within("signs"), Traits{ThreadsApart: l.traits.ThreadsApart})

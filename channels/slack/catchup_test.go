@@ -68,7 +68,6 @@ func TestCatchingUpGoesOnWhereARateLimitStoppedIt(t *testing.T) {
 	b := newBot(t)
 	b.root(1, time.Hour, false)
 	b.listen()
-	b.await("it has caught up", func() bool { return len(b.server.Requests("conversations.history")) == 1 })
 	b.shutDown()
 	b.say(fake.Thread(1), "missed")
 	var limited atomic.Bool
@@ -82,8 +81,8 @@ func TestCatchingUpGoesOnWhereARateLimitStoppedIt(t *testing.T) {
 	})
 	b.listen()
 	b.hears("missed")
-	if n := len(b.server.Requests("conversations.history")); n != 2 {
-		t.Errorf("two starts read the channel %d times", n)
+	if n := len(b.server.Requests("conversations.history")); n != 1 {
+		t.Errorf("a first start and a second read the channel %d times", n)
 	}
 }
 

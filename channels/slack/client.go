@@ -31,6 +31,7 @@ type Client struct {
 	api   *slackapi.Client
 	self  atomic.Pointer[Identity]
 
+	budget  budget
 	pulse   channels.Pulse
 	silence time.Duration
 	gate    channels.Gate[webhookDelivery]
@@ -109,6 +110,9 @@ func (c *Client) call(ctx context.Context, method string, f func(context.Context
 }
 
 func (c *Client) callWithin(ctx context.Context, limit time.Duration, method string, f func(context.Context) error) error {
+	if err := c.budget.spend(method); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := f(ctx)
@@ -118,7 +122,9 @@ func (c *Client) callWithin(ctx context.Context, limit time.Duration, method str
 	if tokenRejected(err) {
 		c.doubtToken()
 	}
-	return classify(method, err)
+	failure := classify(method, err)
+	c.budget.hold(method, failure.Wait)
+	return failure
 }
 
 func (c *Client) doubtToken() {

@@ -104,13 +104,12 @@ func TestReplacesASilentSocket(t *testing.T) {
 func TestOpensTheNextSocketBeforeLeavingTheLast(t *testing.T) {
 	b := newBot(t)
 	b.listen()
-	b.await("it has caught up", func() bool { return len(b.server.Requests("conversations.history")) == 1 })
 	b.server.Retire("warning")
 	b.server.Retire("refresh_requested")
 	b.await("two sockets are open", func() bool { return b.server.Sockets() == 2 })
 	b.say(fake.Thread(0), "seamless")
 	b.allAcknowledged()
-	if n := len(b.server.Requests("conversations.history")); n != 1 {
+	if n := len(b.server.Requests("conversations.history")); n != 0 {
 		t.Errorf("history was read %d times, though nothing was missed", n)
 	}
 }
@@ -189,7 +188,7 @@ func TestAcknowledgesASlowCommandAndAnswersLater(t *testing.T) {
 	b.await("the aside shows as it is", func() bool { return slices.Equal(b.room.Asides(1), []string{"<!channel> *done*"}) })
 }
 
-func TestCommandsDoNotWaitForCatchingUp(t *testing.T) {
+func TestCommandsAndLiveMessagesPassAHistoryThatCannotBeRead(t *testing.T) {
 	b := newBot(t)
 	b.server.Intercept(func(w http.ResponseWriter, r fakeslack.Request) bool {
 		if r.Method == "conversations.history" {
@@ -199,10 +198,10 @@ func TestCommandsDoNotWaitForCatchingUp(t *testing.T) {
 	})
 	b.handle = func(context.Context, slack.Event) (string, error) { return "stopped", nil }
 	b.listen()
+	b.shutDown()
+	b.listen()
 	b.say(fake.DM(1), "waits")
 	b.server.Command(fake.DM(1), 1, "stop", "")
 	b.await("the command is answered", func() bool { return len(b.room.Asides(1)) == 1 })
-	if got := b.texts(); len(got) > 0 {
-		t.Errorf("%q overtook what its chat may have missed", got)
-	}
+	b.hears("waits")
 }

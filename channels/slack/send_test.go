@@ -124,3 +124,25 @@ func TestFindTrustsOnlyTheBotsOwnPosts(t *testing.T) {
 		t.Error("an outage passed for a post that is not there")
 	}
 }
+
+func TestARateLimitHoldsItsMethodInEveryChatAndNoOther(t *testing.T) {
+	b := newBot(t)
+	b.server.Intercept(func(w http.ResponseWriter, r fakeslack.Request) bool {
+		if r.Method != "chat.update" {
+			return false
+		}
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	})
+	for user := 1; user <= 3; user++ {
+		ref := b.post(slack.Place{Channel: b.server.ChatID(fake.DM(user))}, "key")
+		err := b.Update(t.Context(), ref, slack.Content{Text: "edited"})
+		if failure, ok := errors.AsType[*channels.Error](err); !ok || failure.Wait <= 0 || !failure.Unsent() {
+			t.Errorf("the edit in chat %d gave %v, want a wait", user, err)
+		}
+	}
+	if calls := len(b.server.Requests("chat.update")); calls != 1 {
+		t.Errorf("Slack had to refuse %d edits", calls)
+	}
+}

@@ -21,9 +21,7 @@ func (w *world) awaitLoading(at fake.Place) {
 func (w *world) wantNoSigns(at fake.Place) {
 	w.Helper()
 	w.drain()
-	if w.room.Signs(at) > 0 {
-		w.Errorf("a loading sign is left in %+v", at)
-	}
+	w.room.Await(w, "the loading sign is cleared", func() bool { return w.room.Signs(at) == 0 })
 }
 
 func TestShellClearsLoadingOnEveryExit(t *testing.T) {

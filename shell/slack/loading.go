@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"golang.org/x/time/rate"
+
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/cache"
@@ -16,6 +18,8 @@ const (
 	maxActivity = 40
 	// maxShown bounds the signs that are kept track of. Forgetting one costs an extra call.
 	maxShown = 10000
+	// reactionsPerMinute is how many reactions a workspace may remove. No more are added, or they would linger.
+	reactionsPerMinute = 20
 )
 
 // signs says which loading indicators may be showing at an address.
@@ -26,7 +30,8 @@ type loading struct {
 	// noStatus and noReactions report that the app cannot show those anywhere.
 	noStatus, noReactions atomic.Bool
 
-	shown *cache.Cache[chat.Address, signs]
+	shown     *cache.Cache[chat.Address, signs]
+	reactions *rate.Limiter
 }
 
 // ShowLoading implements [shell.Platform].
@@ -43,6 +48,10 @@ func (s *Shell) ShowLoading(ctx context.Context, to chat.Address, activity strin
 		}
 	}
 	if to.Message == "" || s.loading.noReactions.Load() || s.loading.at(to).reaction {
+		return nil
+	}
+	if s.cfg.Pacing && !s.loading.reactions.Allow() {
+		s.loading.add(to, signs{}) // Knowing that nothing shows spares the calls that clear it.
 		return nil
 	}
 	err := s.client.React(ctx, slack.Ref{Channel: to.Chat, TS: to.Message}, loadingEmoji)

@@ -1,13 +1,17 @@
 package slack_test
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
 
+	wire "github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/fake"
+	"github.com/spool-bot/spool/internal/fake/faketest"
 	"github.com/spool-bot/spool/shell"
+	"github.com/spool-bot/spool/shell/slack"
 )
 
 var card = shell.Part{Markup: "*Refund?*", Plain: "Refund?", Buttons: []shell.Button{
@@ -151,4 +155,23 @@ func TestALaterProcessClearsEitherSign(t *testing.T) {
 			t.Errorf("thread %d had %d signs, and keeps %d", i+1, shown, left)
 		}
 	}
+}
+
+func TestNoMoreReactionsAreAddedThanCanBeRemoved(t *testing.T) {
+	b := newBot(t)
+	cfg, log := b.server.Channel(), slog.New(slog.DiscardHandler)
+	cfg.Pacing = true
+	b.Shell = slack.New(cfg, wire.New(cfg, faketest.NewState(t), log), log)
+	b.must(b.Login(t.Context()))
+	const chats = 60
+	for user := 1; user <= chats; user++ {
+		to := b.at(fake.DM(user))
+		b.must(b.ShowLoading(t.Context(), to, ""))
+		b.must(b.ClearLoading(t.Context(), to))
+	}
+	added := len(b.server.Requests("reactions.add"))
+	if added < 20 || added == chats {
+		t.Errorf("%d of %d chats got a reaction", added, chats)
+	}
+	b.wantCalls("reactions.remove", added)
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/spool-bot/spool/channels/slack"
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
@@ -34,7 +36,10 @@ var (
 
 // New returns the shell around a client for the same channel.
 func New(cfg *config.Channel, client *slack.Client, log *slog.Logger) *Shell {
-	return &Shell{cfg: cfg, client: client, log: log, loading: loading{shown: cache.New[chat.Address, signs](maxShown, 0)}}
+	return &Shell{cfg: cfg, client: client, log: log, loading: loading{
+		shown:     cache.New[chat.Address, signs](maxShown, 0),
+		reactions: rate.NewLimiter(rate.Every(time.Minute/reactionsPerMinute), reactionsPerMinute),
+	}}
 }
 
 // Traits implements [shell.Platform].
@@ -47,8 +52,9 @@ func (*Shell) Traits() shell.Traits {
 		SignsApart:   true,
 		DirectPace:   time.Second,
 		SharedPace:   time.Second,
-		// Of a workspace's 50 edits a minute, this leaves ten for finished answers.
-		PreviewPace: 1500 * time.Millisecond,
+		// chat.update is limited for the whole workspace.
+		EditsPerMinute: 50,
+		PreviewPace:    1500 * time.Millisecond,
 	}
 }
 
