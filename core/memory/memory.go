@@ -1,5 +1,5 @@
 // Package memory is what an agent remembers of a thread: whole exchanges
-// within a window, and a summary of those before it.
+// within a window, with stubs for their old results, and a summary of those before it.
 //
 // The JSON names in this package are part of the stored format.
 package memory

@@ -26,14 +26,16 @@ type Memory struct {
 	Summarizer model.Caller
 	// Room is the Summarizer's context window, in tokens. Turns also leave the window when they fill half of it.
 	Room int
-	Log  *slog.Logger
+	// Stubs shortens large results as they age. It is for an agent that has the tool which reads them back.
+	Stubs bool
+	Log   *slog.Logger
 }
 
 // Recollection is what is remembered of a thread.
 type Recollection struct {
 	// Summary introduces and holds the summary, or is empty.
 	Summary string
-	// Exchanges are whole, and oldest first.
+	// Exchanges are oldest first. Each has all its messages, though a result may be a stub.
 	Exchanges [][]model.Message
 	// Needs holds the labels of the summary and of the exchanges.
 	Needs [][]string
@@ -67,10 +69,16 @@ func (m *Memory) Recall(ctx context.Context, thread chat.ThreadID, turn chat.Tur
 	for i, e := range exchanges {
 		// A turn that is retried tells its calls again, and they would seem to have been made twice.
 		retold := e.Turn != "" && (e.Turn == turn || slices.ContainsFunc(exchanges[i+1:], func(later Exchange) bool { return later.Turn == e.Turn }))
-		if !retold {
-			r.Exchanges = append(r.Exchanges, visible(e.Messages, asker))
-			r.Needs = label.Join(r.Needs, labelsSeen(e, asker))
+		if retold {
+			continue
 		}
+		// Withholding comes first, so that no stub shows or leads to what the asker may not see.
+		messages := visible(e.Messages, asker)
+		if m.Stubs {
+			messages = withStubs(messages, e.Turn, e.Number < firstFresh(span))
+		}
+		r.Exchanges = append(r.Exchanges, messages)
+		r.Needs = label.Join(r.Needs, labelsSeen(e, asker))
 	}
 	return r, nil
 }

@@ -31,9 +31,9 @@ Answer with the summary alone, in at most 300 words.`
 func (m *Memory) fold(ctx context.Context, thread chat.ThreadID, span Span, exchanges []Exchange, start uint64, meter model.Meter) (Summary, []Exchange) {
 	summary := span.Summary
 	old, rest := splitAt(exchanges, start)
-	if tokens(rest) > m.Room/2 {
+	if m.tokens(rest) > m.Room/2 {
 		// Halving again means that the next turns need no summary.
-		for tokens(rest) > m.Room/4 && start < span.End {
+		for m.tokens(rest) > m.Room/4 && start < span.End {
 			start++
 			old, rest = splitAt(exchanges, start)
 		}
@@ -86,8 +86,12 @@ func splitAt(exchanges []Exchange, number uint64) (below, rest []Exchange) {
 	return exchanges[:i], exchanges[i:]
 }
 
-func tokens(exchanges []Exchange) (sum int) {
+// tokens estimates the room that exchanges need. A result counts as its stub, so that it does not push words into the summary.
+func (m *Memory) tokens(exchanges []Exchange) (sum int) {
 	for _, e := range exchanges {
+		if m.Stubs {
+			e.Messages = withStubs(e.Messages, e.Turn, true)
+		}
 		sum += model.Tokens(e.Messages)
 	}
 	return sum

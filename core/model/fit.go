@@ -14,9 +14,6 @@ const (
 	framing = 4
 	// minResult is the bytes below which a tool's result is not shortened.
 	minResult = 600
-	// A history of more than longHistory exchanges loses dropBlock at a time,
-	// so that its start, and with it the provider's cache, lasts some turns.
-	longHistory, dropBlock = 20, 5
 
 	shortened = "\n[The rest of this result was cut to fit the context window.]"
 )
@@ -49,7 +46,7 @@ type fitted struct {
 }
 
 // fit brings a request within budget tokens, or as near as it can. It gives up
-// the oldest exchanges, then the preface, then the ends of the current turn's results.
+// history as [fitHistory] does, then the preface, then the ends of the current turn's results.
 func fit(req Request, budget int) fitted {
 	whole := estimate(len(req.System)) + Tokens(req.Current)
 	for _, t := range req.Tools {
@@ -72,20 +69,8 @@ func fit(req Request, budget int) fitted {
 		f.preface, f.tokens = req.Preface, f.tokens+tokens
 	}
 
-	start, room := len(req.History), budget-f.tokens
-	for ; start > 0; start-- {
-		room -= Tokens(req.History[start-1])
-		if room < 0 {
-			break
-		}
-	}
-	if len(req.History)-start > longHistory {
-		start = (start + dropBlock - 1) / dropBlock * dropBlock
-	}
-	f.history = req.History[start:]
-	for _, exchange := range f.history {
-		f.tokens += Tokens(exchange)
-	}
+	f.history = fitHistory(req.History, budget-f.tokens, budget)
+	f.tokens += historyTokens(f.history)
 	return f
 }
 

@@ -36,8 +36,7 @@ func TestGivesUpHistoryThenPrefaceThenResults(t *testing.T) {
 		cut              bool
 	}{
 		{8000, 16, "q0", false},
-		{4500, 8, "q2", false},
-		{3200, 4, "question", false},
+		{4500, 16, "q0", false},
 		{2600, 4, "question", false},
 		{1500, 4, "question", true},
 	} {

@@ -36,6 +36,8 @@ type Message struct {
 	Calls []Call `json:"calls,omitempty"`
 	// CallID is the call that a tool message answers.
 	CallID string `json:"call_id,omitempty"`
+	// Stub, if set, replaces the Text of a tool message in [Request.History] when room is short. It says how to read the result again.
+	Stub string `json:"-"`
 	// Failed marks a tool message that reports an error.
 	Failed bool `json:"failed,omitempty"`
 	// Needs holds the message's labels. Its text, or the arguments of its calls, are replayed only for someone who
@@ -78,7 +80,8 @@ type Request struct {
 	System string
 	// Preface is sent as a user's words ahead of History, and is dropped last.
 	Preface string
-	// History is whole earlier exchanges, oldest first. The oldest are dropped to make room.
+	// History is whole earlier exchanges, oldest first. To make room their results are shortened,
+	// then the largest exchanges are abridged, and then the oldest are dropped.
 	History [][]Message
 	// Current is the running turn, from the user's question on. It is never dropped.
 	Current []Message

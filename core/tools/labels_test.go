@@ -137,3 +137,29 @@ func TestALongResultIsCutAndReadInPagesByThoseWhoMaySeeIt(t *testing.T) {
 	turn.Asker.Roles = nil
 	wantEnd(t, readPage("5", 2), journal.Failed, "not_found")
 }
+
+func TestAResultThatWasNotCutIsReadBackWithItsLabels(t *testing.T) {
+	dump := new(coretest.Runs).Tool("dump", tools.ReadOnly, coretest.Returns("the rows", nil))
+	dump.Roles = []string{"staff"}
+	set := tools.Set{dump, tools.ResultReader()}
+	turn := coretest.NewTurn(t, "")
+	turn.Asker.Roles = dump.Roles
+	invoke := func(path journal.Path, tool, args string) journal.Call {
+		call, err := set.Invoke(t.Context(), turn.Scope(), path, tool, args)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return call
+	}
+	invoke("1.1", "dump", "{}")
+	invoke("1.2.step", "dump", "{}")
+
+	read := invoke("2", set[1].Name, `{"key":"turn-1.1","page":1}`)
+	if read.Result != "the rows" {
+		t.Errorf("read %q", read.Result)
+	}
+	wantNeeds(t, "the result", read.Needs, dump.Roles)
+	wantEnd(t, invoke("3", set[1].Name, `{"key":"turn-1.2.step","page":1}`), journal.Failed, "not_found")
+	turn.Asker.Roles = nil
+	wantEnd(t, invoke("4", set[1].Name, `{"key":"turn-1.1","page":1}`), journal.Failed, "not_found")
+}

@@ -98,6 +98,9 @@ func (b *Builder) Agent(cfg *config.Agent, modelName string, as Position) *core.
 	if cfg.Kind == "" {
 		agent.Tools, agent.MaxIterations = b.tools(cfg, modelName, as), cmp.Or(cfg.MaxIterations, subIterations)
 		agent.FileTools = b.fileTools
+		if agent.Memory != nil {
+			agent.Memory.Stubs = len(agent.Tools) > 1 // It then has the tool that reads results.
+		}
 		if len(cfg.Tools) > 0 && b.Config.Models[modelName].Traits().BindsReasoning {
 			// A tool may make the first file, and tools that join in mid-turn would cost that turn its thinking.
 			agent.Tools = append(agent.Tools, b.fileTools)

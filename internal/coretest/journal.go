@@ -124,7 +124,7 @@ func (j *Journal) Call(path journal.Path) journal.Call {
 // Result implements tools.Results for the journal's one turn.
 func (j *Journal) Result(_ context.Context, _ chat.ThreadID, _ chat.TurnID, path journal.Path) (*journal.Call, error) {
 	call := j.Call(path)
-	if call.Whole == "" {
+	if call.Outcome == "" {
 		return nil, nil
 	}
 	return &call, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/internal/store"
@@ -74,5 +75,26 @@ func (p *testRun) keepExchange(ctx context.Context, st store.Store, at chat.Addr
 	if err != nil {
 		return err
 	}
-	return st.Finish(ctx, claim, store.Progress{}, store.Ending{Outcome: store.Answered, Messages: exchange})
+	return st.Finish(ctx, claim, store.Progress{Steps: stepsOfHistory(exchange)}, store.Ending{Outcome: store.Answered, Messages: exchange})
+}
+
+// stepsOfHistory returns the journal's steps for the calls of an exchange, from which a result is read back once it has become a stub.
+func stepsOfHistory(exchange []model.Message) (steps []journal.Step) {
+	var reply journal.Path
+	replies := 0
+	for i, m := range exchange {
+		if m.Role == model.RoleAssistant {
+			replies++
+			reply = journal.Path("").Child(replies)
+		}
+		for j, asked := range m.Calls {
+			result := exchange[i+1+j]
+			call := journal.Call{Tool: asked.Name, Args: asked.Args, Outcome: journal.Done, Result: result.Text}
+			if result.Failed {
+				call.Outcome = journal.Failed
+			}
+			steps = append(steps, journal.Step{Path: reply.Child(j + 1), Call: &call})
+		}
+	}
+	return steps
 }

@@ -89,7 +89,7 @@ type Queue interface {
 	Expire(ctx context.Context, now time.Time) (next time.Time, err error)
 	// Spent returns an account's usage from a day on.
 	Spent(ctx context.Context, account Account, from Day) (model.Usage, error)
-	// Result returns a call with its Whole, or nil unless the thread has it.
+	// Result returns a call, with its Whole if it was cut, or nil unless the thread has it.
 	Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error)
 }
 

@@ -167,13 +167,13 @@ func (t *tx) trace(turn *store.Turn) store.Trace {
 func (s *Store) Result(_ context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error) {
 	return fetch(s, func(t *tx) *journal.Call {
 		key := under(turn) + string(path)
-		whole := t.get(bucketResults, key)
-		if whole == nil || t.get(bucketThreadTurns, under(thread)+string(turn)) == nil {
+		step := t.get(bucketSteps, key)
+		if step == nil || t.get(bucketThreadTurns, under(thread)+string(turn)) == nil {
 			return nil
 		}
-		call := decode[journal.Step](t, t.get(bucketSteps, key)).Call
+		call := decode[journal.Step](t, step).Call
 		if call != nil {
-			call.Whole = string(whole)
+			call.Whole = string(t.get(bucketResults, key))
 		}
 		return call
 	})

@@ -129,7 +129,7 @@ func (s *Store) Spent(ctx context.Context, account store.Account, from store.Day
 func (s *Store) Result(ctx context.Context, thread chat.ThreadID, turn chat.TurnID, path journal.Path) (*journal.Call, error) {
 	return fetch(ctx, s, func(t *tx) *journal.Call {
 		var step, whole []byte
-		t.scan(`SELECT record, whole FROM steps WHERE turn = $2 AND path = $3 AND whole IS NOT NULL AND (SELECT thread FROM turns WHERE id = $2) = $1`,
+		t.scan(`SELECT record, whole FROM steps WHERE turn = $2 AND path = $3 AND (SELECT thread FROM turns WHERE id = $2) = $1`,
 			args{thread, turn, path}, &step, &whole)
 		call := decode[journal.Step](t, step).Call
 		if call != nil {

@@ -123,6 +123,13 @@ func queueTests() []test {
 			r.equal("for another thread", r.result("b", turn, "1.1"), nil)
 			r.equal("at another path", r.result("a", turn, "1"), nil)
 		}},
+		{"a result that was not cut is found too", func(r *fixture) {
+			step := cutCall("1.1", "x")
+			step.Call.Whole = ""
+			turn := r.converse("a", "ann", "first", step)
+			r.equal("the call", r.result("a", turn, "1.1"), step.Call)
+			r.equal("for another thread", r.result("b", turn, "1.1"), nil)
+		}},
 	}
 }
 
