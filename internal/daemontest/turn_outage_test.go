@@ -58,15 +58,20 @@ func TestOutageIsWaitedOutOverACrashAndInOrder(t *testing.T) {
 func TestOutageShowsInStatusAndCanBeStopped(t *testing.T) {
 	onOne(t, func(w *world) {
 		at := fake.DM(1)
-		w.model.Script(func(fakemodel.Request) fakemodel.Reply {
-			return fakemodel.Reply{Status: http.StatusTooManyRequests, Text: "Rate limit reached. Please try again in 300s."}
+		w.model.Script(func(r fakemodel.Request) fakemodel.Reply {
+			if r.Has("banana") {
+				return lastWord(r)
+			}
+			return fakemodel.Reply{Status: http.StatusTooManyRequests, Text: "Rate limit reached."}
 		})
 		w.start(setup{model: waitsOut})
 		w.tell(at, "apple")
 		w.see(at, outageNotice)
 		w.tell(at, "banana")
-		w.askStatus(at, "Waiting for the model", "Queued: 1")
-		w.model.Script(lastWord)
+		// For the moment of each probe, the turn shows as running.
+		for !strings.Contains(w.room.Text(at), "Waiting for the model") {
+			w.askStatus(at, "Queued: 1")
+		}
 		w.tell(at, "!stop")
 		w.see(at, "Stopped")
 		w.see(at, "banana")
@@ -173,5 +178,24 @@ func TestOutageIsWaitedOutByAJobWhileItsThreadGoesOn(t *testing.T) {
 		mend()
 		w.see(at, `"output":"Billed."`)
 		w.shown(at, outageNotice, 0)
+	})
+}
+
+func TestOutageIsWaitedOutByAnotherNodeAndInOrder(t *testing.T) {
+	onOne(t, func(w *world) {
+		at := fake.DM(1)
+		script, mend := downUntilMended(lastWord)
+		w.model.Script(script)
+		w.configureCluster(setup{model: waitsOut})
+		leave := w.addNode()
+		w.tell(at, "apple")
+		w.see(at, outageNotice)
+		w.tell(at, "banana")
+		w.askStatus(at, "Queued: 1")
+		leave()
+		mend()
+		w.addNode()
+		w.see(at, "banana")
+		w.wantTold(w.request("banana"), "apple")
 	})
 }
