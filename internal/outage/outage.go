@@ -90,7 +90,7 @@ func Call(ctx context.Context, scope *tools.Scope, path journal.Path, caller mod
 // delay returns the length of the next wait in an outage that has lasted so long.
 func (m *Model) delay(lasted time.Duration) time.Duration {
 	delay := max(shortestWait, min(lasted/outageShare, m.Limit/limitShare))
-	return delay + rand.N(delay/2)
+	return delay + rand.N(delay/2) //nolint:gosec // Jitter needs no secrecy.
 }
 
 // series is the waits that a call has behind it.

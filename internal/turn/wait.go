@@ -82,13 +82,15 @@ func (u *run) suspend(slot chat.Post) error {
 	for _, w := range u.awaited {
 		u.expiry.set(w.Until)
 	}
-	if called := u.awaitedTools(); len(called) > 0 {
+	called := u.awaitedTools()
+	switch {
+	case len(called) > 0:
 		u.log(slog.LevelInfo, "turn waits for approval", "tools", called)
-	} else if outageIsNews {
+	case outageIsNews:
 		u.log(slog.LevelWarn, "turn waits for a model that is down")
-	} else if forModel {
+	case forModel:
 		u.log(slog.LevelDebug, "the model is still down", "until", u.firstDeadline())
-	} else {
+	default:
 		u.log(slog.LevelInfo, "turn waits", "until", u.firstDeadline())
 	}
 	return nil
