@@ -60,6 +60,7 @@ linters:
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
             - github.com/spool-bot/spool/internal/descriptors$
+            - github.com/spool-bot/spool/internal/panics$
           deny: *project
         shell:
           list-mode: lax
@@ -69,6 +70,7 @@ linters:
             - github.com/spool-bot/spool/core/chat$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/panics$
             - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$
@@ -86,6 +88,7 @@ linters:
             - github.com/spool-bot/spool/shell/markdown$
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
+            - github.com/spool-bot/spool/internal/panics$
             - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/policy$
           deny: *project
@@ -107,6 +110,7 @@ linters:
             - github.com/spool-bot/spool/internal/backoff$
             - github.com/spool-bot/spool/internal/cache$
             - github.com/spool-bot/spool/internal/descriptors$
+            - github.com/spool-bot/spool/internal/panics$
             - github.com/spool-bot/spool/internal/fair$
             - github.com/spool-bot/spool/internal/cardtext$
             - github.com/spool-bot/spool/internal/label$

@@ -132,7 +132,7 @@ func (f *Feed) Message(ctx context.Context, chat string, job Job) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := job(ctx); err != nil {
+		if err := job.run(ctx); err != nil {
 			return err
 		}
 		f.visits.Put(chat, visit{heard: time.Now()})

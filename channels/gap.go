@@ -135,7 +135,8 @@ func (f *Feed) read(ctx context.Context, g *gap, chat string) *chatRead {
 		if oldest := time.Now().Add(-f.maxAge); oldest.After(since) {
 			since = oldest // The gap has been open for long.
 		}
-		err := f.history.Replay(ctx, chat, since)
+		replay := Job(func(ctx context.Context) error { return f.history.Replay(ctx, chat, since) })
+		err := replay.run(ctx)
 		if Permanent(err) {
 			f.log.Warn("cannot read what a chat missed", "chat", chat, "err", err)
 		} else if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // maxJobs bounds the events held in memory. Beyond it, the wire stops reading.
@@ -11,6 +13,12 @@ const maxJobs = 10000
 
 // Job handles one event. It must be safe to repeat.
 type Job func(ctx context.Context) error
+
+// run counts a job that panics as done, since a repeat would panic too and hold up its lane for good.
+func (job Job) run(ctx context.Context) error {
+	defer panics.Recover(ctx, panics.Event, nil)
+	return job(ctx)
+}
 
 // Lanes runs jobs in order within a lane, and lanes side by side, so that
 // their commits are grouped. A job that fails is repeated until it succeeds.
@@ -51,7 +59,7 @@ func (l *Lanes) run(ctx context.Context, lane string) {
 	for job := l.next(lane); job != nil; job = l.next(lane) {
 		var backoff Backoff
 		for ctx.Err() == nil {
-			err := job(ctx)
+			err := job.run(ctx)
 			if err == nil || ctx.Err() != nil {
 				break
 			}

@@ -51,7 +51,7 @@ func (s *Shell) receive(ctx context.Context) (fatal error) {
 }
 
 func (s *Shell) listen(ctx context.Context) error {
-	if err := s.o.Platform.Listen(ctx, s.menu(), s.handle); ctx.Err() == nil {
+	if err := s.o.Platform.Listen(ctx, s.menu(), s.handler(ctx)); ctx.Err() == nil {
 		return err
 	}
 	return nil

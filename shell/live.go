@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 const (
@@ -36,6 +37,7 @@ type live struct {
 	signAt       time.Time
 	signActivity string
 	previewed    string
+	panicked     error
 	plain        bool // the platform has refused a preview's markup
 
 	mu             sync.Mutex
@@ -153,14 +155,8 @@ func (l *live) tick() {
 		return
 	}
 
-	if l.usable() {
-		ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
-		l.sign(ctx, activity)
-		l.ticks++
-		if l.ticks > 1 && l.traits.Previews && !l.traits.NoEdits && !l.post.EditOnly {
-			l.preview(ctx)
-		}
-		cancel()
+	if l.usable() && l.panicked == nil {
+		l.refresh(activity)
 	}
 
 	l.mu.Lock()
@@ -170,6 +166,18 @@ func (l *live) tick() {
 		l.forget()
 	} else {
 		l.timer.Reset(tickEvery)
+	}
+}
+
+// refresh brings the loading sign and the preview up to date. After a panic in it, the turn shows nothing more until its answer.
+func (l *live) refresh(activity string) {
+	defer panics.Recover(l.ctx, panics.Preview, &l.panicked)
+	ctx, cancel := context.WithTimeout(l.ctx, tickTimeout)
+	defer cancel()
+	l.sign(ctx, activity)
+	l.ticks++
+	if l.ticks > 1 && l.traits.Previews && !l.traits.NoEdits && !l.post.EditOnly {
+		l.preview(ctx)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/backoff"
 	"github.com/spool-bot/spool/internal/fair"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 const (
@@ -74,7 +75,7 @@ func (c *courier) run(ctx context.Context) {
 		if c.Shell == nil {
 			return
 		}
-		err := c.attempt(ctx)
+		err := panics.Catch(ctx, panics.Post, func() error { return c.attempt(ctx) })
 		if err == nil {
 			c.o.Tried("delivered")
 			break

@@ -11,6 +11,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/backoff"
 	"github.com/spool-bot/spool/internal/fair"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // Inbox is where a shell takes events.
@@ -153,6 +154,9 @@ func (s *Shell) Health() error {
 func classify(err error) Failure {
 	if f, ok := errors.AsType[Failure](err); ok {
 		return f
+	}
+	if panics.Is(err) {
+		return panicked{unclassified{err}}
 	}
 	return unclassified{err}
 }

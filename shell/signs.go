@@ -6,6 +6,7 @@ import (
 
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/backoff"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/record"
 )
 
@@ -102,7 +103,7 @@ func (s *Shell) clearSign(ctx context.Context, at chat.Address) bool {
 		if latest == nil || latest.signs.outwait(ctx, at) != nil {
 			return false
 		}
-		err := latest.o.Platform.ClearLoading(ctx, at)
+		err := panics.Catch(ctx, panics.Preview, func() error { return latest.o.Platform.ClearLoading(ctx, at) })
 		if err == nil {
 			return true
 		}

@@ -198,7 +198,16 @@ func retryAfter(wait time.Duration, allChats bool) error {
 func (s *stage) Traits() Traits            { return s.traits }
 func (*stage) Login(context.Context) error { return nil }
 func (*stage) Health() error               { return nil }
-func (*stage) Render(text string) []Part   { return []Part{{Plain: text}} }
+
+// unrenderable is the text at which Render panics.
+const unrenderable = "unrenderable"
+
+func (*stage) Render(text string) []Part {
+	if text == unrenderable {
+		panic("on purpose")
+	}
+	return []Part{{Plain: text}}
+}
 
 func (*stage) Listen(ctx context.Context, _ []Command, _ Handler) error {
 	<-ctx.Done()

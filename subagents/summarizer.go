@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 const (
@@ -60,7 +61,8 @@ func (s *Summarizer) Run(ctx context.Context, in core.Input) (core.Output, error
 		// A part that has to wait cancels no other, as that one may be probing the model.
 		var waiting atomic.Bool
 		for i, part := range parts {
-			group.Go(func() error {
+			group.Go(func() (err error) {
+				defer panics.Recover(ctx, panics.Tool, &err)
 				if waiting.Load() {
 					return nil
 				}

@@ -9,6 +9,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // listener is the state of one call of Listen.
@@ -83,6 +84,7 @@ func (c *Client) learnGuild(g guild) []Channel {
 
 // dispatch queues a gateway event. It runs on the socket's reader, so it does no I/O.
 func (l *listener) dispatch(ctx context.Context, name string, data []byte) {
+	defer panics.Recover(ctx, panics.Event, nil) // The event is dropped.
 	decoded, err := decode(name, data)
 	if err != nil {
 		l.log.Warn("skipping an event that cannot be decoded", "event", name, "err", err)
@@ -145,6 +147,7 @@ func (l *listener) queue(ctx context.Context, m *Message) {
 
 // take passes a message to the handler, whether it came from the gateway or from history.
 func (l *listener) take(ctx context.Context, m *Message) error {
+	defer panics.Recover(ctx, panics.Event, nil) // The message counts as handled.
 	ch, known := l.channels.Get(m.ChannelID)
 	switch {
 	case ch.IsDirect():

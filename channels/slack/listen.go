@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/channels"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 const (
@@ -188,6 +189,7 @@ func (l *listener) read(ctx context.Context, s *session) error {
 
 // dispatch queues a delivery, and has ack called when it is due.
 func (l *listener) dispatch(ctx context.Context, d delivery, ack func()) {
+	defer panics.Recover(ctx, panics.Event, nil) // The event is dropped.
 	switch d.event.(type) {
 	case nil:
 		if d.revoked {

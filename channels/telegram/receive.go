@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/channels"
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // Handler takes one update. After an error it is given the same update again,
@@ -127,6 +128,7 @@ func (j *jobs) wait(ctx context.Context) {
 }
 
 func (r *receiver) take(ctx context.Context, u *Update) error {
+	defer panics.Recover(ctx, panics.Event, nil) // The update counts as handled.
 	switch old, current, migrated := u.Message.migration(); {
 	case u.err != nil:
 		r.log.Warn("skipped an event that cannot be decoded", "update", u.ID, "err", u.err)
@@ -148,6 +150,7 @@ func (r *receiver) take(ctx context.Context, u *Update) error {
 }
 
 func (r *receiver) pass(ctx context.Context, u *Update) (err error) {
+	defer panics.Recover(ctx, panics.Event, nil) // An album is then not passed on again.
 	u.Place, err = r.placeOf(ctx, u)
 	if err != nil {
 		return err

@@ -219,7 +219,7 @@ func (c *call) attempt(ctx context.Context, f fitted) (Reply, error) {
 		})
 	}
 	began := time.Now()
-	done, err := c.provider.Complete(ctx, prompt)
+	done, err := c.complete(ctx, prompt)
 	c.accepted = done.Accepted
 	var usage Usage
 	if err == nil || done.Accepted {

@@ -49,7 +49,7 @@ func (e *Embedder) attempt(ctx context.Context, texts []string, meter Meter) ([]
 	}
 	defer release()
 	began := time.Now()
-	vectors, tokens, err := e.provider.Embed(ctx, texts)
+	vectors, tokens, err := e.embed(ctx, texts)
 	if err != nil {
 		e.endpoint.attempted(meter, began, Usage{}, err)
 		return nil, err

@@ -37,6 +37,8 @@ const (
 	Unscripted
 	// Discarded is a reply that the provider says not to use, as it broke the schema that it was to follow.
 	Discarded
+	// Panicked is a [Provider] that panicked. The request goes to a fallback, and is not retried.
+	Panicked
 )
 
 // transient reports whether the same request may yet succeed.

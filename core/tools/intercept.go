@@ -2,9 +2,8 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
+
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // Interceptor is run in place of [Tool.Run], which it may call. The call has by then passed its schema, roles and approval.
@@ -20,14 +19,9 @@ func Intercept(ctx context.Context, by Interceptor) context.Context {
 }
 
 // run makes one attempt at a call, through the interceptor if there is one.
-// A panic becomes an error. Otherwise it would end every turn, and a call that is repeated after a crash would do so again at each start.
+// A panic becomes an error that is no [Failure], so the outcome of a side effect is then unknown.
 func (t *Tool) run(ctx context.Context, call Call) (result Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.ErrorContext(ctx, "a tool panicked", "tool", t.Name, "stack", string(debug.Stack()))
-			result, err = Result{}, fmt.Errorf("the tool panicked: %v", cause)
-		}
-	}()
+	defer panics.Recover(ctx, panics.Tool, &err)
 	intercept := call.Intercept
 	if intercept == nil {
 		intercept, _ = ctx.Value(interceptorKey{}).(Interceptor)

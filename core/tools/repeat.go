@@ -9,6 +9,7 @@ import (
 
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/internal/label"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/repeat"
 )
 
@@ -81,7 +82,15 @@ func (v *invocation) runOnce(ctx context.Context, byModel bool) (err error) {
 	calls := v.callsUnderWay()
 	calls.enter(v.Path)
 	defer func() { calls.leave(v.Path, err) }()
+	err = panics.Catch(ctx, panics.Turn, func() error { return v.runUnlessRepeat(ctx, byModel) })
+	if panics.Is(err) && !Halts(err) {
+		// This panic was outside the tool, so the journal may lack the call's result.
+		return Halt(err)
+	}
+	return err
+}
 
+func (v *invocation) runUnlessRepeat(ctx context.Context, byModel bool) error {
 	_, started := v.Journal.Step(v.Path)
 	if started || ctx.Err() != nil || v.tool == nil || v.tool.Effect == ReadOnly {
 		return v.run(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/agents"
 	"github.com/spool-bot/spool/internal/kind"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 	"github.com/spool-bot/spool/shell"
@@ -92,6 +93,7 @@ func (a *app) run(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("resume the store: %w", err)
 	}
+	ctx = panics.ReportTo(ctx, a.log, a.telemetry.countPanic)
 	var abandon, stopAccepting context.CancelFunc
 	a.life, abandon = context.WithCancel(context.WithoutCancel(ctx))
 	a.accepting, stopAccepting = context.WithCancel(ctx)

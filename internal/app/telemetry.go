@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/config"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/telemetry"
 	"github.com/spool-bot/spool/internal/turn"
 )
@@ -42,6 +43,12 @@ func (t *telemeter) deliveries(channel string) func(outcome string) {
 		return nil
 	}
 	return func(outcome string) { t.Tried(channel, outcome) }
+}
+
+func (t *telemeter) countPanic(site panics.Site) {
+	if t != nil {
+		t.Panicked(site)
+	}
 }
 
 func (t *telemeter) mount(mux *http.ServeMux) { mux.Handle("GET /metrics", t.metrics) }

@@ -276,45 +276,6 @@ func TestTurnWithoutToolsCostsThreeCommits(t *testing.T) {
 	})
 }
 
-func TestPoisonTurnIsTriedAloneAndThenFailed(t *testing.T) {
-	onOne(t, func(w *world) {
-		awaitCalls := func(word string, n int) {
-			w.Helper()
-			w.model.Await(w, word+" is tried", func() bool { return len(w.requests(word)) >= n })
-		}
-		w.model.Script(inSteps(neverReplying()))
-		wire := w.tripwire()
-		w.start(setup{})
-		w.tell(fake.DM(1), "poison")
-		w.tell(fake.DM(2), "innocent")
-		for crash := 1; crash <= 3; crash++ {
-			awaitCalls("poison", crash)
-			awaitCalls("innocent", crash)
-			wire.kill(w)
-			wire = w.tripwire()
-			if crash == 3 {
-				w.model.Script(onWord("poison", inSteps(neverReplying())))
-			}
-			w.resume()
-		}
-		awaitCalls("poison", 4)
-		w.tell(fake.DM(3), "apple")
-		w.askStatus(fake.DM(3))
-		if len(w.requests("apple")) > 0 {
-			t.Error("another turn ran beside the suspect")
-		}
-		wire.kill(w)
-		w.resume()
-		w.see(fake.DM(1), "I crashed each time")
-		w.see(fake.DM(2), "echo: innocent")
-		w.see(fake.DM(3), "echo: apple")
-		w.ask(fake.DM(1), "berry")
-		if n := len(w.requests("poison")); n != 4 {
-			t.Errorf("the poison was tried %d times, want 4", n)
-		}
-	})
-}
-
 func TestPoisonIsNotSuspectedOfCleanRestarts(t *testing.T) {
 	onOne(t, func(w *world) {
 		w.model.Script(inSteps(neverReplying()))

@@ -41,6 +41,8 @@ type fixture struct {
 	channel string
 	// groups are everyone's.
 	groups []string
+	// panicsLeft is how many arrivals are yet to panic.
+	panicsLeft int
 }
 
 func run(t *testing.T, test func(*fixture)) {
@@ -127,7 +129,13 @@ func (r *fixture) Accept(ctx context.Context, a chat.Arrival) error {
 	if seen || err != nil {
 		return err
 	}
-	r.locked(func() { r.queued = append(r.queued, *a.Request) })
+	r.locked(func() {
+		if r.panicsLeft > 0 {
+			r.panicsLeft--
+			panic("on purpose")
+		}
+		r.queued = append(r.queued, *a.Request)
+	})
 	return r.Store.Accept(ctx, chat.Arrival{Key: a.Key, Records: a.Records})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/record"
 	"github.com/spool-bot/spool/internal/storewait"
 )
@@ -25,7 +26,7 @@ const (
 	firedPrefix = "reminded:"
 	// reminderCatchUp is how late a repeating reminder may come. A single one comes however late.
 	reminderCatchUp = time.Hour
-	// unreadableRetry is how long a reminder that cannot be read is put off, so that it is not due at every tick.
+	// unreadableRetry is how long a reminder that cannot be read, or that panics, is put off, so that it is not due at every tick.
 	unreadableRetry = time.Hour
 	// maxBatch is the most reminders that are passed over in one commit.
 	maxBatch = 500
@@ -115,7 +116,9 @@ func (s *Scheduler) runReminders(ctx context.Context, now time.Time) (time.Time,
 			return time.Time{}, err
 		}
 		change, committed, err := s.runReminder(ctx, stored, now)
-		if err != nil {
+		if panics.Is(err) {
+			passedOver = append(passedOver, reschedule(stored, now.Add(unreadableRetry)))
+		} else if err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("reminder %s: %w", stored.Key, err))
 		} else if !committed {
 			passedOver = append(passedOver, change)
@@ -133,6 +136,7 @@ func (s *Scheduler) runReminders(ctx context.Context, now time.Time) (time.Time,
 // runReminder queues the turn of a reminder that is due, and returns the change that moves its record on.
 // If a turn was queued, the change was committed with it. Otherwise the caller must commit it.
 func (s *Scheduler) runReminder(ctx context.Context, stored chat.Record, now time.Time) (change chat.RecordChange, committed bool, err error) {
+	defer panics.Recover(ctx, panics.Schedule, &err)
 	r, after, unreadable := decodeReminder(stored)
 	if unreadable != nil {
 		s.log.Warn("cannot read a reminder", "reminder", stored.Key, "err", unreadable)

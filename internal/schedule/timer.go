@@ -10,6 +10,7 @@ import (
 
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -56,6 +57,7 @@ func configured(entry *config.Schedule) timer {
 
 // advance runs a timer's latest occurrence that is due, unless that is too late, and returns its next.
 func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.Time, error) {
+	defer panics.Recover(ctx, panics.Schedule, nil) // The other timers go on, and the next tick tries this one again.
 	c, found, err := loadCursor(ctx, s.state, t.key)
 	if err == nil && !found {
 		c = cursor{Since: now, Upto: now}
@@ -71,14 +73,21 @@ func (s *Scheduler) advance(ctx context.Context, t timer, now time.Time) (time.T
 	}
 	due, next := s.latestDue(t.request.Schedule, first, after, t.catchUp, now)
 	if !due.IsZero() {
-		request := t.request
-		request.Address = s.chats.Resolve(ctx, request.Address)
-		if _, err := s.queue(ctx, occurrenceKey(t.key, due), request, due); err != nil {
+		if err := s.runOccurrence(ctx, t, due); err != nil {
 			return time.Time{}, err
 		}
 	}
 	c.Upto = now
 	return next, saveCursor(ctx, s.state, t.key, c)
+}
+
+// runOccurrence queues the turn of one occurrence. One that panics is passed over.
+func (s *Scheduler) runOccurrence(ctx context.Context, t timer, due time.Time) error {
+	defer panics.Recover(ctx, panics.Schedule, nil)
+	request := t.request
+	request.Address = s.chats.Resolve(ctx, request.Address)
+	_, err := s.queue(ctx, occurrenceKey(t.key, due), request, due)
+	return err
 }
 
 // latestDue goes through the occurrences from first on, and logs it if it passes over any. It returns the

@@ -65,7 +65,7 @@ func (r Rules) Retry(trace Trace, round int) bool {
 	forgotten := thread.hasForgotten(turn)
 	turn.Reopen()
 	turn.Retries++
-	turn.Files, turn.Worked, turn.Crashes, turn.AloneAt = nil, 0, 0, 0
+	turn.Files, turn.Worked, turn.Crashes, turn.TriedAt, turn.Strikes = nil, 0, 0, 0, 0
 	r.PutTurn(turn)
 
 	// As it has begun, no other turn takes it in and does its work anew.

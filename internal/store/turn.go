@@ -49,8 +49,10 @@ type Tally struct {
 	// Worked is its running time, without waiting and downtime.
 	Worked time.Duration `json:"worked,omitempty"`
 	Usage  model.Usage   `json:"usage,omitzero"`
-	// AloneAt is what Crashes was when the turn was last tried alone.
-	AloneAt int `json:"alone_at,omitempty"`
+	// TriedAt is what Crashes was when the turn's trial as a suspect began, or zero if none is under way.
+	TriedAt int `json:"alone_at,omitempty"`
+	// Strikes counts the trials since its last step that a crash has ended.
+	Strikes int `json:"strikes,omitempty"`
 }
 
 // Outcome is how a turn ended.
@@ -72,7 +74,7 @@ func (t *Turn) PostID() string { return string(t.ID) + "." + strconv.Itoa(t.Roun
 func (t *Turn) Advance(p Progress) {
 	t.Tally = p.Tally
 	if len(p.Steps) > 0 {
-		t.Crashes, t.AloneAt = 0, 0
+		t.Crashes, t.TriedAt, t.Strikes = 0, 0, 0
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/turn"
 )
@@ -32,6 +33,7 @@ type Telemetry struct {
 	turns, turnSeconds                     *family
 	modelCalls, modelSeconds, tokens, cost *family
 	toolCalls, toolSeconds                 *family
+	recovered                              *family
 	deliveries, reloads, spans             *family
 }
 
@@ -51,11 +53,15 @@ func New(cfg *config.Config, log *slog.Logger) *Telemetry {
 		toolCalls:    counter("spool_tool_calls_total", "Calls of tools and sub-agents.", "tool", "outcome"),
 		toolSeconds:  histogram("spool_tool_call_duration_seconds", "Duration of the calls that were done or failed.", "tool"),
 		deliveries:   counter("spool_deliveries_total", "Attempts to deliver a post.", "channel", "outcome"),
+		recovered:    counter("spool_panics_total", "Panics that were recovered from.", "site"),
 		reloads:      counter("spool_config_reloads_total", "Attempts to reload the config.", "result"),
 		spans:        counter("spool_spans_total", "Spans that were exported or dropped.", "result"),
 	}
 	t.reloads.add(0, "success")
 	t.reloads.add(0, "failure")
+	for _, site := range panics.Sites() {
+		t.recovered.add(0, string(site))
+	}
 	t.expect(cfg)
 	if cfg.Telemetry.Endpoint != "" {
 		t.exporter = newExporter(cfg, t.spans, log)
@@ -82,6 +88,9 @@ func (t *Telemetry) Close(ctx context.Context) {
 
 // Tried counts an attempt to deliver a post.
 func (t *Telemetry) Tried(channel, outcome string) { t.deliveries.add(1, channel, outcome) }
+
+// Panicked counts a panic that was recovered from.
+func (t *Telemetry) Panicked(site panics.Site) { t.recovered.add(1, string(site)) }
 
 // Reloaded counts a reload, which has either taken cfg or failed with err.
 func (t *Telemetry) Reloaded(cfg *config.Config, err error) {

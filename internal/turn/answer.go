@@ -48,14 +48,8 @@ func (u *run) answer(ctx context.Context) (core.Output, error) {
 		return core.Output{}, failure("this chat is no longer on my list")
 	case !u.scope.Asker.May(cfg.Roles):
 		return core.Output{}, failure("you no longer have a role that this assistant requires")
-	case u.claim.AloneAt > 0 && u.claim.Crashes > u.claim.AloneAt:
+	case guilty(&u.claim.Turn):
 		return core.Output{}, failure("I crashed each time that I worked on it")
-	case u.claim.Crashes >= suspectAfter:
-		u.log(slog.LevelWarn, "running a turn alone, as it was running at several crashes", "crashes", u.claim.Crashes)
-		u.claim.AloneAt = u.claim.Crashes
-		if err := u.commit(u.Queue.Record); err != nil {
-			return core.Output{}, err
-		}
 	}
 	if u.claim.Job != "" {
 		return u.work(ctx)

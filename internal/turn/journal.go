@@ -12,6 +12,7 @@ import (
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/memory"
 	"github.com/spool-bot/spool/core/tools"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/unknown"
 )
@@ -88,17 +89,17 @@ func (u *run) commit(write func(context.Context, store.Claim, store.Progress) er
 	p.Serial++
 	u.next = store.Progress{Serial: p.Serial}
 	if len(p.Steps) > 0 {
-		u.claim.AloneAt = 0
+		u.claim.TriedAt, u.claim.Strikes = 0, 0
 	}
-	p.Tally = store.Tally{Config: u.Config.Hash, Worked: u.clock.worked(), Usage: u.usage, AloneAt: u.claim.AloneAt}
+	p.Tally = store.Tally{Config: u.Config.Hash, Worked: u.clock.worked(), Usage: u.usage, TriedAt: u.claim.TriedAt, Strikes: u.claim.Strikes}
 	u.mu.Unlock()
 	p.Posts, p.Day = append(p.Posts, posts...), store.DayOf(u.scope.Now())
 
 	// One attempt is made even at shutdown, so that a result which has come is kept.
 	try := func() error {
-		err := write(context.WithoutCancel(u.life), u.claim, p)
-		if err == nil && u.Observer != nil {
-			u.Observer.Committed(&u.claim.Turn, p)
+		err := panics.Catch(u.life, panics.Turn, func() error { return write(context.WithoutCancel(u.life), u.claim, p) })
+		if err == nil {
+			u.committed(p)
 		}
 		return err
 	}
@@ -115,10 +116,21 @@ func (u *run) outwaitStore(ctx context.Context, write func() error) error {
 	}
 	u.log(slog.LevelError, "cannot write to the store; the turn waits until it can", "err", err)
 	defer u.clock.pause()()
-	for err != nil && !errors.Is(err, store.ErrNotClaimed) && ctx.Err() == nil && pause(u.life) {
+	for err != nil && !errors.Is(err, store.ErrNotClaimed) && !panics.Is(err) && ctx.Err() == nil && pause(u.life) {
 		err = write()
 	}
 	return err
+}
+
+// committed acts on progress that the store has. A step clears a suspect.
+func (u *run) committed(p store.Progress) {
+	defer panics.Recover(u.life, panics.Turn, nil)
+	if len(p.Steps) > 0 && u.endTrial != nil {
+		u.endTrial()
+	}
+	if u.Observer != nil {
+		u.Observer.Committed(&u.claim.Turn, p)
+	}
 }
 
 // sortedSteps returns the journal in the order of the tree, once no agent adds to it.

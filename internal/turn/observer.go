@@ -6,6 +6,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/model"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 )
 
@@ -41,6 +42,7 @@ func (u *run) observeEnd(end store.Ending, tally store.Tally, cause error) {
 	if u.Observer == nil {
 		return
 	}
+	defer panics.Recover(u.life, panics.Turn, nil)
 	e := Ended{Trace: store.Trace{Turn: u.claim.Turn, Steps: u.sortedSteps()}, Config: u.Config}
 	if cause != nil {
 		e.Reason = core.Reason(cause)

@@ -8,11 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spool-bot/spool/core"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/core/journal"
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/fair"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/policy"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/storewait"
@@ -27,6 +29,8 @@ type run struct {
 	// life ends when the process gives its turns up. Commits heed it alone, so that a stopped turn is still recorded.
 	life  context.Context
 	clock *clock
+	// endTrial is nil unless the turn runs as a suspect. It lets in the turns that its trial keeps out.
+	endTrial func()
 
 	committing sync.Mutex // held during a commit, so that they land in order
 	lost       error      // why a commit was given up; guarded by committing
@@ -76,28 +80,36 @@ func (u *run) play(ctx context.Context, interrupt context.CancelCauseFunc) {
 		preview := u.slot()
 		// Otherwise a turn that polls would leave a message behind at each wait.
 		preview.EditOnly = u.wokenByTimer()
-		u.scope.Progress = u.Show(u.life, preview)
+		u.startShowing(preview)
 	}
 
-	out, err := u.persevere(ctx)
+	out, err := u.attempt(ctx)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, tools.ErrWaiting) {
 		err = context.Cause(ctx)
 	}
 	post := u.slot()
-	post.Loading = u.scope.Progress.Stop() || u.claim.Inherited
-	switch {
-	case errors.Is(err, tools.ErrWaiting):
-		err = u.suspend(post)
-	case err != nil && u.life.Err() != nil:
-		// Only what it has cost so far is recorded. The next start takes it up.
-		err = u.commit(u.Queue.Record)
-	case u.claim.Job != "":
-		err = u.finishJob(post, err)
-	default:
-		err = u.finish(post, out, err)
+	post.Loading = u.stopShowing() || u.claim.Inherited
+	err = panics.Catch(u.life, panics.Turn, func() error { return u.conclude(post, out, err) })
+	if panics.Is(err) {
+		err = u.failAfterPanic(post, err)
 	}
 	if err != nil {
 		u.log(slog.LevelWarn, "turn left unfinished", "err", err)
+	}
+}
+
+// conclude stores what has come of this run: a wait, an answer or a failure.
+func (u *run) conclude(post chat.Post, out core.Output, err error) error {
+	switch {
+	case errors.Is(err, tools.ErrWaiting):
+		return u.suspend(post)
+	case err != nil && u.life.Err() != nil:
+		// Only what it has cost so far is recorded. The next start takes it up.
+		return u.commit(u.Queue.Record)
+	case u.claim.Job != "":
+		return u.finishJob(post, err)
+	default:
+		return u.finish(post, out, err)
 	}
 }
 

@@ -18,16 +18,13 @@ import (
 	"github.com/spool-bot/spool/core/model"
 	"github.com/spool-bot/spool/core/tools"
 	"github.com/spool-bot/spool/internal/fair"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/internal/store"
 	"github.com/spool-bot/spool/internal/unknown"
 )
 
-const (
-	// suspectAfter is the crashes without a step after which a turn is tried alone.
-	suspectAfter = 3
-	// storeRetry is the pause before the store is tried again.
-	storeRetry = 500 * time.Millisecond
-)
+// storeRetry is the pause before the store is tried again.
+const storeRetry = 500 * time.Millisecond
 
 // Runner runs the turns of one process. Set every exported field, then call Run once.
 type Runner struct {
@@ -46,6 +43,7 @@ type Runner struct {
 	expiry  *alarm
 	staging *fair.Semaphore // counts bytes
 	decoder files.Decoder
+	places  *places
 }
 
 // Setup is what one config gives a turn.
@@ -78,15 +76,12 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 
 	capacity := int64(r.Limits.Turns)
 	slots := semaphore.NewWeighted(capacity)
+	r.places = newPlaces(capacity)
 	var logged string // the error that keeps coming
 	// A node that is full claims nothing, which leaves the turns to the others.
 	for slots.Acquire(accepting, 1) == nil {
 		turnCtx, interrupt := context.WithCancelCause(ctx)
 		claim, err := r.Queue.Claim(accepting, interrupt)
-		weight := int64(1)
-		if err == nil && claim.Crashes >= suspectAfter {
-			weight, err = capacity, slots.Acquire(accepting, capacity-1)
-		}
 		if err != nil {
 			interrupt(nil)
 			if accepting.Err() == nil && err.Error() != logged {
@@ -99,13 +94,43 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 		}
 		logged = ""
 		running.Go(func() {
-			defer slots.Release(weight)
 			defer interrupt(nil)
-			setup, release := r.Hold()
-			defer release()
-			newRun(ctx, r, setup, claim).play(turnCtx, interrupt)
+			countStrike(&claim.Turn)
+			if needsTrial(&claim.Turn) {
+				slots.Release(1) // Suspects that wait for their trials must not keep other turns from being claimed.
+			} else {
+				defer slots.Release(1)
+			}
+			r.runClaim(ctx, accepting, turnCtx, interrupt, claim)
 		})
 	}
+}
+
+// runClaim runs a turn once it has a place. A suspect that still waits for one when accepting ends is left to the next start.
+func (r *Runner) runClaim(life, accepting, turnCtx context.Context, interrupt context.CancelCauseFunc, claim store.Claim) {
+	defer panics.Recover(life, panics.Turn, nil)
+	waiting, stopWaiting := context.WithCancel(turnCtx)
+	defer stopWaiting()
+	if needsTrial(&claim.Turn) {
+		defer context.AfterFunc(accepting, stopWaiting)()
+	}
+	endTrial, err := r.places.take(waiting, &claim.Turn)
+	switch {
+	case err == nil:
+		defer r.places.leave()
+	case turnCtx.Err() == nil:
+		return
+	default:
+		endTrial = nil // The turn was interrupted, and needs no place to record that.
+	}
+	if endTrial != nil {
+		defer endTrial()
+	}
+	setup, release := r.Hold()
+	defer release()
+	u := newRun(life, r, setup, claim)
+	u.endTrial = endTrial
+	u.play(turnCtx, interrupt)
 }
 
 // pause waits until the store is to be tried again, and reports false if ctx ended first.

@@ -15,6 +15,7 @@ import (
 	"github.com/spool-bot/spool/config"
 	"github.com/spool-bot/spool/core/chat"
 	"github.com/spool-bot/spool/internal/cache"
+	"github.com/spool-bot/spool/internal/panics"
 	"github.com/spool-bot/spool/shell"
 )
 
@@ -64,6 +65,7 @@ func (s *Shell) Login(ctx context.Context) error { return s.client.Login(ctx) }
 // Listen implements [shell.Platform]. It registers no commands, as only the app's manifest can.
 func (s *Shell) Listen(ctx context.Context, _ []shell.Command, handle shell.Handler) error {
 	return s.client.Listen(ctx, func(ctx context.Context, from slack.Event) (string, error) {
+		defer panics.Recover(ctx, panics.Event, nil) // The event counts as handled, so it is acknowledged.
 		e, ok, err := s.translate(ctx, from)
 		if !ok {
 			return "", err

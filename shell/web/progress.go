@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/panics"
 )
 
 // A thread's topic carries hints, and previews as a turn's id, its activity and its text on a line each.
@@ -56,6 +57,7 @@ func (c *channel) Show(ctx context.Context, post chat.Post) chat.Progress {
 	showing, stop := context.WithCancel(ctx)
 	p.stop = stop
 	go func() {
+		defer panics.Recover(ctx, panics.Preview, nil)
 		c.publish(ctx, post.To, hint)
 		for await(showing, previewRepeat, p.changed) {
 			now := p.snapshot()

@@ -12,13 +12,14 @@ func restartTests() []test {
 			r.crash()
 			r.inherit("first", 1)
 			r.restart()
-			r.record(r.inherit("first", 1), store.Progress{Tally: store.Tally{AloneAt: 1}})
+			r.record(r.inherit("first", 1), store.Progress{Tally: store.Tally{TriedAt: 1, Strikes: 2}})
 			r.crash()
 			h := r.inherit("first", 2)
-			r.equal("alone at", h.AloneAt, 1)
+			r.equal("tried at, strikes", []int{h.TriedAt, h.Strikes}, []int{1, 2})
 			r.record(h, store.Progress{Tally: h.Tally, Steps: []journal.Step{call("1.1", journal.Intended)}})
 			r.crash()
-			r.equal("alone at, after a step", r.inherit("first", 1).AloneAt, 0)
+			h = r.inherit("first", 1)
+			r.equal("tried at and strikes, after a step", []int{h.TriedAt, h.Strikes}, []int{0, 0})
 		}},
 		{"a crash counts against the running turn, not one that waits, is queued or was woken", func(r *fixture) {
 			waiting := r.begin("a", "waiting")

@@ -1,0 +1,47 @@
+package turn
+
+import (
+	"context"
+
+	"github.com/spool-bot/spool/core"
+	"github.com/spool-bot/spool/core/chat"
+	"github.com/spool-bot/spool/internal/panics"
+)
+
+// attempt does the turn's work. A panic in it is an error like any other.
+func (u *run) attempt(ctx context.Context) (out core.Output, err error) {
+	defer panics.Recover(u.life, panics.Turn, &err)
+	// Once the work has returned, no later crash is a strike against it.
+	defer func() { u.claim.TriedAt = 0 }()
+	if err := u.beginTrial(); err != nil {
+		return core.Output{}, err
+	}
+	return u.persevere(ctx)
+}
+
+// startShowing has the chat see the turn at work. After a panic the turn goes on unseen.
+func (u *run) startShowing(preview chat.Post) {
+	defer panics.Recover(u.life, panics.Preview, nil)
+	u.scope.Progress = u.Show(u.life, preview)
+}
+
+// stopShowing reports whether a loading sign is left to clear.
+func (u *run) stopShowing() bool {
+	defer panics.Recover(u.life, panics.Preview, nil)
+	return u.scope.Progress.Stop()
+}
+
+// failAfterPanic ends a turn whose proper ending has panicked, with a notice and nothing of its answer.
+func (u *run) failAfterPanic(post chat.Post, cause error) (err error) {
+	defer panics.Recover(u.life, panics.Turn, &err)
+	if panics.Is(u.lost) {
+		u.lost = nil
+	}
+	if u.claim.Job != "" {
+		return u.finishJob(post, cause)
+	}
+	done, uncertain := u.closeJournal()
+	notice, end := u.apologise(nil, done, uncertain, cause)
+	post.Text = notice
+	return u.end(end, cause, post)
+}
