@@ -23,3 +23,22 @@ func TestOnePersonLeavesRoomInASharedBacklog(t *testing.T) {
 		w.wantModelAsked(3)
 	})
 }
+
+func TestOnePersonLeavesRoomUnderTheLimitOnTurns(t *testing.T) {
+	onAll(t, func(w *world) {
+		release := w.holdApple()
+		w.start(setup{top: "limits: {turns: 2}"})
+		for n := 1; n <= 4; n++ {
+			w.Say(fake.Message{Place: fake.Thread(n), User: 1, Text: "apple", Mention: true})
+		}
+		w.Say(fake.Message{Place: fake.Thread(4), User: 1, Text: "!help", Mention: true})
+		w.see(fake.Thread(4), "shows this")
+		w.request("apple")
+		w.ask(fake.DM(2), "berry")
+		w.wantModelAsked(2)
+		release()
+		for n := 1; n <= 4; n++ {
+			w.see(fake.Thread(n), "apple")
+		}
+	})
+}

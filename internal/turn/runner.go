@@ -77,6 +77,7 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 	capacity := int64(r.Limits.Turns)
 	slots := semaphore.NewWeighted(capacity)
 	r.places = newPlaces(capacity)
+	byPerson := newShares(capacity)
 	var logged string // the error that keeps coming
 	// A node that is full claims nothing, which leaves the turns to the others.
 	for slots.Acquire(accepting, 1) == nil {
@@ -99,7 +100,14 @@ func (r *Runner) Run(ctx, accepting context.Context) {
 			if needsTrial(&claim.Turn) {
 				slots.Release(1) // Suspects that wait for their trials must not keep other turns from being claimed.
 			} else {
-				defer slots.Release(1)
+				person := claim.Sender.Payer()
+				done := byPerson.count(person, func() { slots.Release(1) })
+				defer done()
+				release, mayRun := byPerson.await(turnCtx, accepting, person)
+				defer release()
+				if !mayRun {
+					return
+				}
 			}
 			r.runClaim(ctx, accepting, turnCtx, interrupt, claim)
 		})
