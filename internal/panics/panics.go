@@ -49,7 +49,7 @@ func ReportTo(ctx context.Context, log *slog.Logger, count func(Site)) context.C
 	return context.WithValue(ctx, reporterKey{}, reporter{log, count})
 }
 
-// Recover, when it is deferred, ends a panic and reports it with its stack. It then sets *err, unless err is nil.
+// Recover is deferred. It ends a panic and reports it with its stack. It then sets *err, unless err is nil.
 // The function that deferred it returns its other results as they stand, which is zero for those without a name.
 func Recover(ctx context.Context, site Site, err *error) {
 	value := recover()

@@ -116,11 +116,12 @@ func (s *Scheduler) runReminders(ctx context.Context, now time.Time) (time.Time,
 			return time.Time{}, err
 		}
 		change, committed, err := s.runReminder(ctx, stored, now)
-		if panics.Is(err) {
+		switch {
+		case panics.Is(err):
 			passedOver = append(passedOver, reschedule(stored, now.Add(unreadableRetry)))
-		} else if err != nil {
+		case err != nil:
 			failure = cmp.Or(failure, fmt.Errorf("reminder %s: %w", stored.Key, err))
-		} else if !committed {
+		case !committed:
 			passedOver = append(passedOver, change)
 		}
 	}
