@@ -180,7 +180,7 @@ func (c *call) shrink(statedWindow int, sent fitted) bool {
 func (c *call) backoff(failure *Error) (wait time.Duration, again bool) {
 	c.tries++
 	slow := failure.Failure == Silent || failure.RetryAfter > maxBackoff
-	if !failure.Failure.transient() || c.tries >= c.cfg.Retry.Tries || c.req.Once ||
+	if !failure.Failure.transient() || c.tries >= c.cfg.Retry.Tries || c.req.Once && c.showsOutage(failure) ||
 		slow && c.hasFallback || failure.RetryAfter > maxRetryAfter {
 		return 0, false
 	}

@@ -97,7 +97,7 @@ type Request struct {
 	// Preview, if set, is given the whole visible text so far each time it
 	// grows, and "" when an attempt is abandoned. It must not block.
 	Preview func(text string)
-	// Once has each model tried one time, whatever its retry says.
+	// Once has a model that seems to be down tried one time, whatever its retry says.
 	Once bool
 	// Meter, if set, is asked before each attempt and told of its cost.
 	Meter Meter
