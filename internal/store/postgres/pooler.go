@@ -31,7 +31,7 @@ func refuseSharedSessions(ctx context.Context, cfg *pgx.ConnConfig) error {
 	owners := map[int64]*pgx.Conn{}
 	for _, conn := range []*pgx.Conn{first, first, second, second, first, second} {
 		var session int64
-		err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&session)
+		err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&session)
 		if err != nil {
 			return err
 		}
