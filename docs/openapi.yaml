@@ -241,7 +241,7 @@ components:
         status: {type: string, enum: [queued, running, waiting, answered, failed, stopped, joined]}
         chatInput: {type: string, description: Missing where a reminder or a background job started the turn.}
         output: {type: string, description: "The answer, or why there is none, in Markdown."}
-        notices: {type: array, items: {type: string}, description: "In Markdown, the side effects whose outcome is unknown."}
+        notices: {type: array, items: {type: string}, description: "In Markdown, the side effects whose outcome is unknown, and that the turn waits for a model that is down."}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
         approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
         waitsUntil: {type: string, format: date-time, description: When a turn that waits for nothing but a time goes on.}

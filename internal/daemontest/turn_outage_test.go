@@ -199,3 +199,14 @@ func TestOutageIsWaitedOutByAnotherNodeAndInOrder(t *testing.T) {
 		w.wantTold(w.request("banana"), "apple")
 	})
 }
+
+func TestOutageIsExplainedToAWebCaller(t *testing.T) {
+	onConsole(t, func(d *desk) {
+		script, _ := downUntilMended(lastWord)
+		d.model.Script(script)
+		d.open("", setup{model: "retry: 1, outage: 1h"})
+		if turn := d.api().say("t", "apple"); turn.Status != "waiting" || !strings.Contains(turn.raw, "The model is not answering") {
+			t.Errorf("the turn is %s", turn.raw)
+		}
+	})
+}

@@ -73,7 +73,7 @@ func Call(ctx context.Context, scope *tools.Scope, path journal.Path, caller mod
 	outcomePending := wasHeld && held.at.Before(past.lastBegan)
 	switch {
 	case past.count >= maxWaits, !outcomePending && (!now.Before(deadline) || earliest.After(deadline)):
-		if past.count > 0 && failure.Failure == model.Unavailable && m.Health.answeredSince(past.lastBegan) {
+		if past.count > 0 && failure.Failure == model.Unavailable && m.Health.answeredSince(past.firstBegan) {
 			return reply, err // The model answers others, so it may be this request that makes it fail.
 		}
 		return reply, tooLong{err}

@@ -90,6 +90,9 @@ func (x *exchange) view(t *Turn, thread chat.Thread) turnView {
 		})
 	}
 	pending := thread.Turn(t.ID)
+	if t.Outcome == "" && pending != nil && pending.Outage {
+		v.Notices = append(v.Notices, x.cfg.Messages.Outage.With("turn", string(t.ID)))
+	}
 	switch {
 	case t.Outcome != "":
 	case pending != nil && pending.Waiting && undecided:
