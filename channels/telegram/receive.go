@@ -132,7 +132,7 @@ func (r *receiver) take(ctx context.Context, u *Update) error {
 	switch old, current, migrated := u.Message.migration(); {
 	case u.err != nil:
 		r.log.Warn("skipped an event that cannot be decoded", "update", u.ID, "err", u.err)
-		return nil //nolint:nilerr // It would fail again, and hold up the rest for good.
+		return nil // It would fail again, and hold up the rest for good.
 	case migrated:
 		return r.migrate(ctx, old, current)
 	case u.Message != nil && u.Message.Group != "":

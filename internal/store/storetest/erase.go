@@ -11,7 +11,7 @@ import (
 func eraseTests() []test {
 	return []test{
 		{"a thread goes, but for its keys and what it is owed", func(r *fixture) {
-			turn := r.converse("a", "ann", "first", cutCall("1.1", "whole"))
+			turn := r.converse("a", "ann", "first", cutCall("whole"))
 			r.overhear("a", "bob", "remark")
 			r.summarise("a", "summary", 1)
 			r.converse("a:topic", "ann", "apart")

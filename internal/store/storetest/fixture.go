@@ -239,9 +239,9 @@ func call(path journal.Path, outcome journal.Outcome) journal.Step {
 	return journal.Step{Path: path, Call: &journal.Call{Tool: "refund", Args: `{"order":"7"}`, Effect: true, Outcome: outcome}}
 }
 
-// cutCall returns a step whose result was cut.
-func cutCall(path journal.Path, whole string) journal.Step {
-	step := call(path, journal.Done)
+// cutCall returns a step at the path 1.1 whose result was cut.
+func cutCall(whole string) journal.Step {
+	step := call("1.1", journal.Done)
 	step.Call.Result, step.Call.Whole = whole[:1], whole
 	return step
 }

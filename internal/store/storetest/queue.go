@@ -114,17 +114,17 @@ func queueTests() []test {
 		}},
 		{"a result that was cut is loaded on demand, and only for its thread", func(r *fixture) {
 			whole := strings.Repeat("é\x00", 1<<18)
-			turn := r.converse("a", "ann", "first", cutCall("1.1", "x"+whole))
+			turn := r.converse("a", "ann", "first", cutCall("x"+whole))
 			r.converse("b", "ann", "other")
 			c := r.result("a", turn, "1.1")
-			r.equal("the call", c, cutCall("1.1", "x").Call)
+			r.equal("the call", c, cutCall("x").Call)
 			r.equal("it is whole", c.Whole == "x"+whole, true)
 			r.equal("bytes in the trace", len(r.turns("a")[0].Steps[0].Call.Whole), 0)
 			r.equal("for another thread", r.result("b", turn, "1.1"), nil)
 			r.equal("at another path", r.result("a", turn, "1"), nil)
 		}},
 		{"a result that was not cut is found too", func(r *fixture) {
-			step := cutCall("1.1", "x")
+			step := cutCall("x")
 			step.Call.Whole = ""
 			turn := r.converse("a", "ann", "first", step)
 			r.equal("the call", r.result("a", turn, "1.1"), step.Call)
