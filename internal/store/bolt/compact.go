@@ -129,7 +129,9 @@ func copyLiveData(f *os.File, from *bbolt.DB) (to *bbolt.DB, size int64, err err
 }
 
 func copyBuckets(to, from *bbolt.DB) (size int64, err error) {
-	err = catchDamage(func() error { return bbolt.Compact(to, from, copyBatch) })
+	err = catchDamage(func() error {
+		return from.View(func(btx *bbolt.Tx) error { return copyAll(to, btx) })
+	})
 	if err != nil {
 		return 0, err
 	}
